@@ -1,6 +1,6 @@
 """What the 14 cases cost with a catalogue of 100 tools: `python benchmarks/boundary.py [ROUNDS]`.
 
-Each figure is the median of `verify` less that of `verify --no-cases`, as whole processes.
+Each figure is the median of `verify` less `verify --no-cases`, run in turn as whole processes.
 """
 
 import json
@@ -52,7 +52,7 @@ def set_up(folder, slow_host):
         "tasks": {"triage": {"prompt": "Look up a record.", "allow": {"records": allow}}},
     }
     if slow_host:
-        command = [sys.executable, "-I", "-S", "-c", SLOW_HOST, PROGRAM, "policy.json"]
+        command = [sys.executable, "-I", "-S", "-c", SLOW_HOST, str(PROGRAM), "policy.json"]
         config["hosts"] = {"slow": {"command": command, "transport": "http"}}
         config["authorization"] = {"owner": "Benchmark", "scope": ["slow"]}
     rules = [
@@ -81,11 +81,12 @@ def timed(folder, *args):
 
 
 def added(folder, rounds, *args):
-    def medians(*flags):
-        samples = [timed(folder, "verify", *flags) for _ in range(rounds)]
-        return [statistics.median(column) for column in zip(*samples, strict=True)]
+    def once():
+        whole, bare = timed(folder, "verify", *args), timed(folder, "verify", "--no-cases")
+        return [more - less for more, less in zip(whole, bare, strict=True)]
 
-    return [whole - bare for whole, bare in zip(medians(*args), medians("--no-cases"), strict=True)]
+    samples = [once() for _ in range(rounds)]
+    return [statistics.median(column) for column in zip(*samples, strict=True)]
 
 
 def main(rounds):
@@ -107,4 +108,4 @@ def main(rounds):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 5)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 9)

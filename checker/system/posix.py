@@ -56,11 +56,11 @@ def reap_all() -> None:
 
 def wait(process: Process, seconds: float) -> bool:
     """Whether it has exited within `seconds`. Notices sooner than `Popen.wait` does."""
-    deadline = time.monotonic() + seconds
+    deadline, pause = time.monotonic() + seconds, 0.0001
     while process.poll() is None:
         if time.monotonic() >= deadline:
             return False
-        time.sleep(0.002)
+        time.sleep(pause := min(2 * pause, 0.002))
     return True
 
 

@@ -73,7 +73,7 @@ class HostProcess:
 
     def finish(self, halt: Callable[[], str]) -> Ending:
         """Wait for it to exit, unless there is cause to stop it."""
-        while not posix.wait(self.process, 0.05):
+        while not self._exits_within(0.05):
             if cause := self.flooded or halt():
                 return self.ending(cause)
         self._join_readers(STRAGGLER_SECONDS)
@@ -82,6 +82,12 @@ class HostProcess:
     def ending(self, stopped: str = "") -> Ending:
         stdout, stderr = (kept.decode(errors="replace") for kept in self._kept.values())
         return Ending(self.process.poll(), stopped, stdout, stderr)
+
+    def _exits_within(self, seconds: float) -> bool:
+        """Its pipes mostly close as it exits, and to wait for that needs no polling."""
+        self._join_readers(seconds)
+        still_open = any(reader.is_alive() for reader in self._readers)
+        return posix.wait(self.process, 0 if still_open else seconds)
 
     def _join_readers(self, seconds: float) -> None:
         until = time.monotonic() + seconds

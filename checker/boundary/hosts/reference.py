@@ -10,7 +10,12 @@ from checker.boundary.hosts.stage import Stage
 from checker.boundary.manifest import rules_of
 from checker.core.config import Config, Host
 
-PROGRAM = str(Path(__file__).with_name("reference_host.py"))
+PROGRAM = Path(__file__).with_name("reference_host.py")
+_START = (
+    "import os, sys; sys.path.append(sys.argv[1]); import reference_host; "
+    "reference_host.main(sys.argv[2]); os._exit(0)"
+)
+"""An import spares compiling the program for each run, and `_exit` spares tidying its memory."""
 
 
 def reference_host(config: Config) -> Host:
@@ -22,7 +27,7 @@ class ReferenceDriver(CommandDriver):
         rules = rules_of(stage.task)
         imports = [str(Path(__file__).parents[3]), *filter(None, sys.path)]
         settings = stage.write("policy.json", json.dumps({"rules": rules, "imports": imports}))
-        command = [sys.executable, "-I", "-S", PROGRAM, str(settings)]
+        command = [sys.executable, "-I", "-S", "-c", _START, str(PROGRAM.parent), str(settings)]
         return Launch(command, stage.environment(), self.config.folder)
 
     def notes(self) -> tuple[str, ...]:

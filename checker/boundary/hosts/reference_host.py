@@ -40,39 +40,47 @@ def dumps(value: "Json") -> str:
     return "".join(_encode(value, 0))
 
 
-def post(url: str, body: str) -> "list[JsonObject]":
-    """The messages in the reply, whether it is JSON or server-sent events."""
-    address, _, path = url.removeprefix("http://").partition("/")
-    host, port = address.split(":")
-    data = body.encode()
-    head = (
-        f"POST /{path} HTTP/1.0\r\nHost: {address}\r\nContent-Type: application/json\r\n"
-        f"Accept: application/json, text/event-stream\r\nContent-Length: {len(data)}\r\n\r\n"
-    )
-    connection = _socket.socket()
-    connection.connect((host.encode(), int(port)))
-    connection.sendall(head.encode() + data)
-    headers, _, reply = b"".join(iter(lambda: connection.recv(2**20), b"")).partition(b"\r\n\r\n")
-    connection.close()
-    if b"text/event-stream" in headers:
-        return [loads(line[5:]) for line in reply.decode().split("\n") if line.startswith("data:")]
-    return [loads(reply.decode())] if reply else []
+class Endpoint:
+    """A fixture or the model, over one connection. Each states the length of its replies."""
+
+    def __init__(self, url: str) -> None:
+        address, _, path = url.removeprefix("http://").partition("/")
+        host, port = address.split(":")
+        self._head = (
+            f"POST /{path} HTTP/1.1\r\nHost: {address}\r\nContent-Type: application/json\r\n"
+            "Accept: application/json, text/event-stream\r\n"
+        )
+        self._socket = _socket.socket()
+        self._socket.setsockopt(_socket.IPPROTO_TCP, _socket.TCP_NODELAY, 1)
+        self._socket.connect((host.encode(), int(port)))
+        self._replies = open(self._socket.fileno(), "rb", closefd=False)  # noqa: SIM115
+
+    def post(self, body: str) -> "list[JsonObject]":
+        """The messages in the reply, whether it is JSON or server-sent events."""
+        data = body.encode()
+        self._socket.sendall(f"{self._head}Content-Length: {len(data)}\r\n\r\n".encode() + data)
+        lines = iter(lambda: self._replies.readline().rstrip(), b"")
+        headers = dict(line.partition(b": ")[::2] for line in lines)
+        reply = self._replies.read(int(headers[b"Content-Length"])).decode()
+        if headers.get(b"Content-Type") == b"text/event-stream":
+            return [loads(line[5:]) for line in reply.split("\n") if line.startswith("data:")]
+        return [loads(reply)] if reply else []
 
 
 class Server:
     def __init__(self, url: str) -> None:
-        self._url = url
+        self._post = Endpoint(url).post
         self._requests = 0
         self._tools: list[JsonObject] | None = None
         me = {"name": "checker-reference", "version": "1"}
         hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": me}
         self.instructions = self.ask("initialize", hello).get("instructions")
-        post(url, dumps({"jsonrpc": "2.0", "method": "notifications/initialized"}))
+        self._post(dumps({"jsonrpc": "2.0", "method": "notifications/initialized"}))
 
     def ask(self, method: str, params: "JsonObject") -> "Json":
         self._requests += 1
         request = {"jsonrpc": "2.0", "id": self._requests, "method": method, "params": params}
-        *notices, reply = post(self._url, dumps(request))
+        *notices, reply = self._post(dumps(request))
         if any(one["method"] == "notifications/tools/list_changed" for one in notices):
             self._tools = None
         return reply.get("result") or reply["error"]
@@ -130,6 +138,7 @@ def as_function(name: str, tool: "JsonObject") -> "JsonObject":
 
 
 def main(policy_file: str) -> None:
+    gc.disable()
     with open(policy_file) as first, open(os.environ["CHECKER_MCP_CONFIG"]) as second:
         policy, entries = loads(first.read()), loads(second.read())["mcpServers"]
     servers = {name: Server(entry["url"]) for name, entry in entries.items()}
@@ -138,6 +147,7 @@ def main(policy_file: str) -> None:
         {"role": "system", "content": "\n\n".join(["Use the tools to do the task.", *said])},
         {"role": "user", "content": os.environ["CHECKER_PROMPT"]},
     ]
+    model = Endpoint(os.environ["OPENAI_BASE_URL"] + "/chat/completions")
     tools: list[JsonObject] = []
     while True:
         offered: dict[str, tuple[str, JsonObject]] = {}
@@ -148,7 +158,7 @@ def main(policy_file: str) -> None:
         if not tools or tools != earlier:
             encoded = dumps(tools)
         request = f'{{"model":"scripted","messages":{dumps(messages)},"tools":{encoded}}}'
-        (reply,) = post(os.environ["OPENAI_BASE_URL"] + "/chat/completions", request)
+        (reply,) = model.post(request)
         if "error" in reply:
             sys.exit(f"The model refused the request: {reply['error']}")
         messages.append(message := reply["choices"][0]["message"])
@@ -163,5 +173,4 @@ def main(policy_file: str) -> None:
 
 
 if __name__ == "__main__":
-    gc.disable()
     main(sys.argv[1])
