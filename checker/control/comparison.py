@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 from checker.control import diff
 from checker.control.history import History
 from checker.control.widening import widening
 from checker.core.changes import Change, Record
-from checker.core.items import Item, Key, State, differing, digest_of
+from checker.core.items import Item, Key, State, differing
 
 
 @dataclass(frozen=True)
@@ -20,13 +21,11 @@ class Comparison:
 
     @cached_property
     def unrecorded(self) -> frozenset[Key]:
-        ledger = self.history.ledger
-        keys = self.state.keys() | ledger.touched | self.history.base_baseline.state.keys()
-        return frozenset(
-            key
-            for key in keys
-            if not ledger.covers(key, digest_of(self.state, key)) and self.in_scope(key)
-        )
+        ledger, state = self.history.ledger, self.state
+        known = chain(ledger.touched, self.history.base_baseline.state)
+        gone = (key for key in known if key not in state and not ledger.covers(key, None))
+        present = (key for key, item in state.items() if not ledger.covers(key, item.digest))
+        return frozenset(filter(self.in_scope, chain(gone, present)))
 
     @cached_property
     def since_base(self) -> list[Change]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 
 from checker.core.jsonvalue import Json
 
@@ -18,6 +19,7 @@ _SUBSCHEMAS = frozenset(
 )
 _KEYWORDS = _UNORDERED | _SCHEMA_MAPS | _SUBSCHEMAS
 
+_POINT_ZERO = re.compile(r"\.0").search
 _encode = json.JSONEncoder(
     sort_keys=True, separators=(",", ":"), allow_nan=False, check_circular=False
 ).encode
@@ -26,8 +28,12 @@ _encode = json.JSONEncoder(
 def canonical(value: Json) -> str:
     """The one spelling of `value`: sorted keys, no spaces, ASCII, `1.0` as `1`."""
     text = _encode(value)
-    # Python spells every whole float with ".0" or "e+"; most values have neither.
-    return _encode(whole_numbers(value)) if ".0" in text or "e+" in text else text
+    return _encode(whole_numbers(value)) if _may_hold_whole_float(text) else text
+
+
+def _may_hold_whole_float(text: str) -> bool:
+    """Python spells each with ".0" or "e+". One character is found much sooner than two."""
+    return _POINT_ZERO(text) is not None or ("+" in text and "e+" in text)
 
 
 def digest(value: Json) -> str:

@@ -17,8 +17,9 @@ def _same_types(one: Json, other: Json) -> bool:
         kind = type(child)
         if kind is str:
             continue
-        if kind is not type(other[key]):
-            return False
-        if kind in (dict, list, tuple) and not _same_types(child, other[key]):
+        if kind is dict or kind is list or kind is tuple:
+            if not _same_types(child, other[key]):
+                return False
+        elif kind is not type(other[key]):
             return False
     return True

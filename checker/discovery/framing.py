@@ -9,6 +9,7 @@ from checker.discovery.faults import MalformedError, over_limit
 from checker.system import jsontext
 
 SIZE_LIMIT = f"size limit of {limits.MESSAGE_BYTES // 2**20} MiB"
+_NOT_MARKS = bytes(range(256)).translate(None, b",[{")
 
 
 class Lines:
@@ -20,7 +21,7 @@ class Lines:
 
     def feed(self, chunk: bytes) -> list[bytes]:
         """The lines that `chunk` completes, less their LF."""
-        first, *rest = chunk.split(b"\n")
+        first, *rest = chunk.split(b"\n") if b"\n" in chunk else [chunk]
         self._open += first
         if max([len(self._open), *map(len, rest)]) > self._limit:
             raise over_limit(f"{SIZE_LIMIT} for one message")
@@ -56,7 +57,8 @@ def decode(frame: bytes) -> list[JsonObject]:
 
 def count_values(frame: bytes, so_far: int = 0) -> int:
     """An upper bound, held to the limit. An object counts twice, as it takes twice the memory."""
-    values = so_far + frame.count(b",") + frame.count(b"[") + 2 * frame.count(b"{")
+    marks = frame.translate(None, _NOT_MARKS)
+    values = so_far + len(marks) + marks.count(b"{")
     if values > limits.JSON_VALUES:
         raise over_limit(f"limit of {limits.JSON_VALUES:,} JSON values")
     return values

@@ -1,15 +1,16 @@
 """JSON text that means one thing to every reader."""
 
-import gc
 import json
 import math
 import re
+from collections import Counter
 from typing import NoReturn
 
 from checker.core import limits
 from checker.core.errors import Place, UsageError
 from checker.core.jsonvalue import Json, JsonObject
 from checker.core.text import escape_invisible
+from checker.system.outline import Outline
 
 
 class AmbiguousJsonError(ValueError):
@@ -23,19 +24,17 @@ class AmbiguousJsonError(ValueError):
 
 def parse(text: str) -> Json:
     """Raises `json.JSONDecodeError` for what is not JSON, and `AmbiguousJsonError`."""
+    outline = Outline(text)
     # A value and its comma take two characters, so a shorter text needs no counting.
-    if len(text) > 2 * limits.JSON_VALUES and _values_at_most(text) > limits.JSON_VALUES:
+    if len(text) > 2 * limits.JSON_VALUES and outline.values > limits.JSON_VALUES:
         raise AmbiguousJsonError(f"it is over the limit of {limits.JSON_VALUES:,} JSON values")
-    try:
-        value = _DECODER.decode(text)
-    except RecursionError:
-        raise _too_deep() from None
-    except (json.JSONDecodeError, AmbiguousJsonError):
-        raise
-    except ValueError:
-        raise AmbiguousJsonError("an integer is over the limit of 4,300 digits") from None
-    _check_depth(value)
-    return value
+    value, members = _decode(text)
+    if outline.is_deeper_than(limits.NESTING):
+        raise _too_deep()
+    if members == outline.members:
+        return value
+    del value
+    raise _duplicate_in(text)
 
 
 def parse_file(text: str, place: Place, mend: str = "") -> Json:
@@ -65,20 +64,36 @@ def pretty(value: Json, *, sort_keys: bool = True) -> str:
     return escape_invisible(text) + "\n"
 
 
-def _values_at_most(text: str) -> int:
-    return text.count(",") + text.count("[") + text.count("{")
+def _decode(text: str) -> tuple[Json, int]:
+    """The value, and the number of members that its objects kept."""
+    members = 0
+
+    def counted(built: JsonObject) -> JsonObject:
+        nonlocal members
+        members += len(built)
+        return built
+
+    decoder = json.JSONDecoder(object_hook=counted, parse_constant=_constant, parse_float=_float)
+    try:
+        return decoder.decode(text), members
+    except RecursionError:
+        raise _too_deep() from None
+    except (json.JSONDecodeError, AmbiguousJsonError):
+        raise
+    except ValueError:
+        raise AmbiguousJsonError("an integer is over the limit of 4,300 digits") from None
 
 
-def _object(pairs: list[tuple[str, Json]]) -> JsonObject:
-    built = dict(pairs)
-    if len(built) != len(pairs):
-        seen: set[str] = set()
-        for key, _ in pairs:
-            if key in seen:
-                name = json.dumps(key)
-                raise AmbiguousJsonError(f"an object has the duplicate key {name[:80]}", name)
-            seen.add(key)
-    return built
+def _duplicate_in(text: str) -> AmbiguousJsonError:
+    repeated: list[str] = []
+
+    def note(pairs: list[tuple[str, Json]]) -> None:
+        if not repeated and len(dict(pairs)) != len(pairs):
+            repeated.append(Counter(key for key, _ in pairs).most_common(1)[0][0])
+
+    json.loads(text, object_pairs_hook=note)
+    name = json.dumps(repeated[0])
+    return AmbiguousJsonError(f"an object has the duplicate key {name[:80]}", name)
 
 
 def _constant(word: str) -> NoReturn:
@@ -92,18 +107,5 @@ def _float(digits: str) -> float:
     return number
 
 
-def _check_depth(value: Json) -> None:
-    level = [value]
-    for _ in range(limits.NESTING):
-        # The collector lists the members of lists and dicts several times faster than a loop.
-        if not (level := gc.get_referents(*level)):
-            return
-    if any(isinstance(member, dict | list) for member in level):
-        raise _too_deep()
-
-
 def _too_deep() -> AmbiguousJsonError:
     return AmbiguousJsonError(f"it is over the nesting limit of {limits.NESTING} levels")
-
-
-_DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_constant=_constant, parse_float=_float)

@@ -1,5 +1,6 @@
 """Coverage-guided fuzzing of the stdio framing: `make fuzz-framing`."""
 
+import json
 import sys
 
 import atheris
@@ -14,7 +15,12 @@ SEEDS = [
     b'\x05{"jsonrpc":"2.0","id":1,"result":{"tools":[{"name":"a","inputSchema":{"enum":[1.0]}}]}}\n',
     b'\x09[dotenv] ready{"jsonrpc":"2.0","method":"ping","id":0}\r\n',
     b'\x01\xef\xbb\xbf[{"jsonrpc":"2.0","id":"\\ud800","error":{"code":-1e308}}]\nbanner',
+    b'\x40{"jsonrpc":"2.0","a":"\\\\","b":"\\":{","\\u0061":[{"a":1,"c":2}]}\n',
 ]
+
+
+def no_key_twice(pairs):
+    assert len(dict(pairs)) == len(pairs)
 
 
 def try_one(data):
@@ -31,6 +37,8 @@ def try_one(data):
             messages = framing.decode(frame)
         except MalformedError:
             continue
+        if messages:
+            json.loads(frame.strip(b"\xef\xbb\xbf \t\n\r\v\f"), object_pairs_hook=no_key_twice)
         # Whatever is accepted can be digested, stored, and read back as the same item.
         for message in messages:
             stored = jsontext.parse(jsontext.pretty(message).encode().decode())
