@@ -124,7 +124,7 @@ class Repo:
         self.git("commit", "-q", "--allow-empty", "-m", message)
         return self.git("rev-parse", "HEAD")
 
-    def run(self, *args, env=None, cwd=".", stdin=""):
+    def run(self, *args, env=None, cwd=".", stdin="", **process_options):
         done = subprocess.run(
             [CHECKER, *map(str, args)],
             cwd=self.path / cwd,
@@ -132,6 +132,7 @@ class Repo:
             input=stdin,
             capture_output=True,
             text=True,
+            **process_options,
         )
         assert "Traceback (most recent call last)" not in done.stderr, done.stderr
         assert "internal error" not in done.stdout + done.stderr, done.stdout + done.stderr

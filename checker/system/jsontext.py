@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections import Counter
+from collections.abc import Callable
 from typing import NoReturn
 
 from checker.core import limits
@@ -11,6 +12,9 @@ from checker.core.errors import Place, UsageError
 from checker.core.jsonvalue import Json, JsonObject
 from checker.core.text import escape_invisible
 from checker.system.outline import Outline
+
+_NEEDS_COUNTING = 2 * limits.JSON_VALUES
+"""A value and its comma take two characters, so a shorter text is within the limit."""
 
 
 class AmbiguousJsonError(ValueError):
@@ -25,16 +29,27 @@ class AmbiguousJsonError(ValueError):
 def parse(text: str) -> Json:
     """Raises `json.JSONDecodeError` for what is not JSON, and `AmbiguousJsonError`."""
     outline = Outline(text)
-    # A value and its comma take two characters, so a shorter text needs no counting.
-    if len(text) > 2 * limits.JSON_VALUES and outline.values > limits.JSON_VALUES:
-        raise AmbiguousJsonError(f"it is over the limit of {limits.JSON_VALUES:,} JSON values")
-    value, members = _decode(text)
-    if outline.is_deeper_than(limits.NESTING):
-        raise _too_deep()
+    if len(text) > _NEEDS_COUNTING:
+        _limit_values(outline)
+    value, members = _decode(lambda decoder: decoder.decode(text))
+    _limit_nesting(outline)
     if members == outline.members:
         return value
     del value
     raise _duplicate_in(text)
+
+
+def parse_at(text: str, start: int) -> tuple[Json, int]:
+    """As `parse`, for the value that begins at `start`. Also gives the place of its end."""
+    if len(text) > _NEEDS_COUNTING:
+        _limit_values(Outline(text))
+    (value, end), members = _decode(lambda decoder: decoder.raw_decode(text, start))
+    outline = Outline(text[start:end])
+    _limit_nesting(outline)
+    if members == outline.members:
+        return value, end
+    del value
+    raise _duplicate_in(text[start:end])
 
 
 def parse_file(text: str, place: Place, mend: str = "") -> Json:
@@ -64,8 +79,18 @@ def pretty(value: Json, *, sort_keys: bool = True) -> str:
     return escape_invisible(text) + "\n"
 
 
-def _decode(text: str) -> tuple[Json, int]:
-    """The value, and the number of members that its objects kept."""
+def _limit_values(outline: Outline) -> None:
+    if outline.values > limits.JSON_VALUES:
+        raise AmbiguousJsonError(f"it is over the limit of {limits.JSON_VALUES:,} JSON values")
+
+
+def _limit_nesting(outline: Outline) -> None:
+    if outline.is_deeper_than(limits.NESTING):
+        raise _too_deep()
+
+
+def _decode(read: Callable[[json.JSONDecoder], Json]) -> tuple[Json, int]:
+    """What was read, and the number of members that its objects kept."""
     members = 0
 
     def counted(built: JsonObject) -> JsonObject:
@@ -75,7 +100,7 @@ def _decode(text: str) -> tuple[Json, int]:
 
     decoder = json.JSONDecoder(object_hook=counted, parse_constant=_constant, parse_float=_float)
     try:
-        return decoder.decode(text), members
+        return read(decoder), members
     except RecursionError:
         raise _too_deep() from None
     except (json.JSONDecodeError, AmbiguousJsonError):

@@ -18,7 +18,7 @@ from checker.core.config import Config, Host, Server
 from checker.core.errors import Place, UnavailableError, UsageError
 from checker.core.jsonvalue import JsonObject
 from checker.discovery import port
-from checker.discovery.faults import TurnedAwayError
+from checker.discovery.faults import MalformedError, TurnedAwayError
 from checker.discovery.lists import Lister
 from checker.discovery.opening import Opening, open_preferred
 from checker.discovery.session import Channel, Session
@@ -83,7 +83,9 @@ class GatewayDriver(CommandDriver):
         except GatewayEndedError as ended:
             stopped = str(ended)
         except UnavailableError as error:
-            if not posix.wait(process.process, _LINGER_SECONDS):
+            # An exit explains a broken connection, but not what was sent before it.
+            sent_badly = isinstance(error, MalformedError)
+            if sent_badly or not posix.wait(process.process, _LINGER_SECONDS):
                 stopped = f"the gateway {error.message}"
         patience = time.monotonic() + (_LINGER_SECONDS if url or stopped else STRAGGLER_SECONDS)
         ending = process.finish(lambda: "done" if time.monotonic() > patience else "")

@@ -1,7 +1,6 @@
 """Reading the requests of one run. Most of each is the same list of tools, so that is read once."""
 
 import contextlib
-import json
 import os
 import re
 
@@ -19,12 +18,12 @@ class BodyReader:
 
     def parse(self, text: str) -> Json:
         """As `jsontext.parse`."""
-        with contextlib.suppress(ValueError, RecursionError):
+        with contextlib.suppress(ValueError):
             if found := _TOOLS.search(text):
                 start = found.end()
                 if not (self._text and text.startswith(self._text, start)):
-                    listed = text[start : json.JSONDecoder().raw_decode(text, start)[1]]
-                    self._text, self._tools = listed, jsontext.parse(listed)
+                    self._tools, end = jsontext.parse_at(text, start)
+                    self._text = text[start:end]
                 body = jsontext.parse(
                     f'{text[:start]}"{self._mark}"{text[start + len(self._text) :]}'
                 )
