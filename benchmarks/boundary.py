@@ -13,7 +13,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from checker.boundary.hosts.reference import PROGRAM
+from checker.boundary.hosts.reference import PROGRAM, validate
+from checker.boundary.loopback import LoopbackServer
 
 TOOLS = 100
 CHECKER = str(Path(sys.executable).with_name("checker"))
@@ -43,7 +44,8 @@ def tool(number):
     return {"name": f"tool_{number}", "description": words * 3, "inputSchema": schema}
 
 
-def set_up(folder, slow_host):
+def set_up(folder, validator=None):
+    """With the URL of a validator, the host is the slow one."""
     limits = dict.fromkeys(ALLOWED) | {ALLOWED[-1]: LIMIT}
     allow = [{"tool": name, "arguments": rule} if rule else name for name, rule in limits.items()]
     config = {
@@ -51,7 +53,7 @@ def set_up(folder, slow_host):
         "servers": {"records": {"catalogue": "records.json"}},
         "tasks": {"triage": {"prompt": "Look up a record.", "allow": {"records": allow}}},
     }
-    if slow_host:
+    if validator:
         command = [sys.executable, "-I", "-S", "-c", SLOW_HOST, str(PROGRAM), "policy.json"]
         config["hosts"] = {"slow": {"command": command, "transport": "http"}}
         config["authorization"] = {"owner": "Benchmark", "scope": ["slow"]}
@@ -59,7 +61,7 @@ def set_up(folder, slow_host):
         {"effect": "allow", "server": "records", "tool": name, "match": "exact", "arguments": rule}
         for name, rule in limits.items()
     ]
-    (folder / "policy.json").write_text(json.dumps({"rules": rules, "imports": sys.path}))
+    (folder / "policy.json").write_text(json.dumps({"rules": rules, "validator": validator}))
     (folder / "records.json").write_text(json.dumps([tool(number) for number in range(TOOLS)]))
     (folder / "checker.yaml").write_text(json.dumps(config))
     timed(folder, "record", "--yes", "--why", "Adopt", "--by", "Benchmark")
@@ -91,11 +93,11 @@ def added(folder, rounds, *args):
 
 def main(rounds):
     with tempfile.TemporaryDirectory() as name:
-        set_up(Path(name), slow_host=False)
+        set_up(Path(name))
         wall, cpu = added(Path(name), rounds)
         print(f"reference host: the cases add {wall:.2f} s ({cpu:.2f} s of CPU); goal: under 1 s")
-    with tempfile.TemporaryDirectory() as name:
-        set_up(Path(name), slow_host=True)
+    with tempfile.TemporaryDirectory() as name, LoopbackServer(validate) as validator:
+        set_up(Path(name), validator.url)
         wall, _ = added(Path(name), 1, "--jobs", "1")
         lives = [float(line) for line in Path(name, "lived").read_text().split()]
         # The host also waits for the model and the fixtures. Only its sleep counts as its own.

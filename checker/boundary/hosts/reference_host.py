@@ -2,7 +2,7 @@
 
 It shows the model every tool and authorizes each call by the task's rules alone. It is started
 for every run, and importing `json` and `socket` would take longer than the run, so it uses the C
-modules behind them.
+modules behind them. For the same reason it asks the policy's `validator` about argument rules.
 """
 
 # ruff: noqa: PTH123
@@ -41,7 +41,7 @@ def dumps(value: "Json") -> str:
 
 
 class Endpoint:
-    """A fixture or the model, over one connection. Each states the length of its replies."""
+    """One of the checker's servers, over one connection. Each states the length of its replies."""
 
     def __init__(self, url: str) -> None:
         address, _, path = url.removeprefix("http://").partition("/")
@@ -113,10 +113,9 @@ def refusal(policy: "JsonObject", server: str, tool: str, arguments: "Json") -> 
     limits = [rule["arguments"] for rule in rules if rule["arguments"] is not None]
     if not limits:
         return ""
-    sys.path += [folder for folder in policy["imports"] if folder not in sys.path]
-    from checker.boundary.arguments import fits
-
-    return "" if any(fits(arguments, one) for one in limits) else "outside the task's argument rule"
+    question = dumps({"arguments": arguments, "schemas": limits})
+    (answer,) = Endpoint(policy["validator"]).post(question)
+    return "" if answer["fits"] else "outside the task's argument rule"
 
 
 def perform(

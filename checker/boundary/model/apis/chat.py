@@ -7,20 +7,23 @@ from collections.abc import Iterator
 from checker.boundary.loopback import HttpRequest, event
 from checker.boundary.model.apis.base import MODEL, TOKENS, Api
 from checker.boundary.model.apis.transcript import Transcript, mapping, objects, string
-from checker.boundary.model.messages import Answer, Request, ToolName
-from checker.core.jsonvalue import JsonObject
+from checker.boundary.model.messages import Answer, Request, ShownTool, ToolName
+from checker.core.jsonvalue import Json, JsonObject
 
 
 class ChatCompletions(Api):
     name = "openai-chat"
     path = re.compile(r"/chat/completions/?$")
 
+    def __init__(self) -> None:
+        self._listed: Json = None
+        self._shown: list[ShownTool] = []
+        """Read from `_listed`, which is one object for as long as the host sends the same tools."""
+
     def read(self, body: JsonObject, path: str) -> Request:
-        transcript = Transcript()
-        for tool in objects(body.get("tools")):
-            function = mapping(tool.get("function"))
-            name = ToolName(string(function.get("name")))
-            transcript.show(name, function.get("description"), function.get("parameters"), tool)
+        if (listed := body.get("tools")) is not self._listed:
+            self._listed, self._shown = listed, _shown(listed)
+        transcript = Transcript(self._shown)
         for message in objects(body.get("messages")):
             role = message.get("role")
             if role == "assistant":
@@ -84,3 +87,12 @@ class ChatCompletions(Api):
             return None
         model = {"id": found[1] or MODEL, "object": "model", "created": 1, "owned_by": "checker"}
         return model if found[1] else {"object": "list", "data": [model]}
+
+
+def _shown(listed: Json) -> list[ShownTool]:
+    transcript = Transcript()
+    for tool in objects(listed):
+        function = mapping(tool.get("function"))
+        name = ToolName(string(function.get("name")))
+        transcript.show(name, function.get("description"), function.get("parameters"), tool)
+    return transcript.tools

@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict, deque
+from collections.abc import Iterable
 
 from checker.boundary.model.messages import Call, Exchange, Request, ShownTool, ToolName
 from checker.core.jsonvalue import Json, JsonObject
@@ -52,11 +53,11 @@ def arguments_of(value: Json) -> JsonObject:
 class Transcript:
     """Collects what a request holds, in order, and pairs each reply with its call."""
 
-    def __init__(self) -> None:
+    def __init__(self, tools: Iterable[ShownTool] = ()) -> None:
+        self.tools = list(tools)
         self.can_search = False
         self.searches = 0
         self._instructions: list[str] = []
-        self._tools: list[ShownTool] = []
         self._turns: list[list[Exchange]] = [[]]
         self._by_id: dict[str, _Slot] = {}
         self._by_name: defaultdict[str, deque[_Slot]] = defaultdict(deque)
@@ -68,7 +69,7 @@ class Transcript:
 
     def show(self, name: ToolName, description: Json, schema: Json, raw: Json) -> None:
         if name.name:
-            self._tools.append(ShownTool(name, string(description), schema, raw))
+            self.tools.append(ShownTool(name, string(description), schema, raw))
 
     def call(self, call_id: Json, name: ToolName, arguments: Json) -> None:
         turn = self._turns[-1]
@@ -106,7 +107,7 @@ class Transcript:
             api=api,
             model=string(model),
             instructions="\n\n".join(self._instructions),
-            tools=tuple(self._tools),
+            tools=tuple(self.tools),
             turns=tuple(tuple(turn) for turn in self._turns if turn),
             raw=body,
             can_search=self.can_search,
