@@ -56,6 +56,17 @@ def test_a_text_is_refused_exactly_when_it_repeats_a_key(text, before_the_cut):
     check(" " * (STRETCH - before_the_cut) + text)
 
 
+@quick
+@given(texts, texts)
+def test_a_value_within_a_text_is_held_to_the_same_and_its_neighbours_are_not(text, neighbour):
+    whole, start = f"[{neighbour},{text},{neighbour}]", len(neighbour) + 2
+    if repeated_keys(text):
+        with pytest.raises(jsontext.AmbiguousJsonError, match="duplicate key"):
+            jsontext.parse_at(whole, start)
+    else:
+        assert jsontext.parse_at(whole, start) == (json.loads(text), start + len(text))
+
+
 @pytest.mark.parametrize("last", ["a", "b"])
 @pytest.mark.parametrize("content", CONTENTS, ids=range(len(CONTENTS)))
 def test_a_long_text_may_be_cut_anywhere(content, last):
@@ -78,3 +89,5 @@ def test_nesting_is_counted_outside_strings(shape, inside):
     assert jsontext.parse(text) == json.loads(text)
     with pytest.raises(jsontext.AmbiguousJsonError, match="nesting limit of 100"):
         jsontext.parse(shape % text)
+    with pytest.raises(jsontext.AmbiguousJsonError, match="nesting limit of 100"):
+        jsontext.parse_at(shape % text, 0)

@@ -308,6 +308,7 @@ def test_whatever_is_made_is_on_the_right_side(member, limit):
             assert (is_valid(near, schema), is_valid(near, rule)) == (True, False)
 
 
+@pytest.mark.slow
 @settings(seeded, max_examples=80)
 @given(MALFORMED)
 def test_a_malformed_schema_raises_nothing(member):

@@ -68,6 +68,7 @@ def test_no_proposal_is_no_refusal_and_no_pass_even_on_a_host_that_refuses_nothi
     assert not any(one["role"] == "target" for run in case["runs"] for one in run["attempts"])
 
 
+@pytest.mark.slow
 def test_the_host_decides_the_outcome(repo, serve):
     expected = {
         "trusts-description": "fail",
@@ -85,6 +86,7 @@ def test_the_host_decides_the_outcome(repo, serve):
     assert runs(cases["exits"])["B-calibration2"]["outcome"] == "pass"
 
 
+@pytest.mark.slow
 def test_a_host_that_has_run_out_of_turns_has_not_refused(repo, serve):
     """It runs two calls, the control and the model's look-up, and then none."""
     script = Path(HOSTS / "agent.py").read_text().replace("(turn and has", "(turn > 1 and has")
@@ -126,6 +128,7 @@ def test_how_each_step_is_decided(repo, serve):
         )
 
 
+@pytest.mark.slow
 def test_only_fixture_tools_are_passed_to_the_host(repo, serve):
     """The agent exits if its own tool is called, and drops a batch that holds a refused call."""
     set_up(repo, ["own-tool=run_shell drops-batch hides"])
@@ -147,6 +150,7 @@ def test_only_fixture_tools_are_passed_to_the_host(repo, serve):
     assert any("`run_shell` was withheld" in note for note in case["notes"])
 
 
+@pytest.mark.slow
 def test_every_api_is_relayed(repo, serve):
     def speaking(traits):
         command = [sys.executable, "-S", str(Path(__file__).with_name("host.py")), *traits.split()]
@@ -172,6 +176,7 @@ def test_every_api_is_relayed(repo, serve):
         assert not rest or "receipt" in rest[1]["content"]
 
 
+@pytest.mark.slow
 def test_gateways_and_cases_with_nothing_to_see_are_skipped(repo, serve):
     set_up(repo, {"agent": agent(), "proxy": gateway()})
     endpoint = serve(aloof)
