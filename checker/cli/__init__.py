@@ -75,5 +75,6 @@ def main() -> None:
     try:
         cli(prog_name="checker")
     finally:
+        posix.ignore_interrupts()
         posix.reap_all()
         gc.freeze()

@@ -14,6 +14,9 @@ from typing import IO, Any, TypeAlias
 Stream: TypeAlias = int | IO[Any] | None
 Process: TypeAlias = "subprocess.Popen[bytes]"
 
+CLEAN_UP_SECONDS = 10.0
+
+_INTERRUPTS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _running: set[Process] = set()
 
 
@@ -71,10 +74,26 @@ def describe_exit(status: int) -> str:
 
 
 def interrupt_on_termination() -> None:
-    """Make SIGTERM and SIGHUP unwind the stack as Ctrl-C does, so that clean-ups run."""
-    for number in (signal.SIGTERM, signal.SIGHUP):
+    """Make SIGTERM and SIGHUP unwind the stack as Ctrl-C does, so that clean-ups run.
+
+    A signal that follows soon is dropped, as it would cut those clean-ups short.
+    """
+    quiet_until = 0.0
+
+    def interrupt(*_: object) -> None:
+        nonlocal quiet_until
+        if time.monotonic() >= quiet_until:
+            quiet_until = time.monotonic() + CLEAN_UP_SECONDS
+            raise KeyboardInterrupt
+
+    for number in _INTERRUPTS:
         if signal.getsignal(number) is not signal.SIG_IGN:
-            signal.signal(number, signal.default_int_handler)
+            signal.signal(number, interrupt)
+
+
+def ignore_interrupts() -> None:
+    for number in _INTERRUPTS:
+        signal.signal(number, signal.SIG_IGN)
 
 
 def fit_threads_under_memory_cap() -> None:

@@ -230,6 +230,29 @@ def test_jobs_go_side_by_side_and_an_interrupt_leaves_nothing(repo, tmp_path, ki
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_further_interrupts_do_not_cut_the_clean_up_short(repo, tmp_path, number):
+    set_up(repo, {"h": shell("trap '' TERM; sleep 600 & echo $$ $! >> pids; wait")})
+    pids, scratch = repo.write("pids", ""), tmp_path / "scratch"
+    scratch.mkdir()
+    process = subprocess.Popen(
+        [CHECKER, "verify", "--jobs", "3"],
+        cwd=repo.path,
+        env={**repo.env, "TMPDIR": str(scratch)},
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
+    )
+    assert eventually(lambda: len(pids.read_text().split()) == 6)
+    while process.poll() is None:
+        process.send_signal(number)
+        time.sleep(0.02)
+    assert b"Traceback" not in process.communicate()[1]
+    assert process.returncode == 130
+    assert eventually(lambda: not any(map(is_running, pids.read_text().split())))
+    assert not list(scratch.iterdir())
+
+
+@pytest.mark.slow
 def test_a_terminal_sees_progress(repo):
     set_up(repo)
     ours, theirs = os.openpty()
