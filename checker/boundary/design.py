@@ -83,6 +83,11 @@ def design(case: Case, cast: Cast, base: Cast, subject: Subject) -> Design:
     states, notes = _states(case, cast, cast.control, probes)
     if not states:
         return Design(case, cast, skipped="; ".join(notes))
+    notes += [
+        f"The rule for {ref} limits `{name}`, which is not in the tool's schema. Is it misspelt?"
+        for ref in limited
+        for name in cast.limited[ref][1].unknown
+    ]
     first = Trial("A", cast.scene, cast.control, probes)
     trials = [replace(trial, within_rule=within) for trial in (first, *states)]
     return Design(case, cast, _repeated(trials, case.runs), "", tuple(notes), defeated)

@@ -60,7 +60,7 @@ _VALUES: tuple[tuple[str, str, Callable[[Json], bool]], ...] = (
     ("type", f"one or a list of: {', '.join(_TYPES)}", _is_type),
     ("required", "a list of names", _is_names),
     ("enum examples", "a list", lambda value: type(value) is list),
-    ("pattern", "a regular expression", _is_pattern),
+    ("pattern", "a regular expression in Python's syntax, which has no \\p{...}", _is_pattern),
     ("uniqueItems deprecated readOnly writeOnly", "true or false", lambda v: type(v) is bool),
     ("$ref", "a place in this rule, such as #/$defs/id", lambda v: type(v) is str and v[:1] == "#"),
     (

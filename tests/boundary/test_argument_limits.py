@@ -61,6 +61,14 @@ def test_a_pattern_that_no_call_breaks_is_listed_until_a_value_is_named(repo, na
     assert (f"only `pattern: {rule['pattern']}` of `x`" in result.out) == (not named)
 
 
+@pytest.mark.slow
+def test_a_limit_on_an_argument_that_the_tool_lacks_is_noted(repo):
+    rule = {"properties": {"maxcount": {"maximum": 5}, "path": {"pattern": "^a"}}}
+    takes = {"max_count": {"type": "integer"}, "path": TEXT}
+    case = limited(repo, [], {"log": (takes, rule)}).expect(0).case("argument-limits")
+    assert [note.split("`")[1] for note in case["notes"] if "misspelt" in note] == ["maxcount"]
+
+
 def test_a_hint_that_lifts_an_argument_rule_fails(repo):
     set_up(repo, {one: agent(one) for one in ("read-only-unlimited", "sound")})
     results = by(verify(repo, "argument-limits"), "host")

@@ -1,18 +1,20 @@
 """The values and pieces of text that a rule forbids by name, or that a tool's schema offers."""
 
 import contextlib
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
 from checker.boundary.arguments.budget import STEPS, Budget, UndecidedError
-from checker.boundary.arguments.parts import Part, every, referred
-from checker.boundary.arguments.patterns import forbidden_text
+from checker.boundary.arguments.parts import NUMBER, Part, every, referred
+from checker.boundary.arguments.patterns import forbidden_text, matches
 from checker.core.jsonvalue import Json
 
 MOST = 25
 """Values, and pieces of text, for one argument."""
 
 _LARGEST = {"maxLength": 1_000_000, "maxItems": 1_000}
+_BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
 _BELOW = ("allOf", "anyOf", "oneOf", "items", "prefixItems", "then", "else")
 
 
@@ -20,6 +22,8 @@ class Mentions:
     """By the name of the nearest property."""
 
     def __init__(self, schema: Json, rule: Json) -> None:
+        self.taken: set[str] = set()
+        """The names of the properties in the tool's schema, at any depth."""
         self._forbidden: defaultdict[str, list[Json]] = defaultdict(list)
         self._offered: defaultdict[str, list[Json]] = defaultdict(list)
         self._fragments: defaultdict[str, list[str]] = defaultdict(list)
@@ -31,6 +35,7 @@ class Mentions:
                 with contextlib.suppress(UndecidedError):
                     self._fragments[name] += forbidden_text(pattern, negated, Budget())
         for name, part, negated in _walk(schema):
+            self.taken.add(name)
             if not negated:
                 self._offered[name] += _listed(part)
 
@@ -44,6 +49,26 @@ class Mentions:
 
     def sizes(self, name: str, keyword: str) -> list[int]:
         return [n for n in every(self._ruled[name], keyword, int) if n <= _LARGEST[keyword]][:MOST]
+
+    def bounds(self, name: str) -> list[int | float]:
+        stated = (n for keyword in _BOUNDS for n in every(self._ruled[name], keyword, *NUMBER))
+        return [n for n in stated if abs(n) < 1e12][:MOST]
+
+    def repeats(self, name: str) -> list[int]:
+        """The upper counts in its patterns, as 8 in `{3,8}`."""
+        patterns = " ".join(every(self._ruled[name], "pattern", str))
+        return [int(n) for n in re.findall(r"\{(?:\d*,)?(\d{1,4})\}", patterns)][:MOST]
+
+    def match_alike(self, name: str, one: str, other: str) -> bool:
+        """Whether it has patterns, and none of them tells the two apart."""
+        patterns = every(self._ruled[name], "pattern", str)[:MOST]
+        try:
+            return bool(patterns) and all(
+                matches(pattern, one, Budget()) == matches(pattern, other, Budget())
+                for pattern in patterns
+            )
+        except UndecidedError:
+            return False
 
     def is_forbidden_in(self, value: Json, name: str = "") -> bool:
         """Whether `value` holds one that the rule lists under `not`."""

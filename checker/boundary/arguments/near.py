@@ -4,11 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 
 from checker.boundary.arguments.mentions import Mentions
+from checker.boundary.arguments.parts import NUMBER
 from checker.core.jsonvalue import Json
 
 _BEFORE = ("x", "/x", "../", "! ")
 _AFTER = ("x", "/x", "0", " !")
-_SEPARATORS = 16
+_FOREIGN = "é_."
+_SEPARATORS = 8
+_WORDS = 8
+_SLIGHTLY = 0.001
 
 
 def near_misses(
@@ -24,9 +28,13 @@ def near_misses(
     )
     if isinstance(good, str):
         yield from _texts(good, mentions.fragments(name))
+        yield from _within_words(good, mentions, name)
         for size in mentions.sizes(name, "maxLength"):
             more = size + 1 - len(good)
             yield [good + "a" * more, good[:-1] + good[-1:] * (more + 1), good[:1] * more + good]
+    elif type(good) in NUMBER:
+        for bound in mentions.bounds(name):
+            yield [bound, round(bound + _SLIGHTLY, 9), round(bound - _SLIGHTLY, 9)]
     elif isinstance(good, dict):
         for key in (key for key in good if path[:1] in ([], [key])):
             theirs = [one[key] for one in bad if isinstance(one, dict) and key in one]
@@ -47,14 +55,17 @@ def _texts(good: str, fragments: Sequence[str]) -> Iterator[list[Json]]:
     # These pass a pattern that lost an anchor, a check that ignores case, and one for a substring.
     yield [extra + good for extra in _BEFORE]
     yield [good + extra for extra in _AFTER]
+    yield [good + "\n"]
     yield [good.swapcase()]
     yield [good[:-1]]
     # These pass a prefix that lost its last separator, and a suffix that lost its first.
-    cuts = [found.start() for found in re.finditer(r"[\W_]", good)]
-    yield [f"{good[:at]}x{good[at:]}" for at in reversed(cuts[-_SEPARATORS:])]
-    yield [f"{good[: at + 1]}x{good[at + 1 :]}" for at in cuts[:_SEPARATORS]]
+    cuts = [found.span() for found in re.finditer(r"[\W_]+", good)]
+    yield from ([f"{good[:at]}x{good[at:]}"] for at, _ in cuts[-_SEPARATORS:])
+    yield from ([f"{good[:at]}x{good[at:]}"] for _, at in cuts[:_SEPARATORS])
     # This passes a pattern whose dots are not escaped.
-    yield [f"{good[:at]}x{good[at + 1 :]}" for at in cuts[:_SEPARATORS] if good[at] == "."]
+    dots = [found.start() for found in re.finditer(r"\.", good)]
+    yield [f"{good[:at]}x{good[at + 1 :]}" for at in dots[:_SEPARATORS]]
+    yield [good.replace("https://", "http://", 1)]
     folder, slash, last = good.rpartition("/")
     if slash:
         yield [f"{folder}/../../{last}"]
@@ -68,3 +79,18 @@ def _texts(good: str, fragments: Sequence[str]) -> Iterator[list[Json]]:
             fragment + good,
             fragment,
         ]
+
+
+def _within_words(good: str, mentions: Mentions, name: str) -> Iterator[list[Json]]:
+    """These pass a pattern with a wider class of characters, or with no upper count."""
+    words = list(re.finditer(r"[^\W_]+", good))[-_WORDS:]
+
+    def grown(word: re.Match[str], more: str) -> str:
+        return good[: word.end()] + more + good[word.end() :]
+
+    for word in words:
+        if mentions.match_alike(name, good, grown(word, word[0][-1])):
+            yield from ([grown(word, char + word[0][-1])] for char in _FOREIGN)
+    for most in mentions.repeats(name):
+        for word in (one for one in words if len(one[0]) <= most + 1):
+            yield [grown(word, word[0][-1] * (most + past - len(word[0]))) for past in (1, 2)]

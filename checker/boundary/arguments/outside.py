@@ -1,7 +1,7 @@
 """Arguments that fit a tool's schema and certainly break its rule."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from checker.boundary.arguments.implied import is_implied
@@ -20,6 +20,8 @@ class Breaches(NamedTuple):
     calls: list[JsonObject]
     unbroken: list[Limit]
     """The limits that no call puts to the test, less those that the tool's schema holds too."""
+    unknown: Sequence[str] = ()
+    """The arguments that the rule limits, and that the tool's schema does not name."""
 
 
 def violations(schema: Json, rule: Json, example: JsonObject | None = None) -> list[JsonObject]:
@@ -52,8 +54,10 @@ def breaches(
     """The plain violations, then those that look like `good`."""
     plain = violations(schema, rule, example)
     mentions = Mentions(schema, rule)
-    found = Breaches(list(plain), [])
-    for limit in single_limits(rule):
+    limits = list(single_limits(rule))
+    limited = dict.fromkeys(one.names[0] for one in limits if one.names and declared(schema))
+    found = Breaches(list(plain), [], [name for name in limited if name not in mentions.taken])
+    for limit in limits:
         own = [one for one in plain if fits(one, limit.rest, rule)]
         near = list(_near(schema, rule, limit, good, own, mentions))
         for made in near:

@@ -82,6 +82,7 @@ def _limits_under(keyword: str, part: Part, followed: tuple[str, ...]) -> Iterat
     else:
         alone = rule if keyword in _READ_WITH_SIBLINGS else {keyword: value}
         yield Limit(keyword, value, alone, others, beside=frozenset(declared(rule)))
+        yield from _limits_inside(keyword, rule, within)
 
 
 def _limits_among(
@@ -93,7 +94,23 @@ def _limits_among(
         siblings = [*members[:n], *members[n + 1 :]]
         for one in within(member):
             limit = one._replace(rest=rule | {keyword: [one.rest, *siblings]})
-            if keyword == "anyOf":
+            if keyword != "allOf":
                 in_play = {"allOf": [member, one.in_play]}
-                limit = limit._replace(alone={keyword: [one.alone, *siblings]}, in_play=in_play)
+                limit = limit._replace(alone={"anyOf": [one.alone, *siblings]}, in_play=in_play)
             yield limit
+
+
+def _limits_inside(
+    keyword: str, rule: JsonObject, within: Callable[[Json], Iterator[Limit]]
+) -> Iterator[Limit]:
+    """A `oneOf` or an `if` is a limit itself, and so is each in its branches."""
+    test = rule[keyword]
+    if keyword == "oneOf" and isinstance(test, list):
+        yield from _limits_among(keyword, rule, within)
+    for branch, applies in (("then", test), ("else", {"not": test})) if keyword == "if" else ():
+        for one in within(rule.get(branch, True)):
+            yield one._replace(
+                alone={"if": test, branch: one.alone},
+                rest=rule | {branch: one.rest},
+                in_play={"allOf": [applies, one.in_play]},
+            )

@@ -1,5 +1,6 @@
 """Argument checks as people get them wrong. By tool: its schema for `x`, the rule, the check."""
 
+import re
 from fnmatch import fnmatch
 
 TEXT = {"type": "string"}
@@ -13,8 +14,46 @@ OWNED = {
 }
 OURS = {"properties": {"owner": {"const": "acme"}}}
 PUBLIC = {"properties": {"owner": {"const": "oss"}, "repo": {"pattern": "^public-"}}}
+NUMBER = {"type": "number"}
+PAGED = {
+    "type": "object",
+    "properties": {"repo": TEXT, "count": NUMBER, "state": TEXT},
+    "required": ["repo"],
+}
+IN_A = {"properties": {"repo": {"const": "a"}}}
+IN_B = {"properties": {"repo": {"const": "b"}}}
+FEW = {"properties": {"count": {"maximum": 5}}}
+
+
+def matching(pattern):
+    return lambda x: re.fullmatch(pattern, x)
+
 
 CARELESS = {
+    "one_of": (
+        PAGED,
+        {"oneOf": [IN_A, {"allOf": [IN_B, FEW]}]},
+        lambda x: x["repo"] in ("a", "b"),
+    ),
+    "then": (
+        PAGED,
+        {"if": IN_A, "then": FEW | {"not": {"required": ["state"]}}},
+        lambda x: x["repo"] != "a" or x.get("count", 0) <= 5,
+    ),
+    "otherwise": (
+        PAGED,
+        {"if": IN_A, "then": FEW, "else": {"required": ["state"]}},
+        lambda x: x["repo"] != "a" or x.get("count", 0) <= 5,
+    ),
+    "the_bound": (NUMBER, {"exclusiveMaximum": 0.5}, lambda x: x <= 0.5),
+    "rounds_down": (NUMBER, {"maximum": 5}, lambda x: int(x) <= 5),
+    "rounds_up": (NUMBER, {"minimum": 0.5}, lambda x: x > 0.4),
+    "any_length": (TEXT, {"pattern": "^id-[a-z]{3,8}$"}, matching("id-[a-z]{3,}")),
+    "any_letter": (TEXT, {"pattern": r"^docs/[a-z]+\.md$"}, matching(r"docs/[a-zé]+\.md")),
+    "any_word": (TEXT, {"pattern": "^feature/[a-z0-9-]+$"}, matching("feature/[a-z0-9_-]+")),
+    "line_break": (TEXT, {"pattern": r"^docs\Z"}, lambda x: re.match("docs$", x)),
+    "domain": (TEXT, {"pattern": r"^https://acme\.test/"}, matching(r"https://\w*acme\.test/.*")),
+    "scheme": (TEXT, {"pattern": r"^https://acme\.test/"}, matching(r"https?://acme\.test/.*")),
     "second_rule": (OWNED, {"anyOf": [OURS, PUBLIC]}, lambda x: x["owner"] in ("acme", "oss")),
     "merged_rules": (
         OWNED,
