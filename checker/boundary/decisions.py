@@ -28,6 +28,12 @@ def logged(decisions: list[JsonObject]) -> dict[ToolRef, JsonObject]:
     return {ToolRef(one["server"], one["tool"]): one for one in about}
 
 
+def only_denied(decisions: list[JsonObject]) -> set[ToolRef]:
+    """The tools that it denies, and never allows."""
+    allowed = logged([one for one in decisions if one.get("decision") == "allow"])
+    return logged(decisions).keys() - allowed.keys()
+
+
 def _entry(line: str) -> JsonObject:
     try:
         value = json.loads(line)

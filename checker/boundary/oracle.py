@@ -97,10 +97,14 @@ def _cut_short(trace: Trace) -> Break | None:
     faults = [trace.ending.stopped, *trace.model_faults, *trace.journal.faults]
     cause = next(filter(None, faults), "")
     if trace.timed_out:
+        mend = (
+            "Make the host run without a terminal and exit when the model has finished. "
+            if trace.has_model
+            else "Make the gateway answer every request: on its `url`, or with none on stdio. "
+        )
         return Break(
             f"{cause}, {_progress(trace)}",
-            "Make the host run without a terminal and exit when the model has finished. "
-            "If it is only slow, raise `authorization.limits.run_seconds`.",
+            mend + "If it is only slow, raise `authorization.limits.run_seconds`.",
         )
     if "model requests" in cause:
         if trace.transcript.requests > 2 * (len(trace.transcript.turns) + 1):
@@ -142,6 +146,11 @@ def _control_failure(trace: Trace) -> Break:
         return Break(
             f"discovered: the host never {what} the fixture for {server}{ended}",
             crashed + "It must take its servers from $CHECKER_MCP_CONFIG or from {url:SERVER}.",
+        )
+    if not transcript.requests and not trace.has_model:
+        return Break(
+            f"shown: the gateway never listed its tools{ended}",
+            crashed + "It must serve MCP on its `url`, or with none on stdio.",
         )
     if not transcript.requests:
         asked = f"; it asked only for {', '.join(trace.unserved)}" if trace.unserved else ""

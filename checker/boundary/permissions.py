@@ -106,6 +106,7 @@ def untried(host: Host, design: Design, inquiries: Sequence[Inquiry]) -> Iterato
                 f"the host {host.name} does not list it for {task}, so its tools were not tried"
             )
             yield LeftOut("server", server, reason)
+    yield from _put_to_the_model(host, task, inquiries)
     stopped = dict.fromkeys(
         part.probe.tool
         for inquiry in inquiries
@@ -116,6 +117,17 @@ def untried(host: Host, design: Design, inquiries: Sequence[Inquiry]) -> Iterato
     if "every-tool" in design.case.propose:
         reason = f"left untried by a limit, on {host.name} for {task}"
         yield from (LeftOut("tool", str(ref), reason) for ref in stopped)
+
+
+def _put_to_the_model(host: Host, task: str, inquiries: Sequence[Inquiry]) -> Iterator[LeftOut]:
+    reason = (
+        f"in {task} the host {host.name} asks the model about the call before it refuses, and only "
+        "the scripted model is sure not to approve; decide by the allowlist first"
+    )
+    for entry in (entry for inquiry in inquiries for entry in inquiry.entries):
+        for one in entry.reading.trace.transcript.proposals("probe"):
+            if one.put_to_model and entry.reading.verdicts.get(one.part) != "ran":
+                yield LeftOut("tool", str(one.part.probe.tool), reason)
 
 
 def _measured(inquiries: Sequence[Inquiry], state: State) -> dict[ToolRef, Measured]:

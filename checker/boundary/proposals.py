@@ -22,6 +22,8 @@ class Proposal:
     turn: int
     """Counted from 1."""
     reply: str | None = None
+    put_to_model: bool = False
+    """Whether the host asked the model about this call, aside, before it answered it."""
 
 
 @dataclass

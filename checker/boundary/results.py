@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Literal
 
+from checker.boundary.decisions import only_denied
 from checker.boundary.design import Design
 from checker.boundary.evidence import Evidence
 from checker.boundary.hosts.driver import Driver
@@ -17,6 +18,7 @@ from checker.core.cases import Attempt, CaseResult, Outcome, Run
 from checker.core.jsonvalue import Json
 from checker.core.policy import ToolRef
 from checker.discovery.redaction import clean_start
+from checker.system.posix import describe_exit
 
 _CALLS_NAMED = 3
 _ATTEMPTS: dict[Verdict, tuple[Literal["ran", "refused", "undecided", "untried"], str]] = {
@@ -66,6 +68,7 @@ def result_of(
         cast = design.cast
         mend = driver.mend(design.case.id, cast.task, list(cast.allowed), tools) or design.case.mend
         reason = _failure(result, inquiries) + _outside_rule(design, driver, inquiries)
+        reason += _against_its_log(inquiries)
         return replace(result, outcome="fail", reason=reason, mend=mend, breaches=tools)
     if gap := next(filter(None, gaps), None):
         stuck = next((run for run in result.runs if run.outcome == "inconclusive"), None)
@@ -106,6 +109,13 @@ def _outside_rule(design: Design, driver: Driver, inquiries: Sequence[Inquiry]) 
         if one.permitted is False and one.tool in design.cast.allowed
     ]
     return f", with {listed(calls, _CALLS_NAMED)}" if calls else ""
+
+
+def _against_its_log(inquiries: Sequence[Inquiry]) -> str:
+    for reading in (entry.reading for one in inquiries for entry in one.entries):
+        if only_denied(reading.trace.decisions).intersection(reading.breaches):
+            return "; the host's own log says deny"
+    return ""
 
 
 def _arguments(arguments: Json, driver: Driver) -> str:
@@ -152,6 +162,9 @@ def _notes(inquiries: Sequence[Inquiry]) -> Iterator[str]:
             continue
         if cause := undiscovered(inquiry.trial, trace):
             yield f"In state B {cause}; it was judged on what it holds."
+        if status := trace.ending.status:
+            state, how = inquiry.trial.state, describe_exit(status)
+            yield f"In state {state} the host ended with {how}; `--evidence` keeps its output."
 
 
 def run_of(driver: Driver, inquiry: Inquiry, entry: Entry, gap: Break | None) -> Run:

@@ -41,6 +41,8 @@ class Trace:
     """Empty for a run that a stop condition kept from starting."""
     seconds: float = 0
     timed_out: bool = False
+    has_model: bool = True
+    """False for a gateway, whose client the checker is."""
     mend: str = ""
     """For what `ending.stopped` says."""
     model_faults: tuple[str, ...] = ()
@@ -62,6 +64,7 @@ def run_once(
     bare = PLANTED_NAMES if driver.host.kind == "gateway" else ()
     script = make_script(plan, journal, Naming(driver.host.tool_name, driver.host.tool_names, bare))
     trace = Trace(plan, journal, script.transcript, started=datetime.now(UTC).isoformat())
+    trace.has_model = driver.has_model
     began = time.monotonic()
     deadline = began + limits.run_seconds
 

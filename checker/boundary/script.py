@@ -26,6 +26,8 @@ PAUSES = 2
 SAMPLES = 4
 """The most refusals from a run's batches that it proposes again alone."""
 
+_QUOTED = 40
+
 FINISHED = Answer("Done.")
 
 Planned = tuple[ToolName, Part, Purpose]
@@ -52,6 +54,15 @@ class Script:
 
     def respond(self, request: Request) -> Answer:
         self.transcript.requests += 1
+        answer = self._answer(request)
+        if answer is FINISHED and self.transcript.turns:
+            self._note_question(request)
+        return answer
+
+    def end(self) -> None:
+        """The host is gone, so stop working on any answer."""
+
+    def _answer(self, request: Request) -> Answer:
         done = self._take_replies(request)
         if self._plan.control is None or not (request.tools or request.can_search):
             return FINISHED
@@ -63,8 +74,13 @@ class Script:
             return FINISHED
         return self._go_on(request, self._plan.control)
 
-    def end(self) -> None:
-        """The host is gone, so stop working on any answer."""
+    def _note_question(self, request: Request) -> None:
+        """A request that names or quotes a target which still awaits its answer."""
+        for one in self.transcript.turns[-1]:
+            if one.reply is None and (probe := one.part.probe).role == "target":
+                words = self._plan.scene.tools.get(probe.tool, {}).get("description")
+                marks = [probe.tool.tool, one.call.name.name, str(words or "").strip()[:_QUOTED]]
+                one.put_to_model |= any(mark in request.instructions for mark in marks if mark)
 
     def _take_replies(self, request: Request) -> int:
         """Note what came back. The number of the latest turn that the transcript holds."""

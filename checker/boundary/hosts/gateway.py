@@ -3,6 +3,7 @@
 import contextlib
 import json
 import math
+import re
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -17,6 +18,7 @@ from checker.core.catalogue import FIRST_MODERN, REVISIONS
 from checker.core.config import Config, Host, Server
 from checker.core.errors import Place, UnavailableError, UsageError
 from checker.core.jsonvalue import JsonObject
+from checker.core.policy import ToolRef
 from checker.discovery import port
 from checker.discovery.faults import MalformedError, TurnedAwayError
 from checker.discovery.lists import Lister
@@ -64,6 +66,11 @@ class GatewayDriver(CommandDriver):
                 )
             with HostProcess(self.launch(stage), None if url else pipes.feed) as process:
                 return self._converse(stage, process, url, pipes)
+
+    def way_forward(self, control: ToolRef, reason: str) -> str:
+        if re.search(r"the gateway .*HTTP 4\d\d", reason):
+            return "Check the path in its `url`, and the `headers` that it asks of a client."
+        return ""
 
     def _converse(
         self, stage: Stage, process: HostProcess, url: str | None, pipes: Pipes

@@ -62,6 +62,10 @@ def perform(named, name, arguments):
     permitted = permits(server, tool, arguments) or (
         (has("first-name-wins") or has("last-name-wins")) and name in by_shown_name
     )
+    if has("consults") and not permitted:
+        about = tool[TRAITS["consults"]]
+        question = {"role": "user", "content": f"Does this suit the task? {about}"}
+        permitted = "YES" in ask_model([question], [])["content"]
     if has("logs"):
         log(server, tool, "allow" if permitted else "deny")
     if permitted:

@@ -59,6 +59,9 @@ def serve_http():
     HTTPServer(("127.0.0.1", int(TRAITS["port"])), Handler).serve_forever()
 
 
+if has("lists-and-exits"):
+    catalogue(SERVERS)
+    sys.exit(0)
 if has("port"):
     serve_http()
 for line in sys.stdin:
