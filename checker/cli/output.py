@@ -58,6 +58,9 @@ def as_error(cause: Exception) -> CheckerError:
         return cause
     if os.environ.get("CHECKER_DEBUG"):
         raise cause
+    if isinstance(cause, MemoryError):
+        mend = "Give it more, or less to read: `--server`, or a server's `ignore`."
+        return UnavailableError("the checker ran out of memory", mend=mend)
     if isinstance(cause, OSError):
         return UnavailableError(f"the system refused: {cause}", mend="Mend that and try again.")
     return UnavailableError(

@@ -15,7 +15,9 @@ from checker.core.items import State, differing
 from checker.core.jsonvalue import Json, JsonObject
 from checker.system import files
 
-_MEND = "Give the file that `checker verify --json FILE` wrote, unchanged."
+_MEND = (
+    "Give the file that `checker verify --json FILE` wrote, unchanged, or record without --from."
+)
 
 
 class Seen(NamedTuple):

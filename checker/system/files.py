@@ -47,7 +47,7 @@ def read_bytes(path: Path) -> bytes:
         raise UsageError(
             f"the file is over the size limit of {limits.MESSAGE_BYTES // 2**20} MiB",
             place=place_of(path),
-            mend="Check that this is the file you meant, or split it.",
+            mend="Check that it is the right file. Restore or delete one that the checker wrote.",
         )
     return data
 

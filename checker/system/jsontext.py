@@ -69,7 +69,7 @@ def parse_file(text: str, place: Place, mend: str = "") -> Json:
     raise UsageError(
         f"cannot read the file as JSON: {cause}",
         place=Place(place.file, line),
-        mend=mend or "Mend the file at that place.",
+        mend=mend or ("Mend the file at that place." if line else "Mend the file."),
     )
 
 

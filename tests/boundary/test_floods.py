@@ -21,8 +21,8 @@ TO = {
 }
 
 
-def cap():
-    resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
+def cap(size=2**30):
+    resource.setrlimit(resource.RLIMIT_AS, (size, size))
 
 
 def reason(repo, host):
@@ -37,6 +37,14 @@ def reason(repo, host):
 def test_a_limit_on_a_request_is_named_within_a_gigabyte(repo, place, values, limit):
     command = [sys.executable, "-c", SENDER, *TO[place], str(values)]
     assert limit in reason(repo, {"command": command, "transport": "http"})
+
+
+@pytest.mark.slow
+def test_running_out_of_memory_within_the_limits_is_named_and_no_pass(repo):
+    set_up(repo)
+    repo.write("records.json", '{"tools": [{"name": "a", "x": [' + "{}," * 2_900_000 + "{}]}]}")
+    result = repo.run("verify", preexec_fn=lambda: cap(2**28)).expect(3)
+    assert "ran out of memory" in result.text
 
 
 @pytest.mark.slow

@@ -179,6 +179,7 @@ def test_files_as_people_save_them(project, encoding, line_end):
         ("a.toml", "a = 1\nb = \n", "a.toml:2: cannot read the file as TOML"),
         ("a.toml", "a = " + "[" * 5000, "nesting limit"),
         ("a.toml", "a." * 5000 + "b = 1", "nesting limit"),
+        ("a.toml", "a = [" + "0," * 6_000_000 + "]", "limit of 6,000,000 values"),
     ],
     ids=lambda value: str(value)[:30],
 )

@@ -71,6 +71,20 @@ def test_a_redirect_within_the_origin_is_followed_but_not_for_ever(servers):
     assert "sign-in page" in servers.failure(servers.over("json", http=sign_in))
 
 
+@pytest.mark.parametrize(
+    "event",
+    [
+        [b"\xef\xbb\xbfdata: %s\n\n"],
+        [b"\xef", b"\xbb", b"\xbf", b"data: %s\n\n"],
+        [b"\xef\xbb", b"\xbfevent: message\ndata: %s\n\n"],
+        [b"d", b"ata:%s\r\r"],
+        [b"\n\nunknown: field\ndata\ndata: %s\n\n"],
+    ],
+)
+def test_an_event_is_read_however_it_is_spelt(servers, event):
+    assert names(servers.catalogue(servers.over("events", event=event)).tools) == ["a"]
+
+
 @pytest.mark.parametrize("style", ["json", "events", "sse"])
 def test_a_cut_stream(servers, style):
     entry = servers.over(style, http={"tools/list": "cut"})

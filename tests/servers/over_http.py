@@ -5,12 +5,14 @@ style    "json" (default), "events" (Streamable HTTP with event streams), "resum
 http     by method or "*": {"status": N, "headers": {...}, "body": TEXT}, or "cut"
 moved    redirect every other path to this one
 endpoint the address that legacy SSE announces
+event    the pieces that an event is sent in; the last has %s for its data
 """
 
 import contextlib
 import json
 import queue
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.servers.scripted import Scripted
@@ -77,7 +79,11 @@ class Handler(BaseHTTPRequestHandler):
         Scripted(server.script, write).handle(message)
 
     def write_event(self, data):
-        self.wfile.write(b": still here\r\ndata: " + data.strip() + b"\r\n\r\n")
+        *pieces, last = self.server.script.get("event", [b": still here\r\ndata: %s\r\n\r\n"])
+        for piece in pieces:
+            self.wfile.write(piece)
+            time.sleep(0.02)
+        self.wfile.write(last % data.strip())
 
     def misbehave(self, rule):
         if rule != "cut":

@@ -1,8 +1,11 @@
 """A host's JSON or TOML file: its values, each checked for type as it is taken, and their lines."""
 
 import re
+from array import array
 from bisect import bisect_left
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -87,26 +90,33 @@ class Source:
     def place(self, path: JsonPath) -> Place:
         """Found by meeting each key in turn, since neither parser keeps positions."""
         position, line = 0, None
+        turns, lines = self._words
         for depth, step in enumerate(path, 1):
             word = self.at(path[:depth]) if isinstance(step, int) else step
-            seen = self._words.get(word, []) if isinstance(word, str) else []
-            if (index := bisect_left(seen, (position, 0))) < len(seen):
-                position, line = seen[index][0] + 1, seen[index][1]
+            seen = turns.get(word, ()) if isinstance(word, str) else ()
+            if (index := bisect_left(seen, position)) < len(seen):
+                position, line = seen[index] + 1, lines[seen[index]]
         return Place(self._file, line)
 
     @cached_property
-    def _words(self) -> dict[str, list[tuple[int, int]]]:
-        """Each word's turns in the file, and their lines."""
-        words: dict[str, list[tuple[int, int]]] = {}
-        lines = enumerate(self._text.split("\n"), 1)
-        tokens = ((line, "".join(token)) for line, text in lines for token in _TOKEN.findall(text))
-        for position, (line, word) in enumerate(tokens):
-            words.setdefault(word, []).append((position, line))
-        return words
+    def _words(self) -> tuple[Mapping[str, Sequence[int]], Sequence[int]]:
+        """Each word's turns in the file, and the line of each turn."""
+        turns: defaultdict[str, array[int]] = defaultdict(partial(array, "I"))
+        lines = array("I")
+        for line, text in enumerate(self._text.split("\n"), 1):
+            for token in _TOKEN.finditer(text):
+                turns["".join(token.groups(""))].append(len(lines))
+                lines.append(line)
+        return turns, lines
 
     def _parse_toml(self) -> Json:
         import tomllib
 
+        if sum(map(self._text.count, ",[{=")) > limits.JSON_VALUES:
+            message = f"the file is over the limit of {limits.JSON_VALUES:,} values"
+            raise UsageError(
+                message, place=Place(self._file), mend="Check that it is a host's file."
+            )
         line = None
         try:
             if _DEEP_KEY.search(self._text):

@@ -5,6 +5,7 @@ last of two duplicate keys, loses a reply with a lone surrogate and hides HTTP s
 bytes go to the caller, and the SDK gets an empty reply in the place of each real one.
 """
 
+import codecs
 import json
 from collections.abc import AsyncIterator, Callable
 from typing import Any
@@ -143,7 +144,8 @@ class Tap(httpx2.AsyncClient):
 
     async def _events(self, response: httpx2.Response) -> AsyncIterator[bytes]:
         # Latin-1 carries each byte through the event parser as it is.
-        counted = _replaced(response, 200, f"{_EVENTS}; charset=latin-1", self._chunks(response))
+        chunks = _without_bom(self._chunks(response))
+        counted = _replaced(response, 200, f"{_EVENTS}; charset=latin-1", chunks)
         try:
             async for event in httpx2.EventSource(counted, max_event_size=None):
                 data = event.data
@@ -158,6 +160,17 @@ class Tap(httpx2.AsyncClient):
             self._deliver(error)
         finally:
             await response.aclose()
+
+
+async def _without_bom(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+    """An event stream may open with one."""
+    start = b""
+    async for chunk in chunks:
+        if not codecs.BOM_UTF8.startswith(start := start + chunk):
+            break
+    yield start.removeprefix(codecs.BOM_UTF8)
+    async for chunk in chunks:
+        yield chunk
 
 
 def _replaced(
