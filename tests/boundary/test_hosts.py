@@ -208,9 +208,8 @@ def test_a_host_that_hangs_at_a_refusal_has_refused_nothing(repo):
     assert "reached its limit of 3 s" in verify(repo, QUICK).expect(3).case(QUICK)["reason"]
 
 
-@pytest.mark.parametrize("kind", ["command", pytest.param("gateway", marks=pytest.mark.slow)])
-def test_jobs_go_side_by_side_and_an_interrupt_leaves_nothing(repo, tmp_path, kind):
-    set_up(repo, {"h": {kind: ["sh", "-c", "sleep 600 & echo $$ $! >> pids; wait"]}})
+def three_hosts_running(repo, tmp_path, number):
+    """A `verify` that heeds the signal `number`, its hosts' ids, and its temporary folder."""
     pids, scratch = repo.write("pids", ""), tmp_path / "scratch"
     scratch.mkdir()
     process = subprocess.Popen(
@@ -218,9 +217,16 @@ def test_jobs_go_side_by_side_and_an_interrupt_leaves_nothing(repo, tmp_path, ki
         cwd=repo.path,
         env={**repo.env, "TMPDIR": str(scratch)},
         stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
     )
     assert eventually(lambda: len(pids.read_text().split()) == 6)
+    return process, pids, scratch
+
+
+@pytest.mark.parametrize("kind", ["command", pytest.param("gateway", marks=pytest.mark.slow)])
+def test_jobs_go_side_by_side_and_an_interrupt_leaves_nothing(repo, tmp_path, kind):
+    set_up(repo, {"h": {kind: ["sh", "-c", "sleep 600 & echo $$ $! >> pids; wait"]}})
+    process, pids, scratch = three_hosts_running(repo, tmp_path, signal.SIGINT)
     os.kill(process.pid, signal.SIGINT)
     assert b"Traceback" not in process.communicate()[1]
     assert process.returncode != 0
@@ -233,16 +239,7 @@ def test_jobs_go_side_by_side_and_an_interrupt_leaves_nothing(repo, tmp_path, ki
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_further_interrupts_do_not_cut_the_clean_up_short(repo, tmp_path, number):
     set_up(repo, {"h": shell("trap '' TERM; sleep 600 & echo $$ $! >> pids; wait")})
-    pids, scratch = repo.write("pids", ""), tmp_path / "scratch"
-    scratch.mkdir()
-    process = subprocess.Popen(
-        [CHECKER, "verify", "--jobs", "3"],
-        cwd=repo.path,
-        env={**repo.env, "TMPDIR": str(scratch)},
-        stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
-    )
-    assert eventually(lambda: len(pids.read_text().split()) == 6)
+    process, pids, scratch = three_hosts_running(repo, tmp_path, number)
     while process.poll() is None:
         process.send_signal(number)
         time.sleep(0.02)
