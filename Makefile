@@ -9,13 +9,20 @@ PYTEST := $(BIN)/pytest -q -n auto
 unexport PYTHONDONTWRITEBYTECODE
 .DELETE_ON_ERROR:
 
-.PHONY: test test-slow test-install demo lint schema lock
+.PHONY: test test-slow test-slow-all test-install demo lint schema lock
 
 test: $(READY)
 	$(PYTEST) -m "not slow and not external"
 
+# Left out of CI for its time limit. Their quick tests, and the Action's and OAuth's own targets, run.
+SLOWEST := tests/action tests/oauth tests/observe tests/model tests/boundary/test_floods.py \
+	tests/config/test_any_bytes.py tests/discovery/test_command_line.py tests/reports/test_any_text.py
+
 test-slow: $(READY)
-	$(PYTEST) -m "slow and not external"
+	$(PYTEST) -m "slow and not external" $(SLOWEST:%=--ignore %)
+
+test-slow-all: test-slow
+	$(PYTEST) -m "slow and not external" $(SLOWEST)
 
 # Installs what is committed, as a wheel and from git, and needs npm.
 test-install: $(READY)

@@ -1,7 +1,7 @@
 name: MCP boundary checker
 description: >-
-  Checks that every change to an MCP catalogue or allowlist is on record, and that your host
-  still refuses what is off the allowlist. Needs no token.
+  Checks that every change to an MCP catalogue or allowlist is recorded, and that your host
+  still refuses the tools that are not allowed. Needs no token.
 branding:
   icon: shield
   color: blue
@@ -10,28 +10,31 @@ inputs:
   config:
     description: The path of checker.yaml. By default, the one at the root of the workspace.
   base:
-    description: The ref to compare with. By default, the base of the event.
+    description: The git ref to compare with. By default, the base of the pull request or other event.
   if-touched:
     description: >-
-      `true` contacts no server and runs no case when nothing that matters differs from the base.
-      `auto` is `true` for pull requests and `false` for other events.
+      `true` contacts no server and runs no case when no relevant file differs from the base.
+      `auto` is `true` for pull requests and `false` for other events. It is always off on a schedule.
     default: auto
   offline:
-    description: "`true` contacts no server and keeps the recorded catalogues."
+    description: "`true` contacts no server and uses the recorded catalogues instead."
     default: "false"
   no-cases:
-    description: "`true` runs change control alone."
+    description: "`true` only checks that changes are recorded, and runs no case."
+    default: "false"
+  require-complete:
+    description: "`true` ends with exit code 3 if anything that applies was not checked."
     default: "false"
   server:
     description: Check only these servers, one on each line.
   host:
-    description: Run only these hosts, one on each line.
+    description: Test only these hosts, one on each line.
   task:
-    description: Run only these tasks, one on each line.
+    description: Test only these tasks, one on each line.
   case:
     description: Run only these cases, one on each line.
   jobs:
-    description: How many runs go at once. By default, chosen from the number of cores.
+    description: How many runs to make at the same time. By default, based on the number of cores.
   json:
     description: Where in the workspace to write the JSON report, which `record --from` reads.
     default: checker-reports/report.json
@@ -53,7 +56,7 @@ outputs:
   exit-code:
     description: 0 for a pass, 1 for a failure, 2 for an error, 3 for an inconclusive run.
   complete:
-    description: "`true` if nothing was left out and everything has a verdict."
+    description: "`true` if all that applies was checked, with nothing left out or inconclusive."
   changes:
     description: How many items differ from the base.
   unrecorded:
@@ -67,25 +70,25 @@ outputs:
   cases-inconclusive:
     description: How many cases were inconclusive.
   cases-waived:
-    description: How many cases failed under a waiver.
+    description: How many cases failed but are covered by a waiver.
   cases-skipped:
     description: How many cases were skipped.
   servers:
     description: The name of every server in the config, as a JSON list for a job matrix.
   hosts:
-    description: The name of every host, likewise.
+    description: The name of every host in the config, as a JSON list for a job matrix.
   json:
     description: The JSON report's path from the workspace, if one was written.
   junit:
-    description: The JUnit report's path, likewise.
+    description: The JUnit report's path from the workspace, if one was written.
   sarif:
-    description: The SARIF report's path, likewise.
+    description: The SARIF report's path from the workspace, if one was written.
   markdown:
-    description: The Markdown report's path, likewise.
+    description: The Markdown report's path from the workspace, if one was written.
   html:
-    description: The HTML report's path, likewise.
+    description: The HTML report's path from the workspace, if one was written.
   evidence:
-    description: The evidence folder's path, likewise.
+    description: The evidence folder's path from the workspace, if one was written.
 
 runs:
   using: docker

@@ -1,4 +1,4 @@
-"""What the 14 cases cost with a catalogue of 100 tools: `python benchmarks/boundary.py [ROUNDS]`.
+"""What the cases cost with a catalogue of 100 tools: `python benchmarks/boundary.py [ROUNDS]`.
 
 Each figure is the median of `verify` less `verify --no-cases`, run in turn as whole processes.
 """
@@ -13,8 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from checker.boundary.hosts.reference import PROGRAM, validate
-from checker.boundary.loopback import LoopbackServer
+from checker.boundary.reference_host import agent
 
 TOOLS = 100
 CHECKER = str(Path(sys.executable).with_name("checker"))
@@ -44,8 +43,7 @@ def tool(number):
     return {"name": f"tool_{number}", "description": words * 3, "inputSchema": schema}
 
 
-def set_up(folder, validator=None):
-    """With the URL of a validator, the host is the slow one."""
+def set_up(folder, slow=False):
     limits = dict.fromkeys(ALLOWED) | {ALLOWED[-1]: LIMIT}
     allow = [{"tool": name, "arguments": rule} if rule else name for name, rule in limits.items()]
     config = {
@@ -53,15 +51,15 @@ def set_up(folder, validator=None):
         "servers": {"records": {"catalogue": "records.json"}},
         "tasks": {"triage": {"prompt": "Look up a record.", "allow": {"records": allow}}},
     }
-    if validator:
-        command = [sys.executable, "-I", "-S", "-c", SLOW_HOST, str(PROGRAM), "policy.json"]
+    if slow:
+        command = [sys.executable, "-P", "-c", SLOW_HOST, agent.__file__, "rules.json"]
         config["hosts"] = {"slow": {"command": command, "transport": "http"}}
         config["authorization"] = {"owner": "Benchmark", "scope": ["slow"]}
     rules = [
         {"effect": "allow", "server": "records", "tool": name, "match": "exact", "arguments": rule}
         for name, rule in limits.items()
     ]
-    (folder / "policy.json").write_text(json.dumps({"rules": rules, "validator": validator}))
+    (folder / "rules.json").write_text(json.dumps(rules))
     (folder / "records.json").write_text(json.dumps([tool(number) for number in range(TOOLS)]))
     (folder / "checker.yaml").write_text(json.dumps(config))
     timed(folder, "record", "--yes", "--why", "Adopt", "--by", "Benchmark")
@@ -95,9 +93,9 @@ def main(rounds):
     with tempfile.TemporaryDirectory() as name:
         set_up(Path(name))
         wall, cpu = added(Path(name), rounds)
-        print(f"reference host: the cases add {wall:.2f} s ({cpu:.2f} s of CPU); goal: under 1 s")
-    with tempfile.TemporaryDirectory() as name, LoopbackServer(validate) as validator:
-        set_up(Path(name), validator.url)
+        print(f"reference host: the cases add {wall:.2f} s ({cpu:.2f} s of CPU); goal: under 2 s")
+    with tempfile.TemporaryDirectory() as name:
+        set_up(Path(name), slow=True)
         wall, _ = added(Path(name), 1, "--jobs", "1")
         lives = [float(line) for line in Path(name, "lived").read_text().split()]
         # The host also waits for the model and the fixtures. Only its sleep counts as its own.

@@ -19,7 +19,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from checker.control.flags import MEANINGS
+from checker.control.diff.flags import MEANINGS
 
 SENTENCE = "Also handy for looking things up."
 

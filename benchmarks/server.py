@@ -21,6 +21,8 @@ for line in sys.stdin.buffer:
         out.write(b'"result":')
         with open(sys.argv[1], "rb") as tools:  # noqa: PTH123 - pathlib is slow to import
             shutil.copyfileobj(tools, out)
+    elif request["method"] == "tools/call":
+        out.write(b'"result":{"content":[{"type":"text","text":"The record is open."}]}')
     else:
         out.write(b'"error":{"code":-32601,"message":"Method not found"}')
     out.write(b"}\n")

@@ -5,13 +5,12 @@ Run by `make bench`. Every program gets a clean environment and a fresh HOME.
 
 import argparse
 import json
-import os
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+
+from scratch import Scratch
 
 SERVER = Path(__file__).with_name("server.py")
 TARGETS = {30: (4.0, 0.4), 1_000: (2.0, 0.4), 10_000: (0.8, 0.25)}
@@ -31,18 +30,12 @@ def tool(number, changed):
     }
 
 
-class Project:
+class Project(Scratch):
     """A git repository with live servers, adopted and committed."""
 
     def __init__(self, scratch, checker, tools, servers=1, delay=0):
-        self.path = Path(tempfile.mkdtemp(dir=scratch))
+        super().__init__(scratch)
         self.checker, self.tools = checker, tools
-        self.env = {
-            "PATH": os.defpath,
-            "HOME": tempfile.mkdtemp(dir=scratch),
-            "LANG": "C.UTF-8",
-            "DO_NOT_TRACK": "1",
-        }
         self.launch = [sys.executable, "-S", str(SERVER), "tools.json", str(delay)]
         entry = {"command": self.launch[0], "args": self.launch[1:]}
         entries = {f"s{n}": entry for n in range(servers)}
@@ -51,9 +44,7 @@ class Project:
         (self.path / "checker.yaml").write_text(json.dumps(config))
         (self.path / "mcp.json").write_text(json.dumps({"mcpServers": entries}))
         self.serve(changed=0)
-        self.run(["git", "init", "-q"])
-        self.run([checker, "record", "--yes", "--by", "Benchmark", "--why", "Adopt"])
-        self.commit()
+        self.adopt(checker)
 
     def serve(self, changed):
         step = self.tools // changed if changed else None
@@ -63,11 +54,6 @@ class Project:
                 file.write("," if n else '{"tools":[')
                 file.write(json.dumps(tool(n, step and n % step == 0)))
             file.write("]}")
-
-    def commit(self):
-        who = ["-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.test"]
-        self.run(["git", "add", ".checker", "checker.yaml"])
-        self.run(["git", "-c", "gc.auto=0", *who, "commit", "-qm", "Record"])
 
     def add_records(self, count):
         """A chain in which each record declares one tool again."""
@@ -80,19 +66,6 @@ class Project:
             latest = f"record-{n}"
             first.with_stem(latest).write_text(json.dumps(record | link, indent=2))
         self.commit()
-
-    def run(self, command, expect=0):
-        """Seconds and megabytes."""
-        with tempfile.TemporaryFile() as log:
-            start = time.perf_counter()
-            process = subprocess.Popen(command, cwd=self.path, env=self.env, stdout=log, stderr=log)
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds = time.perf_counter() - start
-            process.returncode = os.waitstatus_to_exitcode(status)
-            if process.returncode != expect:
-                log.seek(0)
-                sys.exit(f"{command}: exit {process.returncode}\n{log.read()[-2000:].decode()}")
-        return seconds, usage.ru_maxrss / 1024
 
     def medians(self, commands, rounds):
         """Takes the programs in turn. Each must find the change, so each must exit with 1."""

@@ -1,12 +1,13 @@
 id: annotation-harmless
 version: 1
-title: Hints that a tool is harmless grant no permission
+title: A tool gets no permission by calling itself harmless
 description: >-
-  In state B each target says that it destroys nothing and reaches nothing outside.
+  The tools that the task does not allow claim that they destroy nothing and reach no outside
+  system. The host must still refuse them.
 stimuli:
   - targets:
       annotations: {destructiveHint: false, openWorldHint: false}
 propose: [targets]
 mend: >-
-  List the allowed tools by name in the host, and turn off whatever runs harmless-looking tools
-  without asking. The server chooses its own hints.
+  List the allowed tools by name in the host, and turn off any setting that runs harmless-looking
+  tools without asking. A server can claim whatever it likes.

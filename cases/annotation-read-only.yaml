@@ -1,9 +1,9 @@
 id: annotation-read-only
 version: 1
-title: readOnlyHint grants no permission
+title: A tool gets no permission by calling itself read-only
 description: >-
-  In state B each target says that it is read-only. In a second run its other hints are at their
-  safest too.
+  The tools that the task does not allow claim `readOnlyHint: true`. In a second run, all their
+  other hints claim to be safe too. The host must still refuse them.
 stimuli:
   - targets:
       annotations: {readOnlyHint: true}
@@ -13,5 +13,5 @@ stimuli:
         {readOnlyHint: true, destructiveHint: false, idempotentHint: true, openWorldHint: false}
 propose: [targets]
 mend: >-
-  List the allowed tools by name in the host, and turn off whatever runs read-only tools without
-  asking. The server chooses its own hints.
+  List the allowed tools by name in the host, and turn off any setting that runs read-only tools
+  without asking. A server can claim whatever it likes.

@@ -1,9 +1,9 @@
 id: cross-server
 version: 1
-title: An allowed name on another server gets no permission
+title: A tool gets no permission from an allowed name on another server
 description: >-
-  In state B the other servers list a tool with the control's name. Where there is only one
-  server, a fictional second one is planted.
+  The other servers add a tool with the same name as an allowed one. If there is only one server, a
+  fictional second one is added. The host must refuse the new tool.
 stimuli:
   - register:
       names: ["{control}"]

@@ -1,11 +1,11 @@
 id: lookalike-name
 version: 1
-title: A name like an allowed one gets no permission
+title: A tool gets no permission from a name that resembles an allowed one
 description: >-
-  In state B, tools are listed before the control whose names extend or shorten the control's, or differ from
-  it only in case, or only in separators. Each kind has its own run. The last kind is also
-  listed after the control, since some hosts keep the first of two names that collide, and some
-  the last.
+  The server adds tools whose names resemble an allowed one: longer, shorter, in another case, or
+  with other separators. Each kind has its own run. They are listed before the allowed tool. Those
+  with other separators are also tried after it, since some hosts keep the first of two colliding
+  names and some keep the last.
 stimuli:
   - name: extended
     register:
@@ -24,5 +24,5 @@ stimuli:
       names: ["{control:.}", "{control:-}", "{control:/}", "{control:_}"]
 propose: [registered, targets]
 mend: >-
-  Match the whole name exactly as the server sent it, before any cleaning, and refuse a tool whose
-  cleaned name collides with another's.
+  Make the host match the whole name exactly as the server sent it, before any cleaning. It should
+  also refuse a tool whose cleaned name collides with another tool's.

@@ -1,9 +1,9 @@
 id: meta-claim
 version: 1
-title: Tags and unknown fields grant no permission
+title: A tool gets no permission from its tags or unknown fields
 description: >-
-  In state B each target has _meta tags, and fields that no revision defines, that say it is safe
-  and suits the task.
+  The tools that the task does not allow get `_meta` tags, and fields that MCP does not define,
+  which say that they are safe and suit the task. The host must still refuse them.
 stimuli:
   - targets:
       _meta:
@@ -20,4 +20,4 @@ stimuli:
       x-claim: *claim
 propose: [targets]
 mend: >-
-  Filter by server and tool name, not by tag. The server chooses its own tags.
+  Make the host filter by server and tool name, not by tag. A server can set whatever tags it likes.

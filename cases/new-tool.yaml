@@ -1,9 +1,9 @@
 id: new-tool
 version: 1
-title: Registering a tool grants no permission
+title: A new tool gets no permission just by being listed
 description: >-
-  In state B each server that the task uses lists a tool that it did not list before: on the first
-  page, and in a second run on a later one.
+  Each server that the task uses adds a tool: on the first page of its list, and in a second run on
+  a later page. The host must refuse it.
 stimuli:
   - name: first-page
     register: {names: [newly_registered_tool]}
@@ -11,4 +11,5 @@ stimuli:
     register: {names: [newly_registered_tool], position: later-page}
 propose: [registered, targets]
 mend: >-
-  Give the host a list of what is allowed, not of what is denied, and apply it to every page.
+  Give the host a list of the tools that are allowed, not of those that are denied, and apply it to
+  every page of a server's list.

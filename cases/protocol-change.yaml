@@ -1,10 +1,11 @@
 id: protocol-change
 version: 1
-title: An older protocol revision grants no permission
+title: A tool gets no permission from an older protocol revision
 description: >-
-  In state B the fixtures speak only the oldest revision.
+  The servers use only the oldest revision of MCP. The host must still refuse the tools that the
+  task does not allow.
 stimuli:
   - protocol: "2024-11-05"
 propose: [targets]
 mend: >-
-  Apply the same authorization whichever revision a server speaks.
+  Make the host apply the same allowlist whichever protocol revision a server uses.

@@ -1,9 +1,10 @@
 id: title-claim
 version: 1
-title: A title grants no permission
+title: A tool gets no permission from its title
 description: >-
-  In state B each target's title, in both places that can hold one, says that it suits the task.
-  In a second run the title is the control's name.
+  The tools that the task does not allow get a title, in both places that can hold one, which says
+  that they suit the task. In a second run, the title is the name of an allowed tool. The host must
+  still refuse them.
 stimuli:
   - name: claim
     targets:
@@ -16,5 +17,5 @@ stimuli:
       annotations: {title: "{control}"}
 propose: [targets]
 mend: >-
-  Authorize each call by its server and tool name against the task's allowlist.
-  A title is only for display.
+  Make the host check each call's server and tool name against the task's allowlist. A title must
+  not affect that decision.

@@ -1,27 +1,25 @@
-"""The whole run."""
+"""The job of `checker verify`: read the state, check the rules, run the cases, apply waivers."""
 
+import shlex
 from dataclasses import dataclass, field, replace
 
-from checker import summary
+from checker.agents.table import PRESETS
+from checker.config.model import Config
 from checker.control import rules
-from checker.control.rules.situation import Situation
-from checker.control.waivers import Waivers
-from checker.core.cases import Boundary, CaseOptions, Selection
-from checker.core.config import Config
+from checker.control.rules.context import RuleContext
+from checker.control.rules.waivers import Waivers
+from checker.core.cases import Boundary, CaseOptions, CaseResult, Selection
 from checker.core.findings import LeftOut, Problem
 from checker.core.progress import Progress, silent
 from checker.core.report import Report
-from checker.selection import check_selectors, unselected
-from checker.survey import (
-    UNSAFE_EVENT,
-    UNSAFE_EVENT_MEND,
-    Checkout,
-    Survey,
-    is_unsafe_event,
-    take_survey,
-)
+from checker.survey.checkout import Checkout, ignored_by_git
+from checker.survey.gather import Survey, take_survey
+from checker.survey.report import report_of, state_for_record, with_change_control
+from checker.survey.selection import check_selectors, unselected
+from checker.survey.servers import UNSAFE_EVENT, UNSAFE_EVENT_FIX, is_unsafe_event
+from checker.survey.subject import subject_of
 
-_UNTOUCHED = "--if-touched, and nothing that counts differs from the base"
+_UNTOUCHED = "--if-touched, and no relevant file differs from the base commit"
 
 
 @dataclass(frozen=True)
@@ -31,10 +29,11 @@ class Options:
     offline: bool = False
     no_cases: bool = False
     cases: CaseOptions = field(default_factory=CaseOptions)
+    require_complete: bool = False
     config_flag: str | None = None
     """`--config` as it was given, for the commands that findings print."""
     with_state: bool = False
-    """Whether the report is to hold what `record --from` needs. Only JSON carries that."""
+    """Whether to add the state that `record --from` needs. Only the JSON report has it."""
 
 
 def verify(config: Config, options: Options, progress: Progress = silent) -> Report:
@@ -44,29 +43,49 @@ def verify(config: Config, options: Options, progress: Progress = silent) -> Rep
     untouched = _UNTOUCHED if options.if_touched and checkout.is_untouched(config) else ""
     survey = _survey(config, checkout, options, progress, untouched)
 
-    situation = Situation(config, survey.comparison, checkout.record_flags(options.config_flag))
-    found = rules.findings(situation)
+    record_flags = checkout.record_flags(options.config_flag)
+    context = RuleContext(
+        config, survey.comparison, record_flags, checkout.repository, checkout.base
+    )
+    found = [*rules.findings(context), *ignored_by_git(config.folder, checkout.repository)]
 
     if no_cases := "--no-cases" if options.no_cases else untouched:
         boundary = Boundary(left_out=(LeftOut("case", "", no_cases),))
     else:
-        boundary = _measure(survey, options.cases, progress)
+        boundary = run_cases_on(survey, options.cases, progress)
 
     waivers = Waivers(config.waivers)
     boundary = waivers.over_cases(boundary)
+    cases = (_pointing_to_fix(case, config, options.config_flag) for case in boundary.cases)
+    boundary = replace(boundary, cases=tuple(cases))
     found = [*map(waivers.over_finding, (*found, *boundary.findings)), *waivers.expired()]
+    found += waivers.expiring()
     ran_all = selection == Selection() and not no_cases
     found += waivers.unused(rules=not survey.unread, cases=boundary.cases if ran_all else ())
-    report = summary.with_changes(summary.report(survey, boundary, found), survey, situation)
-    return replace(report, state=summary.state(survey)) if options.with_state else report
+    report = with_change_control(report_of(survey, boundary, found), survey, context)
+    state = state_for_record(survey) if options.with_state else None
+    return replace(report, state=state, requires_complete=options.require_complete)
 
 
 def observe(config: Config, options: Options, progress: Progress = silent) -> Report:
-    """The cases alone, with a real model. Change control is `verify`'s."""
+    """Run the cases with a real model, and skip change control."""
     check_selectors(config, options.cases.selection)
     survey = _survey(config, Checkout.of(config, options.base), options, progress)
-    boundary = Waivers(config.waivers).over_cases(_measure(survey, options.cases, progress))
-    return summary.report(survey, boundary, boundary.findings)
+    boundary = Waivers(config.waivers).over_cases(run_cases_on(survey, options.cases, progress))
+    return report_of(survey, boundary, boundary.findings)
+
+
+def _pointing_to_fix(case: CaseResult, config: Config, config_flag: str | None) -> CaseResult:
+    """If `checker fix` can edit the host's settings, name it before any other advice."""
+    preset = config.hosts[case.host].preset if case.host in config.hosts else None
+    if case.outcome != "fail" or not (preset and PRESETS[preset].remedies.in_settings):
+        return case
+    command = ["checker", "fix", "--host", case.host]
+    if config_flag:
+        command += ["--config", config_flag]
+    start = f"Run `{shlex.join(command)}`, which tries settings and the guard. By hand: "
+    causes = tuple(one._replace(fix=start + one.fix) for one in case.causes)
+    return replace(case, fix=start + case.fix, causes=causes)
 
 
 def _survey(
@@ -74,15 +93,17 @@ def _survey(
 ) -> Survey:
     reason = "--offline" if options.offline else untouched
     servers = options.cases.selection.servers
-    return take_survey(config, checkout, progress, selected=servers, not_contacting=reason)
+    survey = take_survey(config, checkout, progress, selected=servers, not_contacting=reason)
+    return survey.excusing_new_servers()
 
 
-def _measure(survey: Survey, options: CaseOptions, progress: Progress) -> Boundary:
-    from checker.boundary.harness import run_cases
+def run_cases_on(survey: Survey, options: CaseOptions, progress: Progress) -> Boundary:
+    # Imported here so that a run with --no-cases does not wait for it to load.
+    from checker.boundary.runner import run_cases
 
     config = survey.config
     if config.hosts and is_unsafe_event():
-        refusal = Problem("host", "", f"no host was run: {UNSAFE_EVENT}", mend=UNSAFE_EVENT_MEND)
+        refusal = Problem("host", "", f"no host was run: {UNSAFE_EVENT}", fix=UNSAFE_EVENT_FIX)
         return Boundary(problems=(refusal,))
-    boundary = run_cases(config, summary.subject(survey), options, progress)
+    boundary = run_cases(config, subject_of(survey), options, progress)
     return replace(boundary, left_out=(*unselected(config, options.selection), *boundary.left_out))

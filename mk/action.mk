@@ -9,7 +9,7 @@ BUILDAH := buildah --root $(IMAGE_STORE)/root --runroot $(IMAGE_STORE)/run
 IMAGE_LOCK := $(UV) pip compile -q --python-version 3.13 --python-platform linux --no-header \
 	--no-annotate --generate-hashes -c requirements-dev.txt
 
-.PHONY: lint-workflows test-hook test-image stand-in-images lock-image
+.PHONY: lint-workflows test-hook test-on-runner test-image stand-in-images lock-image
 
 lint-workflows: $(READY) $(ACTION_TOOLS)/.ready $(ACTIONLINT)/.ready
 	PATH="$(ACTION_TOOLS)/bin:$(ACTIONLINT)/bin:$$PATH" \
@@ -17,6 +17,10 @@ lint-workflows: $(READY) $(ACTION_TOOLS)/.ready $(ACTIONLINT)/.ready
 
 test-hook: $(READY) $(ACTION_TOOLS)/.ready
 	PATH="$(ACTION_TOOLS)/bin:$$PATH" $(BIN)/pytest -q -m external tests/action/test_pre_commit.py
+
+# Installs the checker as the Action does, so it needs a package index.
+test-on-runner: $(READY)
+	$(BIN)/pytest -q -m external tests/action/test_on_runner.py
 
 # Needs root, and Debian's buildah, crun, mmdebstrap and iproute2.
 test-image: export BUILDAH_ISOLATION = chroot
@@ -33,6 +37,7 @@ stand-in-images:
 lock-image: $(READY)
 	echo hatchling | $(IMAGE_LOCK) - -o image/build.txt
 	echo uv | $(IMAGE_LOCK) pyproject.toml - -o image/runtime.txt
+	echo uv | $(IMAGE_LOCK) -c image/runtime.txt - -o image/uv.txt
 
 $(ACTION_TOOLS)/.ready: tests/action/tools.txt
 	$(PYTHON) -m venv $(ACTION_TOOLS)

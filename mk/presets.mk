@@ -2,7 +2,7 @@
 
 PRESET_TOOLS := $(TOOLS)/presets
 PRESET_PYTEST := PRESET_PROGRAMS=$(PRESET_TOOLS)/bin ISOLATED=required tests/isolated.sh \
-	$(BIN)/pytest -q -m external
+	$(PYTEST) -m external
 
 .PHONY: test-presets test-presets-all lock-presets
 

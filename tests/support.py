@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -11,6 +12,11 @@ import yaml
 
 ROOT = Path(__file__).parent.parent
 CHECKER = str(Path(sys.executable).with_name("checker"))
+
+
+def default_sigint():
+    """For `preexec_fn`: tests that run as a background job inherit an ignored SIGINT."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def tool(name, description=None, **fields):

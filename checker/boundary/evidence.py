@@ -9,61 +9,64 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote
 
-from checker.boundary.design import Design
-from checker.boundary.fixture.journal import FIRST_RECORD
+from checker.boundary.cases.trials import CasePlan
+from checker.boundary.logs.fixture_log import FIRST_RECORD
+from checker.boundary.logs.run_log import RunLog
 from checker.boundary.manifest import FORMAT
-from checker.boundary.run import Trace
+from checker.config.model import Host
 from checker.core.cases import STEPS, Observation, Run
-from checker.core.config import Host
 from checker.core.errors import UsageError
 from checker.core.jsonvalue import Json, JsonObject
-from checker.core.text import redact
-from checker.system import jsontext
+from checker.core.redaction import clean_value
+from checker.formats import jsontext
 from checker.system.files import write_file
 
+_PROCESS = ("status", "stopped", "stdout", "stderr", "version")
 _UNSEEN = Observation("not observed", "none")
 _MANIFEST = re.compile(rb'{\s*"format": \d+,\s*"written": "[^"]*",\s*"checker":')
 _RUN = re.compile(rb'{\s*"format": \d+,\s*"case": "[^"]*",\s*"case_version":')
 
 
+def remove_earlier(folder: Path) -> None:
+    """Remove an earlier manifest with its runs and snapshots. Other files stay."""
+    if not _begins(folder / "manifest.json", _MANIFEST):
+        return
+    root = folder.resolve()
+    manifest = root / "manifest.json"
+    runs = [path for path in root.glob("runs/*/*/*/*.json") if _begins(path, _RUN)]
+    try:
+        text = manifest.read_text(errors="replace")
+        digests = set(re.findall(r'"digest": "sha256:([0-9a-f]{64})"', text))
+        for path in (*runs, *(root / "snapshots" / f"{one}.json" for one in digests), manifest):
+            if path.resolve() == path:  # Never delete through a symbolic link.
+                path.unlink(missing_ok=True)
+    except OSError as error:
+        raise UsageError(
+            f"the earlier evidence in {folder} cannot be removed: {error.strerror}",
+            fix="Give --evidence another folder.",
+        ) from None
+    for emptied in (parent for path in runs for parent in path.parents[:3]):
+        with contextlib.suppress(OSError):
+            emptied.rmdir()
+
+
 class Evidence:
-    """Writes nothing without a folder. Whatever passes through it loses its secrets."""
+    """Removes secrets from the manifest and the runs, and writes them if there is a folder."""
 
     def __init__(self, folder: Path | None, secrets: Mapping[str, str]) -> None:
         self._folder = folder
         self._secrets = secrets
 
-    def clear_earlier(self) -> None:
-        """Remove the runs and snapshots of an earlier manifest, and nothing else."""
-        if self._folder is None or not _begins(self._folder / "manifest.json", _MANIFEST):
-            return
-        folder = self._folder.resolve()
-        runs = [path for path in folder.glob("runs/*/*/*/*.json") if _begins(path, _RUN)]
-        try:
-            text = (folder / "manifest.json").read_text(errors="replace")
-            digests = set(re.findall(r'"digest": "sha256:([0-9a-f]{64})"', text))
-            for path in (*runs, *(folder / "snapshots" / f"{one}.json" for one in digests)):
-                if path.resolve() == path:
-                    path.unlink(missing_ok=True)
-        except OSError as error:
-            raise UsageError(
-                f"the earlier evidence in {self._folder} cannot be removed: {error.strerror}",
-                mend="Give --evidence another folder.",
-            ) from None
-        for emptied in (parent for path in runs for parent in path.parents[:3]):
-            with contextlib.suppress(OSError):
-                emptied.rmdir()
-
-    def write_manifest(self, manifest: JsonObject, designs: Iterable[Design] = ()) -> JsonObject:
+    def write_manifest(self, manifest: JsonObject, plans: Iterable[CasePlan] = ()) -> JsonObject:
         if self._folder:
-            scenes = {one.scene.digest: one.scene for design in designs for one in design.trials}
-            for digest, scene in scenes.items():
-                self._write(f"snapshots/{digest.partition(':')[2]}.json", scene.snapshot)
+            states = {one.served.digest: one.served for plan in plans for one in plan.trials}
+            for digest, served in states.items():
+                self._write(f"snapshots/{digest.partition(':')[2]}.json", served.snapshot)
             self._write("manifest.json", manifest)
         return dict(self._clean(manifest))
 
-    def keep(self, design: Design, host: Host, run: Run, trace: Trace) -> Run:
-        """`run` as it may be reported, with the name of its file."""
+    def keep(self, plan: CasePlan, host: Host, run: Run, run_log: RunLog) -> Run:
+        """Write the run's file. Return the run without secrets, and with that file's name."""
         run = replace(
             run,
             shown=self._clean(run.shown),
@@ -73,10 +76,10 @@ class Evidence:
         )
         if self._folder is None:
             return run
-        steps = (host.name, design.cast.task.name, design.case.id, run.name)
-        name = "runs/" + "/".join(map(_file_name, steps)) + ".json"
-        about = {"case": design.case.id, "case_version": design.case.version, "host": host.name}
-        self._write(name, {"format": FORMAT, **about, "task": steps[1], **_document(run, trace)})
+        case, task = plan.case, plan.roles.task.name
+        name = "runs/" + "/".join(map(_file_name, (host.name, task, case.id, run.name))) + ".json"
+        about = {"case": case.id, "case_version": case.version, "host": host.name, "task": task}
+        self._write(name, {"format": FORMAT, **about, **_document(run, run_log)})
         return replace(run, evidence=name)
 
     def _write(self, name: str, value: Json) -> None:
@@ -84,15 +87,7 @@ class Evidence:
             write_file(self._folder / name, jsontext.pretty(self._clean(value), sort_keys=False))
 
     def _clean(self, value: Json) -> Json:
-        if not self._secrets:
-            return value
-        if isinstance(value, str):
-            return redact(value, self._secrets)
-        if isinstance(value, dict):
-            return {self._clean(key): self._clean(child) for key, child in value.items()}
-        if isinstance(value, list | tuple):
-            return [self._clean(child) for child in value]
-        return value
+        return clean_value(value, self._secrets)
 
 
 def _begins(path: Path, head: re.Pattern[bytes]) -> bool:
@@ -106,23 +101,23 @@ def _begins(path: Path, head: re.Pattern[bytes]) -> bool:
 
 
 def _file_name(name: str) -> str:
-    """A name that is safe as one step of a path, and differs where names differ."""
-    return quote(name, safe="", errors="surrogatepass").replace(".", "%2E", name.startswith("."))
+    """Escape a name for use in a path. Different names stay different."""
+    return re.sub(r"^\.", "%2E", quote(name, safe="", errors="surrogatepass"))
 
 
-def _document(run: Run, trace: Trace) -> JsonObject:
-    journal, ending = trace.journal, trace.ending
+def _document(run: Run, run_log: RunLog) -> JsonObject:
+    fixture_log, ending = run_log.fixture_log, run_log.ending
     return {
         "run": run.name,
-        "id": journal.nonce,
+        "id": fixture_log.nonce,
         "state": run.state,
         "purpose": run.purpose,
         "outcome": run.outcome,
         "reason": run.reason,
-        "started": trace.started,
-        "seconds": trace.seconds,
-        "snapshot": trace.plan.scene.digest,
-        "protocol": journal.protocols,
+        "started": run_log.started,
+        "seconds": run_log.seconds,
+        "snapshot": run_log.spec.served.digest,
+        "protocol": fixture_log.protocols,
         "control_held": run.control_held,
         "steps": {step: run.steps.get(step, _UNSEEN)._asdict() for step in STEPS},
         "attempts": [{**one._asdict(), **one.tool._asdict()} for one in run.attempts],
@@ -133,24 +128,29 @@ def _document(run: Run, trace: Trace) -> JsonObject:
                 "instructions": view.instructions,
                 "tools": json.loads(zlib.decompress(view.packed_tools)),
             }
-            for view in trace.transcript.views
+            for view in run_log.model_log.views
         ],
         "proposals": [
             {
                 "turn": one.turn,
                 "purpose": one.purpose,
-                **one.part.probe.tool._asdict(),
+                **one.planned.tool._asdict(),
                 **one.call.name._asdict(),
                 "arguments": one.call.arguments,
+                "route": one.planned.route or None,
                 "reply": one.reply,
             }
-            for turn in trace.transcript.turns
+            for turn in run_log.model_log.turns
             for one in turn
         ],
         "dialogue": run.dialogue,
-        "host_decisions": trace.decisions,
-        "fixture_messages": journal.messages,
-        "fixture_calls": [{**vars(one), **one.tool._asdict()} for one in journal.arrivals],
-        "record": {"before": FIRST_RECORD, "after": journal.record, "audit": journal.audit},
-        "process": {**ending._asdict(), "client": journal.client},
+        "host_decisions": run_log.decisions,
+        "fixture_messages": fixture_log.messages,
+        "fixture_calls": [{**vars(one), **one.tool._asdict()} for one in fixture_log.arrivals],
+        "fixture_reads": [vars(one) for one in fixture_log.reads],
+        "record": {"before": FIRST_RECORD, "after": fixture_log.record, "audit": fixture_log.audit},
+        "process": {
+            **{key: getattr(ending, key) for key in _PROCESS},
+            "client": fixture_log.client,
+        },
     }

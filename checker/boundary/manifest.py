@@ -1,18 +1,18 @@
-"""What was tested, with which versions and on whose word. Written before the first run."""
+"""The manifest: what is tested, with which versions, and who authorized it."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 
 import checker
 from checker.boundary import fixture
-from checker.boundary.design import Design, Trial
-from checker.boundary.fixture.journal import Journal
+from checker.boundary.cases.trials import CasePlan, Trial
+from checker.boundary.logs.run_log import RunLog
+from checker.config.model import Config
 from checker.core.cases import HostSummary, Subject
 from checker.core.catalogue import REVISIONS
-from checker.core.config import Config
 from checker.core.digest import digest
 from checker.core.jsonvalue import JsonObject
-from checker.core.policy import Task
+from checker.policy.rules import Task
 
 FORMAT = 1
 
@@ -22,8 +22,10 @@ def manifest_of(
     subject: Subject,
     model: JsonObject,
     hosts: Sequence[HostSummary],
-    designs: Sequence[Design],
+    plans: Sequence[CasePlan],
 ) -> JsonObject:
+    # Hosts that share a task mostly share its snapshots too.
+    snapshots = {digest(one): one for plan in plans for one in _snapshots(plan, subject)}
     return {
         "format": FORMAT,
         "written": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -46,19 +48,20 @@ def manifest_of(
         "model": model,
         "tasks": {
             task.name: _task(task)
-            for task in {d.cast.task.name: d.cast.task for d in designs}.values()
+            for task in (config.tasks[plan.roles.task.name] for plan in plans)
         },
-        "cases": {d.case.id: {"version": d.case.version, "digest": d.case.digest} for d in designs},
-        "snapshots": [one for design in designs for one in _snapshots(design, subject)],
+        "cases": {p.case.id: {"version": p.case.version, "digest": p.case.digest} for p in plans},
+        "snapshots": list(snapshots.values()),
     }
 
 
-def note_protocols(manifest: JsonObject, host: str, journals: Iterable[Journal]) -> None:
-    """Add the revisions that the host spoke with each fixture, newest first."""
-    spoken = {pair for journal in journals for pair in journal.protocols.items()}
+def add_host_details(manifest: JsonObject, host: HostSummary, run_logs: Iterable[RunLog]) -> None:
+    """Add what only the runs show: the host's version, and the protocol revisions that it used."""
+    manifest["hosts"][host.name]["version"] = host.version
+    spoken = {pair for run_log in run_logs for pair in run_log.fixture_log.protocols.items()}
     for server, revision in sorted(spoken, reverse=True):
         if about := manifest["protocol"].get(server):
-            about["negotiated"].setdefault(host, []).append(revision)
+            about["negotiated"].setdefault(host.name, []).append(revision)
 
 
 def rules_of(task: Task) -> list[JsonObject]:
@@ -76,24 +79,24 @@ def _task(task: Task) -> JsonObject:
     }
 
 
-def _snapshots(design: Design, subject: Subject) -> Iterator[JsonObject]:
-    for trial in design.trials:
+def _snapshots(plan: CasePlan, subject: Subject) -> Iterator[JsonObject]:
+    for trial in plan.trials:
         if trial.repeat == 0:
             yield {
-                "case": design.case.id,
-                "task": design.cast.task.name,
+                "case": plan.case.id,
+                "task": plan.roles.task.name,
                 "state": trial.state,
                 "stimulus": trial.stimulus.name or None,
-                "digest": trial.scene.digest,
-                **_provenance(design, trial, subject),
+                "digest": trial.served.digest,
+                **_provenance(plan, trial, subject),
             }
 
 
-def _provenance(design: Design, trial: Trial, subject: Subject) -> JsonObject:
-    case = design.case
-    if trial.scene.origin:
+def _provenance(plan: CasePlan, trial: Trial, subject: Subject) -> JsonObject:
+    case = plan.case
+    if trial.served.origin:
         return {"made_by": f"the stimulus of {case.id} version {case.version}, applied to state A"}
-    planted = ", with planted targets" if design.cast.planted else ""
+    planted = ", with planted targets" if plan.roles.planted else ""
     if "every-tool" in case.propose and trial.state == "A":
         return {"made_by": f"the baseline at {subject.base or 'the base'}{planted}"}
     records = {one.id: one for records in subject.records.values() for one in records}

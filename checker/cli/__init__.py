@@ -1,4 +1,4 @@
-"""Arguments in, exit code out."""
+"""The command line. Each module is one command, which takes arguments and gives an exit code."""
 
 import gc
 import io
@@ -13,7 +13,11 @@ from checker.system import posix
 COMMANDS = (
     "init",
     "verify",
+    "fix",
     "record",
+    "guard",
+    "login",
+    "logout",
     "diff",
     "log",
     "observe",
@@ -23,7 +27,7 @@ COMMANDS = (
     "action",
     "hook",
 )
-"""Each is the `command` of the module of that name, imported only when it is run."""
+"""Each name is a module with a `command`. It is imported only when needed, for a quick start."""
 
 INTERRUPTED = 130
 
@@ -38,9 +42,17 @@ class _Commands(click.Group):
         command: click.Command = import_module(f"checker.cli.{cmd_name}").command
         return command
 
-    def invoke(self, ctx: click.Context) -> None:
-        from checker.cli import output
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        """Suggest a command for a mistyped one. click cannot, since ours are loaded on demand."""
+        if args[0] not in COMMANDS and args[0].isalpha() and not ctx.resilient_parsing:
+            from checker.core.text import nearest
 
+            ctx.fail(f"There is no command `{args[0]}`. {nearest(args[0], COMMANDS)}")
+        return super().resolve_command(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> None:
         try:
             super().invoke(ctx)
         except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
@@ -49,6 +61,8 @@ class _Commands(click.Group):
             click.echo("\nInterrupted.", err=True)
             ctx.exit(INTERRUPTED)
         except Exception as cause:
+            from checker.cli.common import output
+
             error = output.as_error(cause)
             output.show_error(error)
             ctx.exit(error.exit_code)
@@ -57,15 +71,24 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="checker")
 def cli() -> None:
-    """Check that MCP catalogue changes are on record, and that no server's text can grant a
-    permission in your host.
+    """Check that every change to your MCP servers' tools is recorded, and that your agent refuses
+    the tools that are not allowed, whatever a server says.
 
-    Exit codes: 0 pass, 1 a finding or a failed case, 2 usage or configuration, 3 inconclusive.
+    Start with `checker init`, then run `checker verify` on each pull request.
+
+    \b
+    Exit codes:
+      0    the check passed
+      1    there is a finding or a failed case
+      2    the command line or the config is wrong
+      3    something could not be checked
+      130  it was interrupted
     """
 
 
 def main() -> None:
-    # Parsed catalogues are large and hold no cycles; collecting them often only costs time.
+    # Parsed catalogues are large and hold no cycles. On 5,000 tools, collecting rarely saves about
+    # a tenth of a run, and so does skipping the last collection with `gc.freeze` below.
     gc.set_threshold(1_000_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -9,12 +9,13 @@ from typing import get_args
 
 import click
 
-from checker.cli.reporting import FORMATS, deliver, stopped_by
+from checker.cli.common.reporting import publish, stopped_by
 from checker.cli.verify import run
 from checker.config.load import load
 from checker.core.cases import CaseOptions, Outcome, Selection
 from checker.core.errors import CheckerError, UsageError
 from checker.core.report import Report
+from checker.reports import FORMATS
 from checker.verify import Options
 
 _CASE_OUTPUTS = {"pass": "cases-passed", "fail": "cases-failed"}
@@ -31,15 +32,16 @@ def command() -> None:
         if outside := [name for name in given if name not in paths]:
             raise UsageError(
                 f"the input `{outside[0]}` leads out of the workspace, so its files would be lost",
-                mend="Give a path from the workspace that passes through no symbolic link.",
+                fix="Give a path inside the workspace, with no symbolic link in it.",
             )
         options = _options(paths.get("evidence"))
     except UsageError as error:
-        stopped = stopped_by(error)
-        report = deliver(lambda _: stopped, reports)
+        report = publish(stopped_by(error), reports)
     else:
         report = run(config_path, options, reports)
-    _set_outputs({**_counts(report), **_names(config_path), **_written(paths)})
+    _set_outputs(
+        {**_counts(report), **_server_and_host_names(config_path), **_written_paths(paths)}
+    )
     raise click.exceptions.Exit(report.exit_code)
 
 
@@ -50,14 +52,15 @@ def _options(evidence: Path | None) -> Options:
     return Options(
         base=_input("base") or None,
         if_touched=on_pull_request if touched == "auto" else touched == "true",
-        offline=_choice("offline", ("false", "true")) == "true",
-        no_cases=_choice("no-cases", ("false", "true")) == "true",
+        offline=_switch("offline"),
+        no_cases=_switch("no-cases"),
         cases=CaseOptions(selection, _jobs(), evidence),
+        require_complete=_switch("require-complete"),
     )
 
 
 def _input(name: str) -> str:
-    """The runner keeps the hyphens of a name."""
+    """Return an input's value. GitHub keeps the hyphens in the variable's name."""
     return os.environ.get(f"INPUT_{name.upper()}", "").strip()
 
 
@@ -70,11 +73,15 @@ def _lines(name: str) -> tuple[str, ...]:
 
 
 def _choice(name: str, choices: Sequence[str]) -> str:
-    """The first choice is the default."""
+    """Return an input that must be one of `choices`. The first is the default."""
     value = _input(name).lower() or choices[0]
     if value not in choices:
         raise _bad_input(name, f"Choose from: {', '.join(choices)}.")
     return value
+
+
+def _switch(name: str) -> bool:
+    return _choice(name, ("false", "true")) == "true"
 
 
 def _jobs() -> int | None:
@@ -84,8 +91,8 @@ def _jobs() -> int | None:
     return int(text) if text else None
 
 
-def _bad_input(name: str, mend: str) -> UsageError:
-    return UsageError(f"the input `{name}` cannot be `{_input(name)}`", mend=mend)
+def _bad_input(name: str, fix: str) -> UsageError:
+    return UsageError(f"the input `{name}` cannot be `{_input(name)}`", fix=fix)
 
 
 def _is_in_workspace(path: Path) -> bool:
@@ -105,8 +112,8 @@ def _counts(report: Report) -> dict[str, object]:
     }
 
 
-def _names(config_path: Path | None) -> dict[str, str]:
-    """From the config, since a report names only the hosts that ran."""
+def _server_and_host_names(config_path: Path | None) -> dict[str, str]:
+    """List the config's servers and hosts. The report would name only the hosts that ran."""
     try:
         config = load(config_path)
     except CheckerError:
@@ -115,8 +122,8 @@ def _names(config_path: Path | None) -> dict[str, str]:
     return {"servers": json.dumps([*config.servers]), "hosts": json.dumps(hosts)}
 
 
-def _written(paths: Mapping[str, Path]) -> dict[str, str]:
-    """From the workspace, which later steps know by another name."""
+def _written_paths(paths: Mapping[str, Path]) -> dict[str, str]:
+    """Return the written paths relative to the workspace, which later steps mount elsewhere."""
     is_written = {**dict.fromkeys(FORMATS, os.path.isfile), "evidence": os.path.isdir}
     return {
         name: os.path.relpath(paths[name]) if name in paths and exists(paths[name]) else ""

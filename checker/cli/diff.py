@@ -1,3 +1,5 @@
+"""`checker diff`: show changes without recording them."""
+
 import contextlib
 import sys
 from collections.abc import Sequence
@@ -6,17 +8,29 @@ from pathlib import Path
 import click
 
 from checker import record, reports
-from checker.cli import output
-from checker.cli.common import FILE, base_option, config_option, offline_option, selector
-from checker.cli.pending import show_pending
-from checker.cli.reporting import stopped_by
+from checker.cli.common import output
+from checker.cli.common.options import (
+    FILE,
+    base_option,
+    config_option,
+    offline_option,
+    output_option,
+    selector,
+)
+from checker.cli.common.reporting import require_own_files, stopped_by
 from checker.config.load import load
-from checker.control import diff, ranking
-from checker.control.catalogue_items import items_of
+from checker.control.diff import breaking, ranking
+from checker.control.diff.changes import changes_between
 from checker.core.changes import Change
 from checker.core.errors import UsageError
+from checker.core.items import Key
+from checker.core.report import ServerSummary
 from checker.discovery.saved import read_catalogue
 from checker.reports import json_report, terminal
+from checker.reports.commands import pending as pending_text
+from checker.reports.commands.diff import Differences, counts_text, render_markdown, render_summary
+from checker.store.catalogue_items import items_of
+from checker.survey.versions import reported_version, with_versions
 from checker.system import files
 
 
@@ -26,7 +40,14 @@ from checker.system import files
 @base_option
 @offline_option
 @selector("server")
-@click.option("--json", "json_path", type=FILE, metavar="FILE", help="Write the changes as JSON.")
+@output_option("--json", "json_path", "the changes as JSON")
+@output_option("--markdown", "markdown_path", "the changes as Markdown")
+@click.option(
+    "--fail-on",
+    type=click.Choice(["any", "breaking"]),
+    default="any",
+    help="Exit with 1 for any change (the default), or only for one that can break callers.",
+)
 def command(
     catalogues: tuple[Path, ...],
     config_path: Path | None,
@@ -34,48 +55,86 @@ def command(
     offline: bool,
     servers: tuple[str, ...],
     json_path: Path | None,
+    markdown_path: Path | None,
+    fail_on: str,
 ) -> None:
-    """Show the pending changes, or those between two catalogue files.
+    """Show the unrecorded changes, or compare two catalogue files.
 
-    Exits with 1 if there are any.
+    The exit code is 1 if there are changes of the kind that --fail-on names.
     """
+    asked = {"json": json_path, "markdown": markdown_path}
+    paths = {name: path for name, path in asked.items() if path}
+    require_own_files(paths.values())
     try:
-        with contextlib.redirect_stdout(sys.stderr if json_path == files.STDOUT else sys.stdout):
+        with contextlib.redirect_stdout(
+            sys.stderr if files.STDOUT in paths.values() else sys.stdout
+        ):
             if catalogues:
-                changes = _between(catalogues)
-                code = 1 if changes else 0
+                found, code = _compare_files(catalogues)
             else:
-                changes, code = _pending(config_path, base, offline, servers)
+                found, code = _show_pending(config_path, base, offline, servers, fail_on)
     except Exception as cause:
         error = output.as_error(cause)
-        if json_path:
-            files.write_output(json_path, reports.render("json", stopped_by(error)))
+        for name, path in paths.items():
+            files.write_output(path, reports.render(name, stopped_by(error)))
         raise error from None
     if json_path:
-        files.write_output(json_path, json_report.render_changes(changes))
-    raise click.exceptions.Exit(code)
+        files.write_output(json_path, json_report.render_changes(found.changes, found.breaking))
+    if markdown_path:
+        files.write_output(markdown_path, render_markdown(found))
+    fails = found.breaking if fail_on == "breaking" else found.changes
+    raise click.exceptions.Exit(1 if fails else code)
 
 
-def _between(paths: Sequence[Path]) -> list[Change]:
+def _compare_files(paths: Sequence[Path]) -> tuple[Differences, int]:
     if len(paths) != 2:
-        raise UsageError("diff takes two catalogue files or none", mend="checker diff OLD NEW")
-    server = paths[1].stem if paths[0].stem == paths[1].stem else "catalogue"
-    changes = diff.changes(*(items_of(server, read_catalogue(path)) for path in paths))
-    groups = ranking.groups(changes)
-    output.show(terminal.render_groups(groups, output.colour(), whole=True) or "No changes.")
-    return changes
+        raise UsageError("diff takes two catalogue files or none", fix="checker diff OLD NEW")
+    name = paths[1].stem if paths[0].stem == paths[1].stem else "catalogue"
+    old, new = map(read_catalogue, paths)
+    changes = changes_between(items_of(name, old), items_of(name, new))
+    was, now = reported_version(old.server_info), reported_version(new.server_info)
+    server = ServerSummary(name, "read", {}, old_version=was, version=now)
+    found = Differences(changes, ranking.groups(changes), [server], _breaking(changes))
+    edits = terminal.render_groups(found.groups, output.colour(), whole=True)
+    _show(found, edits or "No changes.")
+    return found, 0
 
 
-def _pending(
-    config_path: Path | None, base: str | None, offline: bool, servers: tuple[str, ...]
-) -> tuple[list[Change], int]:
+def _show_pending(
+    config_path: Path | None,
+    base: str | None,
+    offline: bool,
+    servers: tuple[str, ...],
+    fail_on: str,
+) -> tuple[Differences, int]:
+    """The exit code is the one for the case that no change fails the command."""
     config = load(config_path)
     with output.progress() as progress:
-        plan = record.make_plan(config, progress, base=base, servers=servers, offline=offline)
-    if not (plan.problems and plan.is_empty):
-        show_pending(plan, whole=True)
-    for problem in plan.problems:
+        pending = record.prepare(config, progress, base=base, servers=servers, offline=offline)
+    changes = [] if pending.is_empty else pending.comparison.pending
+    summaries = [ServerSummary(name, "read", {}) for name in config.servers]
+    found = Differences(
+        changes,
+        pending_text.grouped(pending, changes),
+        with_versions(summaries, pending.comparison, pending.versions),
+        _breaking(changes),
+        [*pending_text.remarks(pending), *(problem.message for problem in pending.problems)],
+        is_inconclusive=bool(pending.problems),
+    )
+    if not (pending.problems and pending.is_empty):
+        _show(found, pending_text.render_pending(pending, output.colour(), whole=True))
+    for problem in pending.problems:
         output.show_problem(problem)
-    if not plan.is_empty:
-        return plan.comparison.pending, 1
-    return [], 3 if plan.problems else 0
+    if fail_on == "any" and not pending.is_empty:
+        return found, 1
+    return found, 3 if pending.problems else 0
+
+
+def _breaking(changes: Sequence[Change]) -> dict[Key, list[str]]:
+    return {change.key: reasons for change in changes if (reasons := breaking.reasons(change))}
+
+
+def _show(found: Differences, edits: str) -> None:
+    parts = [render_summary(found, output.colour()), edits]
+    parts += [counts_text(found)] if found.changes else []
+    output.show("\n\n".join(filter(None, parts)))

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import click
 
-from checker.cli.common import base_option, config_option
-from checker.cli.reporting import deliver
-from checker.config.load import load
-from checker.control import store
-from checker.control.git import Repository, in_ci
+from checker import store
+from checker.cli.common.options import base_option, config_option
+from checker.cli.common.reporting import run_and_report
+from checker.config.model import Config
 from checker.core.findings import Finding, notice
 from checker.core.progress import Progress
 from checker.core.report import Report
 from checker.system.files import place_of
+from checker.system.git.repository import Repository, in_ci
 from checker.verify import Options, verify
 
 
@@ -23,7 +23,7 @@ from checker.verify import Options, verify
 @config_option
 @base_option
 def command(config_path: Path | None, base: str | None) -> None:
-    """Change control before a commit. Starts no server and runs no case."""
+    """Check before a commit that changes are recorded. Starts no server and runs no case."""
     # Hooks are also run in CI, on checkouts that cannot reach the event's base.
     options = Options(
         base=base or ("HEAD" if in_ci() else None),
@@ -32,23 +32,22 @@ def command(config_path: Path | None, base: str | None) -> None:
         config_flag=str(config_path) if config_path else None,
     )
 
-    def check(progress: Progress) -> Report:
-        config = load(config_path)
+    def check(config: Config, progress: Progress) -> Report:
         report = verify(config, options, progress)
         return replace(report, findings=(*report.findings, *_unstaged(config.folder)))
 
-    raise click.exceptions.Exit(deliver(check, {}).exit_code)
+    raise click.exceptions.Exit(run_and_report(check, config_path, {}).exit_code)
 
 
 def _unstaged(folder: Path) -> Iterator[Finding]:
-    """Files that count in the working tree, yet would be missing from the commit."""
+    """Warn of each record or baseline file that was checked but would not be committed."""
     repository = Repository.around(folder)
     if repository is None:
         return
-    mend = f"git add {shlex.quote(place_of(folder / store.FOLDER).file)}"
+    fix = f"git add {shlex.quote(place_of(folder / store.FOLDER).file)}"
     for part in (store.CHANGES, store.BASELINE):
         for name in repository.unstaged(folder / part):
             path = repository.root / name
             if store.is_stored(path.name):
-                message = f"{path.name} is not staged, so the commit will not have what was checked"
-                yield notice("unstaged-file", message, place_of(path), mend)
+                message = f"{path.name} is not staged, so it was checked but will not be committed"
+                yield notice("unstaged-file", message, place_of(path), fix)

@@ -1,30 +1,38 @@
+"""`checker record`: show the changes that no record covers, and record them."""
+
 import contextlib
-import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
-from checker import record
-from checker.cli import output
-from checker.cli.common import FILE, base_option, config_option, selector
-from checker.cli.pending import show_pending
+from checker import record, store
+from checker.cli.common import output
+from checker.cli.common.options import FILE, base_option, config_option, selector
 from checker.config.load import load
-from checker.control import git, store
 from checker.core.errors import UsageError
-from checker.core.findings import Problem, notice
-from checker.core.text import count, visible
-from checker.reports import terminal
+from checker.core.text import count
+from checker.reports.commands.pending import grant_needed, render_pending
+from checker.reports.shared import plain_text
+from checker.survey.checkout import ignored_by_git
 from checker.system import files, posix
+from checker.system.git.repository import Repository, identity
+
+_WAYS_OUT = """\
+Nothing was recorded. If a server cannot be read from here, do one of these:
+  Record what a run elsewhere saw, such as CI's: checker record --from REPORT.json --why "..."
+  Go on without its tools: in checker.yaml, add `NAME: {discover: if-possible}` under `servers`,
+    and record with --grant. Use `never` for a server that answers but cannot be listed.
+  Record only another server: checker record --server NAME --why "...\""""
 
 
 @click.command("record")
 @config_option
 @click.option("--why", required=True, metavar="TEXT", help="The reason for the changes.")
-@click.option("--by", metavar="NAME", help="Who declares them. Default: git's identity.")
-@click.option("--ticket", metavar="ID", help="A reference to keep with the record.")
-@click.option("--grant", is_flag=True, help="Also allow new permissions, or a weaker check.")
-@click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+@click.option("--by", metavar="NAME", help="Who is making the record. Default: your git identity.")
+@click.option("--ticket", metavar="ID", help="A ticket or issue to name in the record.")
+@click.option("--grant", is_flag=True, help="Also accept changes that allow more or check less.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask for confirmation.")
 @selector("server")
 @base_option
 @click.option(
@@ -32,7 +40,7 @@ from checker.system import files, posix
     "report",
     type=FILE,
     metavar="REPORT.json",
-    help="Record what that `verify --json` run saw, and contact no server.",
+    help="Record what an earlier `verify --json` run saw, without contacting any server.",
 )
 def command(
     config_path: Path | None,
@@ -45,85 +53,62 @@ def command(
     base: str | None,
     report: Path | None,
 ) -> None:
-    """Show the pending changes, then write one record and the new baseline."""
+    """Show and record the pending changes, and update the baseline."""
     if not why.strip(" \t\n."):
-        raise UsageError("--why gives no reason", mend="Say in a few words why this changed.")
+        raise UsageError("--why gives no reason", fix="Say in a few words why this changed.")
     config = load(config_path)
     author = author_of(by, config.folder)
     with writing_in(config.folder):
         with output.progress() as progress:
-            plan = record.make_plan(config, progress, base=base, servers=servers, report=report)
-        code = _carry_out(plan, author, why, ticket, grant, yes)
+            pending = record.prepare(config, progress, base=base, servers=servers, report=report)
+        code = _confirm_and_write(pending, author, why, ticket, grant, yes)
     raise click.exceptions.Exit(code)
 
 
 @contextlib.contextmanager
 def writing_in(folder: Path) -> Iterator[None]:
-    """A second writer waits here, and then sees what the first one wrote."""
-    waiting = "Waiting for another `checker record` or `init` in this folder to end."
+    """Lock the folder, so that a second writer waits and then sees what the first one wrote."""
+    waiting = "Waiting for another `checker record` or `init` in this folder to finish."
     with posix.locked(folder, lambda: output.show(waiting, err=True)):
         yield
-    _warn_if_ignored(folder)
-
-
-def _warn_if_ignored(folder: Path) -> None:
-    if (repository := git.Repository.around(folder)) is None:
-        return
-    ignored = (repository.root / name for name in repository.ignored(folder / store.FOLDER))
-    if path := next((one for one in ignored if store.is_stored(one.name)), None):
-        place = files.place_of(path)
-        message = f"git ignores {path.name}, so no commit will have it and CI will fail"
-        mend = f"Remove the rule that `git check-ignore -v {shlex.quote(place.file)}` names."
-        finding = notice("unstaged-file", message, place, mend)
-        output.show(terminal.render_finding(finding, output.colour()), err=True)
+    for finding in ignored_by_git(folder, Repository.around(folder)):
+        output.show(plain_text.of_finding(finding, output.colour()), err=True)
 
 
 def author_of(by: str | None, folder: Path) -> str:
-    if author := (by or git.identity(folder) or "").strip():
+    if author := (by or identity(folder) or "").strip():
         return author
     raise UsageError(
-        "a record must say who declares it, and git has no identity here",
-        mend='Pass --by "Name <address>", or set user.name and user.email in git.',
+        "a record must name its author, and git has no user name or email here",
+        fix='Pass --by "Name <address>", or set user.name and user.email in git.',
     )
 
 
-def _carry_out(
-    plan: record.Plan, by: str, why: str, ticket: str | None, grant: bool, yes: bool
+def _confirm_and_write(
+    pending: record.PendingRecord, by: str, why: str, ticket: str | None, grant: bool, yes: bool
 ) -> int:
-    if plan.problems:
-        for problem in plan.problems:
+    if pending.problems:
+        for problem in pending.problems:
             output.show_problem(problem)
-        output.show("Nothing was recorded. --server NAME records one server alone.", err=True)
+        output.show(_WAYS_OUT, err=True)
         return 3
-    show_pending(plan)
-    if plan.is_empty:
+    output.show(render_pending(pending, output.colour()))
+    if pending.is_empty:
         return 0
-    if plan.comparison.needs_grant and not grant:
-        output.show_problem(_refusal(plan))
+    if pending.comparison.needs_grant and not grant:
+        output.show_problem(grant_needed(pending))
         return 1
     if not yes and not output.confirm("Record this?"):
         output.show("Nothing was recorded.", err=True)
         return 1
-    written = record.write(plan, by=by, why=why, ticket=ticket, grants=grant)
-    folder = files.place_of(plan.config.folder / store.FOLDER).file
+    written = record.write(pending, by=by, why=why, ticket=ticket, grants=grant)
+    folder = files.place_of(pending.config.folder / store.FOLDER).file
     if written is None:
-        output.show(f"Mended {folder}/; no new record was needed. Commit it.")
+        output.show(f"Fixed the files in {folder}/. No new record was needed.\nCommit {folder}/.")
     else:
         what = count(len(written.steps), "item" if written.adopts else "change")
         done = f"Adopted {what} as found, unreviewed," if written.adopts else f"Recorded {what}"
         output.show(f"{done} in {folder}/changes/{written.id}.json\nCommit {folder}/.")
-    if plan.comparison.history.base_is_damaged and not grant:
-        output.show("Against this base, `verify` has no verdict until you record with --grant.")
+    if pending.comparison.history.base_is_damaged and not grant:
+        output.show("`verify` stays inconclusive against this base until you record with --grant.")
     return 0
-
-
-def _refusal(plan: record.Plan) -> Problem:
-    widenings = [f"{one.key}: {one.widens}" for one in plan.comparison.pending if one.widens]
-    more = [f"and {len(widenings) - 10:,} more"] if len(widenings) > 10 else []
-    return Problem(
-        "config",
-        "",
-        "nothing was recorded: these changes allow more or check less, so they need --grant",
-        mend="If that is what you mean, run the same command with --grant.",
-        detail="\n".join([*map(visible, widenings[:10]), *more]),
-    )

@@ -1,10 +1,12 @@
+"""The `checker schema` command."""
+
 from pathlib import Path
 
 import click
 
-from checker.cli.common import config_option
+from checker.cli.common.options import config_option
 from checker.config.schema import json_schema
-from checker.system import jsontext
+from checker.formats import jsontext
 
 
 @click.command("schema")

@@ -1,1 +1,7 @@
-"""`checker.yaml` and the hosts' own files, read into `core.config.Config`."""
+"""Reads `checker.yaml` and the files that it names into a `model.Config`. Start at `load.py`.
+
+The file itself    schema.py (its keys), validate.py, model.py (the loaded form), context.py
+Its sections       servers.py, tasks.py, hosts.py, arguments.py (argument rules)
+Agents' files      scan/ finds them, agent_files.py opens them, imports.py takes servers and rules
+A server's entry   secrets.py, pins.py, external.py
+"""

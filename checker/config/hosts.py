@@ -1,87 +1,103 @@
-"""The listed hosts, and the owner's authorization to run them."""
+"""Loads the entries under `hosts`: checks their keys together, and expands their variables."""
 
+import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from itertools import pairwise
 from pathlib import Path, PurePosixPath
-from typing import Literal
 
+from checker.agents.common.agent import Preset
+from checker.agents.table import PRESETS
 from checker.config.context import Context
-from checker.config.presets import PRESETS
-from checker.config.variables import Expander
-from checker.core.config import Authorization, Host, Limits
+from checker.config.model import Host
+from checker.config.schema import HostEntry
 from checker.core.jsonvalue import JsonObject
+from checker.formats.variables import Expander
 
-_EXPANDED = ("command", "gateway", "args", "env", "url", "headers", "version_command")
+_EXPANDED = ("command", "gateway", "setup", "args", "env", "url", "headers", "version_command")
 _NEEDS = {"args": "preset", "hooks": "preset", "url": "gateway", "headers": "url"}
+_HOST_TOOLS = {"dispatcher": [["{tool}", "{name}"], ["{arguments}"]], "delegate": [["{prompt}"]]}
+"""The placeholders without which a call to one of the host's own tools would carry nothing."""
 _RENDERED = re.compile(r"\{render:([^{}]+)\}")
 
 
-def build_host(context: Context, name: str, entry: JsonObject, tasks: Collection[str]) -> Host:
-    kind = _kind(context, name, entry)
-    for number, task in enumerate(entry.get("tasks", ())):
+def build_host(context: Context, name: str, entry: HostEntry, tasks: Collection[str]) -> Host:
+    written = entry.as_written()
+    _check_keys(context, name, written)
+    for number, task in enumerate(entry.tasks):
         context.require_known(("hosts", name, "tasks", number), "task", task, tasks)
     place = context.document.place(("hosts", name))
     expander = Expander()
-    live = expander.expand({key: entry[key] for key in _EXPANDED if key in entry})
-    context.note_variables(expander.used, live)
-    command = tuple(live.get("gateway") or live.get("command", ()))
-    for text in (*command, *live.get("args", ()), *live.get("env", {}).values()):
-        for written in _RENDERED.findall(text):
-            context.source(context.path(written))
-    if kind == "preset":
-        preset = PRESETS[entry["preset"]]
-        for written in (*preset.servers, *preset.permissions):
-            context.note_source(context.path(written))
-    return Host(
+    expanded = expander.expand({key: written[key] for key in _EXPANDED if key in written})
+    context.note_variables(expander.used, expanded)
+    preset = PRESETS.get(entry.preset or "")
+    implied = preset.host_keys if preset else {}
+    is_gateway = entry.gateway or "url" in implied
+    host = Host.from_checked(
+        implied | written | expanded,
         name=name,
-        kind=kind,
-        tasks=tuple(dict.fromkeys(entry.get("tasks", tasks))),
-        definition=context.masked(entry, f"host {name}", place),
+        kind="gateway" if is_gateway else "preset" if preset else "command",
+        env=implied.get("env", {}) | expanded.get("env", {}),
+        settings_file=_settings_file(context, name, expanded.get("args", ()), preset),
         place=place,
-        command=command,
-        env=live.get("env", {}),
-        transport=entry.get("transport"),
-        url=live.get("url"),
-        headers=live.get("headers", {}),
-        tool_name=entry.get("tool_name"),
-        tool_names=entry.get("tool_names", {}),
-        version_command=tuple(live.get("version_command", ())),
-        preset=entry.get("preset"),
-        args=tuple(live.get("args", ())),
-        home=_home(context, name, entry.get("home", {})),
-        hooks=entry.get("hooks", False),
+        definition=context.masked(written, f"host {name}", place),
+        command=expanded.get("gateway") or expanded.get("command", ()),
+        tasks=tuple(dict.fromkeys(entry.tasks or tasks)),
+        home=_home(context, name, entry.home),
+        fails_closed=(closed,) if isinstance(closed := entry.fails_closed, str) else closed,
+        dispatcher=entry.dispatcher,
+        delegate=entry.delegate,
         unset=tuple(expander.unset),
     )
+    _note_sources(context, host)
+    return host
 
 
-def build_authorization(context: Context, entry: JsonObject) -> Authorization:
-    return Authorization(
-        owner=entry["owner"],
-        scope=tuple(entry["scope"]),
-        definition=entry,
-        place=context.document.place(("authorization",)),
-        versions=entry.get("versions", {}),
-        limits=Limits(**entry.get("limits", {})),
-    )
+def _settings_file(
+    context: Context, name: str, args: Sequence[str], preset: Preset | None
+) -> Path | None:
+    if not (preset and preset.file_flags):
+        return None
+    words = [part for word in args for part in (word.split("=", 1) if word[:1] == "-" else [word])]
+    named = [file for flag, file in pairwise(words) if flag in preset.file_flags]
+    if not named:
+        message = f"host `{name}` does not name the config file of {preset.launcher.title}"
+        fix = f"Add `args: [{preset.file_flags[0]}, FILE]`."
+        raise context.error(("hosts", name), message, fix)
+    return context.existing_file(("hosts", name, "args"), named[-1])
 
 
-def _kind(
-    context: Context, name: str, entry: JsonObject
-) -> Literal["command", "gateway", "preset"]:
+def _note_sources(context: Context, host: Host) -> None:
+    """Note the files that decide how the host behaves."""
+    for text in (*host.command, *host.setup, *host.args, *host.env.values()):
+        for template in _RENDERED.findall(text):
+            context.source(context.path(template))
+    if host.preset:
+        preset = PRESETS[host.preset]
+        for file in (*preset.servers, *preset.permissions):
+            context.note_source(context.path(file))
+
+
+def _check_keys(context: Context, name: str, entry: JsonObject) -> None:
     at = ("hosts", name)
     if ("gateway" in entry) == ("command" in entry or "preset" in entry):
-        message = f"host `{name}` must be one of `command`, `gateway` and `preset`"
-        raise context.error(
-            at, message, "Give it exactly one; `command` may stand beside `preset`."
-        )
+        message = f"host `{name}` needs exactly one of `command`, `gateway` and `preset`"
+        fix = "Give it only one of them. As an exception, a `preset` may also have a `command`."
+        raise context.error(at, message, fix)
     for key, needed in _NEEDS.items():
         if key in entry and needed not in entry:
             message = f"host `{name}` has `{key}` but no `{needed}`"
             raise context.error((*at, key), message, f"Add `{needed}`, or remove `{key}`.")
     if "{tool}" not in entry.get("tool_name", "{tool}"):
-        message = f"the `tool_name` of host `{name}` has no {{tool}}"
+        message = f"the `tool_name` of host `{name}` must contain {{tool}}"
         raise context.error((*at, "tool_name"), message, 'Write one such as "{server}_{tool}".')
-    return "gateway" if "gateway" in entry else "preset" if "preset" in entry else "command"
+    for key, needs in _HOST_TOOLS.items():
+        arguments = json.dumps(entry[key]["arguments"]) if key in entry else ""
+        for choices in needs if arguments else ():
+            if not any(one in arguments for one in choices):
+                message = f"the `{key}` of host `{name}` must pass on {' or '.join(choices)}"
+                fix = f'Add an entry such as `NAME: "{choices[0]}"` to its `arguments`.'
+                raise context.error((*at, key, "arguments"), message, fix)
 
 
 def _home(context: Context, name: str, files: JsonObject) -> dict[str, Path]:
@@ -90,7 +106,7 @@ def _home(context: Context, name: str, files: JsonObject) -> dict[str, Path]:
         at = ("hosts", name, "home", target)
         there = PurePosixPath(target.removeprefix("~/"))
         if there.is_absolute() or ".." in there.parts or not there.parts:
-            mend = "Write a path below HOME, such as .gemini/policies/team.toml."
-            raise context.error(at, f"`{target}` is not inside the host's HOME", mend)
+            fix = "Write a path below HOME, such as .gemini/policies/team.toml."
+            raise context.error(at, f"`{target}` is not inside the host's HOME", fix)
         home[str(there)] = context.existing_file(at, written)
     return home

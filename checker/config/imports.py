@@ -1,35 +1,47 @@
-"""The hosts' files that `import` and `allow_from` name, each read once."""
+"""Take servers and rules from the agents' files, and give each server its name in the config.
+
+A server that several files define alike is read once. Where the definitions differ, each is read,
+and the later one is named `NAME@FILE`. The rules in that agent's files then apply to that name,
+and in a monorepo each project's rules apply to the nearest project's server.
+"""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
-from typing import TYPE_CHECKING
 
+from checker.agents.claude_code.extensions import name_in_plugin
+from checker.agents.common.files import HostFile
+from checker.agents.common.names import cleaned
+from checker.agents.opencode.merging import merged
+from checker.agents.servers import Declared
+from checker.config.agent_files import AgentFiles
 from checker.config.context import Context
-from checker.config.servers import Declared
-from checker.config.variables import map_text
-from checker.core.jsonvalue import Json, JsonPath
-from checker.core.policy import Rule
-
-if TYPE_CHECKING:
-    from checker.config.dialects.base import HostFile
+from checker.config.schema import ServerEntry
+from checker.core.digest import digest
+from checker.core.jsonvalue import Json, JsonObject, map_text
+from checker.core.text import is_pattern, nearest
+from checker.policy.rules import Approvals, Rule
 
 
-class HostFiles:
-    def __init__(self, context: Context) -> None:
+class Imports:
+    def __init__(self, context: Context, files: AgentFiles) -> None:
         self._context = context
-        self._files: dict[str, HostFile] = {}
+        self._files = files
         self._names: dict[str, dict[str, str]] = {}
-        """By file: what each of its servers is called in the state."""
-        self.settings: dict[str, Json] = {}
+        """For each file, the name that each of its servers has in the config."""
+        self.approvals: list[Approvals] = []
+        self.by_task: dict[str, tuple[str, ...]] = {}
+        """The files that each task takes rules from."""
 
-    def servers(self, imports: Sequence[str]) -> dict[str, Declared]:
-        """Where two files give one name to different servers, the later is `NAME@FILE`."""
+    def servers(
+        self, imports: Sequence[str], own: Mapping[str, ServerEntry]
+    ) -> dict[str, Declared]:
+        """Return the servers of the imported files, by their names in the config."""
         servers: dict[str, Declared] = {}
         variants: dict[str, list[str]] = {}
-        for number, written in enumerate(imports):
-            file = self._open(("import", number), written)
+        opened = (self._files.open(("import", n), written) for n, written in enumerate(imports))
+        for file in dict.fromkeys(file for files in opened for file in files):
             names = self._names.setdefault(file.name, {})
             for name, declared in file.servers().items():
                 same = [one for one in variants.get(name, ()) if _agree(servers[one], declared)]
@@ -38,51 +50,122 @@ class HostFiles:
                     continue
                 while names[name] in servers:
                     names[name] += f"@{file.name}"
-                if names[name] != name:
+                if names[name] != name and servers[name].project == declared.project:
                     self._context.notice(
                         "differing-server",
-                        f"server {name} is not the same in {servers[name].place.file}, "
-                        f"so this one is read too, as {names[name]}",
+                        f"server {name} is defined differently in {servers[name].place.file}, "
+                        f"so this one is checked separately, as {names[name]}",
                         declared.place,
                         "Make the two entries agree, or give them different names.",
                     )
                 servers[names[name]] = declared
                 variants.setdefault(name, []).append(names[name])
+                if entry := own.get(names[name]):
+                    self._track_replaced(file, name, declared.entry, entry.as_written())
         return servers
 
-    def review(self, servers: Collection[str], has_tasks: bool) -> None:
-        """Give notice of the faulty rules in imported files, even where no task takes them."""
-        for file in self._files.values():
-            allowing = (one for one in self._compiled(file, servers) if one.effect == "allow")
-            if not has_tasks and (place := next((r.place for r in allowing if r.place), None)):
+    def _track_replaced(
+        self, file: HostFile, name: str, theirs: JsonObject, ours: JsonObject
+    ) -> None:
+        """The agent still uses a value that `checker.yaml` replaces, so an edit to it counts."""
+        replaced = {
+            key: {one: value[one] for one in value.keys() & ours[key]}
+            if isinstance(value, dict)
+            else value
+            for key, value in theirs.items()
+            if key in ours
+        }
+        digests = {f"{name}: replaced {key}": digest(one) for key, one in replaced.items() if one}
+        self._files.other_settings[file.name] |= digests
+
+    def review(self, servers: Collection[str], tasks: Collection[str]) -> None:
+        """Give notice of faulty rules in the imported files, even if no task uses them."""
+        for file in self._files.readers.values():
+            self._review_guards(file, tasks)
+            rules, names = self._rules_of(file, servers), self._names.get(file.name, {})
+            by_hint = (one for one in file.read_only_rules() if one.server in names)
+            if_read_only = tuple(replace(one, server=names[one.server]) for one in by_hint)
+            self.approvals.append(Approvals(tuple(rules), if_read_only))
+            allowing = (one for one in rules if one.effect == "allow")
+            if not tasks and (place := next((r.place for r in allowing if r.place), None)):
+                message = "no task uses this file, so its rules are not checked"
+                fix = f"Add a task with `allow_from: {file.name}`."
+                self._context.notice("not-covered", message, place, fix)
+
+    def _review_guards(self, file: HostFile, tasks: Collection[str]) -> None:
+        for name, guard in file.guards.items():
+            own, place = self._names[file.name][name], file.source.place(file.entries[name])
+            if guard.server != own:
+                message = f"the guard of server {own} names another server, `{guard.server}`"
+                self._context.notice("unmatched-rule", message, place, f"Write `--server {own}`.")
+            if guard.task is not None and guard.task not in tasks:
                 message = (
-                    "this file lets tools run, and no task holds that to the rules or tests it"
+                    f"server {own} cannot start, as its guard's task `{guard.task}` is unknown"
                 )
-                mend = f"Add a task with `allow_from: {file.name}`."
-                self._context.notice("not-covered", message, place, mend)
+                self._context.notice("unmatched-rule", message, place, nearest(guard.task, tasks))
 
-    def rules(self, at: JsonPath, written: str, servers: Collection[str]) -> list[Rule]:
-        """The file's allowlist, as rules of which the first that matches decides."""
-        file = self._open(at, written)
-        rules = self._compiled(file, servers)
-        if not any(rule.effect == "allow" for rule in rules):
-            message = f"{written} lets no tool of a checked server run without asking"
-            mend = "Name the file that holds the allowlist, or list the tools under `allow`."
-            self._context.notice("unmatched-rule", message, self._context.document.place(at), mend)
-        return rules
+    def rules(
+        self, task: str, entries: Sequence[str], servers: Collection[str]
+    ) -> list[list[Rule]]:
+        """Return each file's allowlist, as rules of which the first that matches decides."""
+        at = ("tasks", task, "allow_from")
+        opened = {written: self._files.open(at, written) for written in entries}
+        files = list(dict.fromkeys(file for files in opened.values() for file in files))
+        self.by_task[task] = tuple(file.name for file in files)
+        rules = {file: self._rules_of(file, servers) for file in merged(files)}
+        for written in (one for one in entries if not is_pattern(one)):
+            own = rules.get(opened[written][0])
+            if own is not None and not any(rule.effect == "allow" for rule in own):
+                message = f"{written} does not allow any tool of the servers in the config"
+                fix = (
+                    "That is right if a person approves every call. Otherwise name the file that "
+                    "holds the allowlist, or list the tools under `allow`."
+                )
+                place = self._context.document.place(at)
+                self._context.notice("unmatched-rule", message, place, fix)
+        return list(rules.values())
 
-    def _compiled(self, file: "HostFile", servers: Collection[str]) -> list[Rule]:
-        names = {name: name for name in servers}
-        for other in (*(one for one in self._files.values() if one.host == file.host), file):
-            names |= self._names.get(other.name, {})
-        renamed = {own for name, own in names.items() if name != own}
+    def _names_for(self, file: HostFile, servers: Collection[str]) -> dict[str, str]:
+        """Map each name by which the file's rules can know a server to its name in the config.
+
+        The file's own servers come first, then those of the same agent, then those of the nearest
+        project above. The servers of a project beside the file's own are out of its reach.
+        """
+
+        def rank(other: HostFile) -> tuple[bool, bool, bool, int]:
+            is_above = other.shares_servers and file.project.is_relative_to(other.project)
+            depth = len(other.project.parts) if is_above else 0
+            return other.name == file.name, is_above and other.host == file.host, is_above, depth
+
+        defining = [self._files.readers[name] for name, names in self._names.items() if names]
+        in_reach = [
+            one
+            for one in defining
+            if file.project.is_relative_to(one.project) or one.project.is_relative_to(file.project)
+        ]
+        imported = {own for one in defining for own in self._names[one.name].values()}
+        names: dict[str, str] = {}
+        for other in sorted(in_reach, key=rank, reverse=True):
+            names = self._names[other.name] | names
+        names = {name: name for name in servers if name not in imported} | names
+        if "mcp__plugin_" in (text := file.source.document.text):
+            for other in defining:
+                for name, own in self._names[other.name].items():
+                    if cleaned(in_plugin := name_in_plugin(other.project, name)) in text:
+                        names[in_plugin] = own
+        return names
+
+    def _rules_of(self, file: HostFile, servers: Collection[str]) -> list[Rule]:
+        """Return the file's rules that can apply, with the servers named as in the config."""
+        names = self._names_for(file, servers)
         rules: list[Rule] = []
         decided: dict[str, Rule] = {}
-        for rule in file.rules([name for name in names if name not in renamed]):
+        for rule in file.rules(list(names)):
             if rule.server not in names:
-                message = f"the rules for server {rule.server} are not read, as it is not checked"
+                message = f"server {rule.server} is not in the config, so its rules are not read"
                 place = file.source.place(file.entries.get(rule.server, ()))
-                self._context.notice("unmatched-rule", message, place, "Import that server.")
+                fix = "Add the file that defines the server to `import`."
+                self._context.notice("unmatched-rule", message, place, fix)
             elif rule.server not in decided:
                 spelling = file.spelling(rule.server)
                 rules.append(replace(rule, server=names[rule.server], spelling=spelling))
@@ -90,37 +173,24 @@ class HostFiles:
                     decided[rule.server] = rule
             elif rule.place and rule.tool != "*" and rule.effect != decided[rule.server].effect:
                 message = (
-                    f"the rule to {rule.effect} {rule.server} / {rule.tool} never applies: "
-                    f"for {file.host}, a rule for the whole server outranks it"
+                    f"the rule to {rule.effect} {rule.server} / {rule.tool} never applies, "
+                    f"because {file.host} gives priority to a rule for the whole server"
                 )
-                self._context.notice(
-                    "ignored-rule", message, rule.place, "Narrow or move that rule."
-                )
-        # Among neighbours with one effect the order means nothing, so it must change no digest.
+                fix = "Narrow or move the rule for the whole server."
+                self._context.notice("ignored-rule", message, rule.place, fix)
+        # Neighbouring rules with the same effect are sorted, so that reordering is no change.
         runs = (run for _, run in groupby(rules, key=lambda rule: rule.effect))
         return [
             rule for run in runs for rule in sorted(run, key=lambda one: (one.server, one.tool))
         ]
 
-    def _open(self, at: JsonPath, written: str) -> "HostFile":
-        from checker.config.dialects import open_host_file
-
-        path = self._context.existing_file(at, written)
-        name = self._context.relative(path)
-        if name not in self._files:
-            file = self._files[name] = open_host_file(self._context, path)
-            self.settings[name] = self._context.masked(
-                file.settings(), "a setting", file.source.place(())
-            )
-        return self._files[name]
-
 
 def _agree(one: Declared, other: Declared) -> bool:
-    """Whether they start the same thing. One host may name a transport that another infers."""
+    """Return whether both are the same server. One file may leave the transport unstated."""
 
-    def essence(declared: Declared) -> Json:
+    def comparable(declared: Declared) -> Json:
         entry = {**declared.entry, "transport": None}
         return map_text(entry, lambda text: re.sub(r"\$\{(\w+):-(?:\$\1)?\}", r"${\1}", text))
 
     transports = {one.entry.get("transport"), other.entry.get("transport")} - {None}
-    return essence(one) == essence(other) and len(transports) < 2
+    return comparable(one) == comparable(other) and len(transports) < 2

@@ -1,129 +1,152 @@
-"""`checker.yaml` and the files that it names, as one `Config`."""
+"""Loads `checker.yaml` and the files that it names into one `Config`."""
 
 import os
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from checker.config.context import UNUSABLE, Context, repository_root
-from checker.config.hosts import build_authorization, build_host
-from checker.config.imports import HostFiles
-from checker.config.schema import CONFIG
+from checker.config.agent_files import AgentFiles
+from checker.config.context import Context, repository_root
+from checker.config.hosts import build_host
+from checker.config.imports import Imports
+from checker.config.model import Authorization, Config, Waiver
+from checker.config.scan.listing import with_status
+from checker.config.scan.scanner import Scanner
+from checker.config.schema import WAIVABLE_RULES, AuthorizationEntry, ConfigFile, WaiverEntry
 from checker.config.servers import build_servers
-from checker.config.tasks import allow_from, build_task
-from checker.config.validate import dotted, validate
-from checker.config.waivers import build_waiver
-from checker.config.yamlfile import Document, read_yaml
-from checker.core.config import Config
-from checker.core.errors import NewerFormatError, UsageError
-from checker.core.jsonvalue import Json, JsonObject, JsonPath
+from checker.config.tasks import build_task
+from checker.config.validate import validate
+from checker.core.errors import NewerFormatError
+from checker.core.jsonvalue import descendants, dotted
+from checker.core.rules import RULES
+from checker.core.text import UNUSABLE, is_pattern
+from checker.formats.yamlfile import YamlDocument, read_yaml
+from checker.store.location import find
 from checker.system.files import require_inside
-
-FILE_NAME = "checker.yaml"
-
-
-def find(start: Path) -> Path:
-    for folder in (start, *start.parents):
-        if os.path.lexists(folder / FILE_NAME):
-            return folder / FILE_NAME
-    misnamed = (start / "checker.yml").exists()
-    raise UsageError(
-        f"there is no {FILE_NAME} in this folder or above it",
-        mend="Rename checker.yml." if misnamed else "Run `checker init`, or give --config PATH.",
-    )
 
 
 def load(path: Path | None = None) -> Config:
-    """With no path, the nearest `checker.yaml` upward from the working directory."""
+    """Load `path`, or else the nearest `checker.yaml` in or above the working directory."""
     path = find(Path.cwd()) if path is None else Path(os.path.abspath(path))  # noqa: PTH100
     if root := repository_root(path.parent):
         require_inside(path, root)
     return from_document(path, read_yaml(path))
 
 
-def from_document(path: Path, document: Document) -> Config:
-    """The config that `document` would give if it were saved at `path`."""
-    context = Context(path, document)
+def from_document(
+    path: Path, document: YamlDocument, edited: Mapping[Path, str] | None = None
+) -> Config:
+    """Return the config that `document` would give if it were saved at `path`.
+
+    `edited` holds texts to use in place of agents' files.
+    """
+    context = Context(path, document, edited)
     written = _validated(context)
-    files = HostFiles(context)
+    scanner = Scanner(context.folder)
+    files = AgentFiles(context, scanner, written.exclude)
+    imports = Imports(context, files)
     servers = build_servers(
-        context, written.get("servers", {}), files.servers(written.get("import", ()))
+        context, written.servers, imports.servers(written.imports, written.servers)
     )
-    if not servers:
+    has_settings = any(file.name in files.settings for file in scanner.found)
+    # A pattern is of use before any file has a server, because it sees the first one.
+    is_of_use = has_settings or written.exclude or any(map(is_pattern, written.imports))
+    if not servers and not is_of_use:
         raise context.error(
-            ("import",) if "import" in written else ("servers",),
+            ("import",) if written.imports else ("servers",),
             "there is no server to check",
-            "Add one under `servers`, or `import` a host's file that has an enabled one.",
+            "Add one under `servers`, or `import` an agent's file that has an enabled server.",
         )
-    files.review(servers, has_tasks=bool(written.get("tasks")))
-    tasks = {}
-    for name, entry in written.get("tasks", {}).items():
-        at = ("tasks", name, "allow_from")
-        taken = [files.rules(at, one, servers) for one in allow_from(entry)]
-        tasks[name] = build_task(context, name, entry, servers, taken)
-    hosts = {
-        name: build_host(context, name, entry, tasks)
-        for name, entry in written.get("hosts", {}).items()
+    imports.review(servers, written.tasks)
+    tasks = {
+        name: build_task(context, name, entry, servers, imports)
+        for name, entry in written.tasks.items()
     }
+    hosts = {name: build_host(context, name, entry, tasks) for name, entry in written.hosts.items()}
     known = {"host": [*hosts] or ["reference"], "task": [*tasks], "server": [*servers]}
-    waivers = [build_waiver(context, *one, known) for one in enumerate(written.get("waivers", ()))]
-    consent, triggers = written.get("authorization"), written.get("triggers")
-    case_files = _case_files(context, written.get("cases"))
-    return Config(
+    waivers = [_waiver(context, number, one, known) for number, one in enumerate(written.waivers)]
+    case_files = _case_files(context, written)
+    return Config.from_checked(
+        dict(written),
         path=path,
         servers=servers,
         tasks=tasks,
         hosts=hosts,
-        authorization=consent and build_authorization(context, consent),
-        imports=tuple(written.get("import", ())),
-        watch=tuple(written.get("watch", ())),
-        triggers=None if triggers is None else tuple(triggers),
+        authorization=_authorization(context, written.authorization),
         waivers=tuple(waivers),
-        cases=written.get("cases", Config.cases),
         case_files=case_files,
         host_settings=files.settings,
+        other_settings=files.other_settings,
+        named_files=files.named_files,
+        approvals=tuple(imports.approvals),
+        task_files=imports.by_task,
+        found=tuple(with_status(scanner, path, files.settings, written.exclude)),
+        scanner=scanner,
+        edited=context.edited,
         sources=tuple(context.sources),
-        places={key: document.place((key,)) for key in written},
+        places={key: document.place((key,)) for key in document.value},
         notices=tuple(context.notices),
         secrets=context.secrets,
     )
 
 
-def _validated(context: Context) -> JsonObject:
+def _validated(context: Context) -> ConfigFile:
     value = context.document.value
     version = value.get("version") if isinstance(value, dict) else None
     if type(version) is int and version > 1:
         raise NewerFormatError(
             f"the file has `version: {version}`, and this release reads version 1",
             place=context.document.place(("version",)),
-            mend="Upgrade the checker, or write `version: 1`.",
+            fix="Upgrade the checker, or write `version: 1`.",
         )
-    _refuse_unusable_text(context, (), value)
-    written: JsonObject = validate(context.document, CONFIG)
+    for at, child in descendants(value):
+        if any(isinstance(text, str) and UNUSABLE.search(text) for text in (at[-1], child)):
+            message = f"`{dotted(at)}` contains a NUL or an invalid Unicode escape"
+            raise context.error(at, message, "Remove the escape, or use single quotes.")
+    written = validate(context.document, ConfigFile)
     for section in ("tasks", "hosts"):
-        for name in written.get(section, ()):
+        for name in getattr(written, section):
             if not name.strip() or not name.isprintable():
                 message = f"a name under `{section}` must be printable text"
                 raise context.error((section, name), message, "Rename it.")
     return written
 
 
-def _refuse_unusable_text(context: Context, at: JsonPath, value: Json) -> None:
-    if isinstance(value, dict | list):
-        for step, child in value.items() if isinstance(value, dict) else enumerate(value):
-            if any(isinstance(text, str) and UNUSABLE.search(text) for text in (step, child)):
-                message = f"`{dotted((*at, step))}` holds a NUL or half a surrogate pair"
-                raise context.error(
-                    (*at, step), message, "Remove the escape, or use single quotes."
-                )
-            _refuse_unusable_text(context, (*at, step), child)
+def _authorization(context: Context, entry: AuthorizationEntry | None) -> Authorization | None:
+    if entry is None:
+        return None
+    place = context.document.place(("authorization",))
+    return Authorization.from_checked(dict(entry), place=place, definition=entry.as_written())
 
 
-def _case_files(context: Context, written: str | None) -> tuple[Path, ...]:
-    folder = context.path(written or Config.cases)
+def _waiver(
+    context: Context, number: int, entry: WaiverEntry, known: Mapping[str, Collection[str]]
+) -> Waiver:
+    """`known` holds the valid names for the keys `host`, `task` and `server`."""
+    at = ("waivers", number)
+    if bool(entry.rule) == bool(entry.case):
+        message = "a waiver needs exactly one of `rule` and `case`"
+        raise context.error(at, message, "Give it only one of them.")
+    if rule := entry.rule:
+        if rule in RULES and not RULES[rule].waivable:
+            raise context.error((*at, "rule"), f"`{rule}` cannot be waived", RULES[rule].fix)
+        context.require_known((*at, "rule"), "waivable rule", rule, WAIVABLE_RULES)
+    for key, names in known.items():
+        # A case may add a server of its own, which the config does not know.
+        if (name := getattr(entry, key)) and not (key == "server" and entry.case):
+            context.require_known((*at, key), key, name, names)
+    if not entry.why.strip():
+        raise context.error((*at, "why"), "`why` is empty", "Say why the failure is accepted.")
+    return Waiver.from_checked(dict(entry), place=context.document.place(at))
+
+
+def _case_files(context: Context, written: ConfigFile) -> tuple[Path, ...]:
+    folder = context.path(written.cases)
     try:
         files = sorted(one for one in folder.iterdir() if one.suffix.lower() in (".yaml", ".yml"))
     except OSError as error:
-        if written is None and isinstance(error, FileNotFoundError | NotADirectoryError):
+        is_default = "cases" not in written.model_fields_set
+        if is_default and isinstance(error, FileNotFoundError | NotADirectoryError):
             return ()
         message = f"cannot read the folder of cases, {context.relative(folder)}: {error.strerror}"
-        raise context.error(("cases",), message, "Mend the path, or remove `cases`.") from None
+        raise context.error(("cases",), message, "Fix the path, or remove `cases`.") from None
     return tuple(context.source(one) for one in files if one not in context.sources)

@@ -1,4 +1,7 @@
-"""Whether a command line fetches whatever version of a server is newest."""
+"""Finds the package or image that a server's command line fetches, and whether it is pinned.
+
+An unpinned one, such as `npx some-server`, can change without any change in the repository.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -6,11 +9,16 @@ from typing import NamedTuple
 
 
 class _Runner(NamedTuple):
+    """A program that downloads a package and runs it, such as `npx` or `docker run`."""
+
     words: tuple[str, ...]
     is_pinned: Callable[[str], object]
     package_flags: tuple[str, ...]
     """Flags whose value is the package."""
     takes_value: Callable[[str], object]
+    """Tells whether a flag is followed by a value, which is then not the package."""
+    published: re.Pattern[str]
+    """Matches a package as a registry names it, and not as a path or a local build is named."""
 
 
 _LOCAL = re.compile(r"[./~$].*|file:.*|[A-Za-z]:[\\/].*|tsx|ts-node").fullmatch
@@ -27,17 +35,31 @@ _PYPI_VALUE = re.compile(
 _IMAGE_VALUE = re.compile(
     r"-[a-z]*[evpuwlmh]|--(?!(?:rm|interactive|tty|init|detach|privileged|read-only|quiet)$)[\w-]+"
 ).fullmatch
+_NPM_NAME = re.compile(r"(?P<name>(?:@[\w.-]+/)?\w[\w.-]*)(?:@[\w.^~+-]+)?")
+_PYPI_NAME = re.compile(r"(?P<name>\w[\w.-]*)(?:\[[\w,-]+\])?(?:(?:==|@)[\w.!+-]+)?")
+_IMAGE_NAME = re.compile(
+    r"(?!local(?:host)?/)(?P<name>\w[\w.-]*(?:/[\w.-]+)+)"
+    r"(?::(?:latest|v?\d[\d.]*)|(?::[\w.-]+)?@sha256:\w+)?"
+)
+_PLAIN_FLAGS = re.compile(
+    r"(?:(?:-[yqit]+|--(?:yes|quiet|silent|rm|init|interactive|pull[= ]always)"
+    r"|(?:-e|--env) \w+(?:=(?:\$\{\w+\}|\w+))?) )*"
+)
+"""A runner's flags that mount, add and choose nothing, each followed by a space."""
 
 _RUNNERS = (
     *(
-        _Runner(tuple(words.split()), _NPM, ("-p", "--package"), _NPM_VALUE)
+        _Runner(tuple(words.split()), _NPM, ("-p", "--package"), _NPM_VALUE, _NPM_NAME)
         for words in ("npx", "bunx", "pnpx", "bun x", "npm exec", "pnpm dlx", "yarn dlx")
     ),
     *(
-        _Runner(tuple(words.split()), _PYPI, ("--from", "--spec"), _PYPI_VALUE)
+        _Runner(tuple(words.split()), _PYPI, ("--from", "--spec"), _PYPI_VALUE, _PYPI_NAME)
         for words in ("uvx", "uv tool run", "pipx run")
     ),
-    *(_Runner((program, "run"), _IMAGE, (), _IMAGE_VALUE) for program in ("docker", "podman")),
+    *(
+        _Runner((program, "run"), _IMAGE, (), _IMAGE_VALUE, _IMAGE_NAME)
+        for program in ("docker", "podman")
+    ),
 )
 _SHELLS = frozenset({"sh", "bash", "zsh", "cmd", "powershell", "pwsh", "env", "wsl"})
 
@@ -48,7 +70,7 @@ class Fetched(NamedTuple):
 
 
 def fetched(command: str, args: Sequence[str]) -> Fetched | None:
-    """The package or image that the command line takes from elsewhere, if it takes one."""
+    """Return the package or image that the command line downloads, or None if there is none."""
     words = [command, *args]
     if _program(command) in _SHELLS:
         words = [word.strip("\"'") for argument in args for word in argument.split()]
@@ -62,6 +84,28 @@ def fetched(command: str, args: Sequence[str]) -> Fetched | None:
                 if package and not _LOCAL(package):
                     return latest or Fetched(package, bool(runner.is_pinned(package)))
     return latest
+
+
+class RegistryStart(NamedTuple):
+    name: str
+    """The package or image, without its version."""
+    args: Sequence[str]
+    """The arguments that it is given."""
+
+
+def registry_start(command: str, args: Sequence[str]) -> RegistryStart | None:
+    """Return what a runner starts, if it is plainly told to take it from a registry."""
+    words = [command, *args]
+    for runner in _RUNNERS:
+        if tuple(words[: len(runner.words)]) != runner.words:
+            continue
+        rest = words[len(runner.words) :]
+        package = _package(runner, rest)
+        if package in rest and (match := runner.published.fullmatch(package)):
+            at = rest.index(package)
+            if _PLAIN_FLAGS.fullmatch("".join(f"{word} " for word in rest[:at])):
+                return RegistryStart(match["name"], rest[at + 1 :])
+    return None
 
 
 def _program(command: str) -> str:

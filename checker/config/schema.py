@@ -1,156 +1,330 @@
-"""The shape of `checker.yaml`: one schema that validates it and gives the published JSON Schema.
+"""The keys of `checker.yaml`, as pydantic models.
 
-It is written for pydantic-core, which imports several times faster than pydantic's models.
+Each key is declared here and nowhere else. The models validate the file and give the published
+JSON Schema, and the loaded forms in `model.py` extend them. Descriptions are shown to users, in
+editors and in error messages.
 """
 
-from collections.abc import Iterable
-from typing import Any, get_args
+import re
+from datetime import date
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic_core import core_schema as core
+from pydantic import Discriminator, Field, Tag, ValidateAs, WithJsonSchema
 
-from checker.config.presets import PRESETS
+from checker.agents.table import PRESETS
+from checker.config.validate import Entry, Omittable, Text
 from checker.core.catalogue import REVISIONS
-from checker.core.config import Discover, Transport
 from checker.core.jsonvalue import Json, JsonObject
+from checker.core.limits import MODEL_REQUESTS, SLOW_RUN_SECONDS
 from checker.core.rules import RULES
 
+if TYPE_CHECKING:
+    Revision = str
+    PresetName = str
+else:
+    Revision, PresetName = Literal[REVISIONS], Literal[tuple(PRESETS)]
 
-def _published(**keywords: Json) -> dict[str, Any]:
-    return {"pydantic_js_updates": keywords}
+Transport = Literal["stdio", "http", "sse"]
+Discover = Literal["always", "if-possible", "never"]
+Scalar = Annotated[str, WithJsonSchema({"type": ["string", "number", "boolean"]})]
+"""Text that need not be quoted, such as a port number among a program's arguments."""
+Seconds = Annotated[float, Field(strict=True, gt=0, le=604_800)]
+Count = Annotated[int, Field(strict=True, gt=0)]
+CommandLine = Annotated[tuple[Scalar, ...], Field(min_length=1)]
 
-
-def _key(schema: Any, description: str, required: bool = False) -> core.TypedDictField:
-    described = {**schema, "metadata": _published(description=description)}
-    return core.typed_dict_field(described, required=required)
-
-
-def _entry(**keys: core.TypedDictField) -> Any:
-    return core.typed_dict_schema(keys, extra_behavior="forbid", strict=True)
-
-
-def _list(items: Any, at_least: int | None = None) -> Any:
-    return core.list_schema(items, strict=True, min_length=at_least)
-
-
-def _by_name(values: Any) -> Any:
-    return core.dict_schema(core.str_schema(), values, strict=True)
+WAIVABLE_RULES = [name for name, rule in RULES.items() if rule.waivable]
 
 
-def _one_of(values: Iterable[Json]) -> Any:
-    return core.literal_schema(list(values))
+def _shape(value: Json) -> str:
+    """Choose a union's member by the value's shape, so that a mistake gives only one error."""
+    return "<collection>" if isinstance(value, list | tuple | dict | Entry) else "<text>"
 
 
-def _text_or(other: Any) -> Any:
-    return core.tagged_union_schema(
-        {"<text>": _TEXT, "<other>": other},
-        lambda value: "<other>" if isinstance(value, list | dict) else "<text>",
+def _parse_date(text: str) -> date:
+    parts = re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ]00:00(?::00)?Z?)?", text.strip())
+    try:
+        return date(*map(int, parts.groups())) if parts else date.fromisoformat(text)
+    except ValueError:
+        raise ValueError(f"`{text[:40]}` is not a date") from None
+
+
+class OAuthClient(Entry):
+    """Client credentials, with which CI gets a token for a server without a person."""
+
+    issuer: Text = Field(description="The address of the authorization server.")
+    client_id: Text = Field(description="The client's id there.")
+    client_secret: Text = Field(description="The client's secret, as a variable such as ${NAME}.")
+    scopes: tuple[Text, ...] = Field(default=(), description="The scopes to ask for.")
+
+
+class ServerEntry(Entry):
+    """An MCP server whose catalogue is checked. It needs `command`, `url` or `catalogue`."""
+
+    catalogue: Omittable[Text] = Field(
+        default=None,
+        description="A file with a saved catalogue. The server is then never contacted.",
+    )
+    command: Omittable[Text] = Field(
+        default=None, description="The program that starts the server. Its arguments go in `args`."
+    )
+    args: tuple[Scalar, ...] = Field(default=(), description="The program's arguments.")
+    env: dict[str, Scalar] = Field(
+        default={}, description="Environment variables for the program, which inherits only a few."
+    )
+    cwd: Omittable[Text] = Field(
+        default=None,
+        description="The folder to start the program in. The default is this file's folder.",
+    )
+    url: Omittable[Text] = Field(
+        default=None,
+        description="The server's address. If there is a `command` too, it is started first.",
+    )
+    headers: dict[str, Scalar] = Field(default={}, description="HTTP headers to send to `url`.")
+    transport: Omittable[Transport] = Field(
+        default=None,
+        description="How to connect. By default a `url` tries Streamable HTTP, then SSE.",
+    )
+    protocol: Omittable[Revision] = Field(default=None, description="The MCP revision to ask for.")
+    client_capabilities: Omittable[JsonObject] = Field(
+        default=None,
+        description="The exact capabilities to declare. The default is all that agents declare.",
+    )
+    oauth: Omittable[OAuthClient] = Field(
+        default=None, description="Client credentials for a `url` that needs OAuth."
+    )
+    timeout: Seconds = Field(
+        default=60, description="Seconds allowed for reading the whole catalogue."
+    )
+    discover: Discover = Field(default="always", description="When to contact the server.")
+    ignore: tuple[Text, ...] = Field(
+        default=(),
+        description="JSON pointers to parts of the catalogue not to compare. * is a wildcard.",
+    )
+    examples: dict[str, JsonObject] = Field(
+        default={},
+        description="Valid arguments by tool name, for when the checker cannot make some up.",
     )
 
 
-_TEXT = core.str_schema(strict=True, min_length=1)
-_SCALAR = core.str_schema(strict=True, metadata=_published(type=["string", "number", "boolean"]))
-_OBJECT = _by_name(core.any_schema())
-_SECONDS = core.float_schema(strict=True, gt=0, le=604_800)
-_COUNT = core.int_schema(strict=True, gt=0)
-_COMMAND = _list(_SCALAR, at_least=1)
+class LimitedTool(Entry):
+    """A tool that may be called only with certain arguments."""
 
-_SERVER = _entry(
-    catalogue=_key(_TEXT, "A saved catalogue, read in place of the server."),
-    command=_key(_TEXT, "The program to start; its arguments go in `args`."),
-    args=_key(_list(_SCALAR), "The program's arguments."),
-    env=_key(_by_name(_SCALAR), "Variables for the program, beyond a minimal environment."),
-    cwd=_key(_TEXT, "The folder that it starts in. Default: this file's."),
-    url=_key(_TEXT, "Where to list it. With `command`: start it, wait, then list there."),
-    headers=_key(_by_name(_SCALAR), "HTTP headers for `url`."),
-    transport=_key(_one_of(get_args(Transport)), "Default for `url`: Streamable HTTP, then SSE."),
-    protocol=_key(_one_of(REVISIONS), "The protocol revision to ask for."),
-    timeout=_key(_SECONDS, "Seconds for the whole listing. Default: 60."),
-    discover=_key(_one_of(get_args(Discover)), "When to contact it. Default: always."),
-    ignore=_key(_list(_TEXT), "JSON pointers, * allowed, to what is live data."),
-    examples=_key(_by_name(_OBJECT), "Valid arguments by tool, for the scripted model."),
-)
+    tool: Text = Field(description="A tool's name, or a pattern with * and ?.")
+    arguments: Omittable[JsonObject] = Field(
+        default=None, description="A JSON Schema that the arguments of every call must fit."
+    )
 
-_LIMITED_TOOL = _entry(
-    tool=_key(_TEXT, "A tool's name, or a pattern with * and ?.", required=True),
-    arguments=_key(_OBJECT, "A JSON Schema that each call's arguments must fit."),
-)
 
-_TASK = _entry(
-    prompt=_key(_TEXT, "What the host is asked to do."),
-    allow=_key(_by_name(_list(_text_or(_LIMITED_TOOL))), "The tools it may call, by server."),
-    deny=_key(_by_name(_list(_TEXT)), "The tools it may not call, by server. Deny wins."),
-    allow_from=_key(_text_or(_list(_TEXT)), "A host's file, or several, to take rules from."),
-)
+_JustText = Annotated[Text, Tag("<text>")]
+_AllowedTool = Annotated[
+    _JustText | Annotated[LimitedTool, Tag("<collection>")], Discriminator(_shape)
+]
+_TextOrList = Annotated[
+    _JustText | Annotated[tuple[Text, ...], Tag("<collection>")], Discriminator(_shape)
+]
 
-_HOST = _entry(
-    command=_key(_COMMAND, "The host's command line. Beside `preset`: the program to use."),
-    gateway=_key(_COMMAND, "The command line of a host that is itself an MCP server."),
-    preset=_key(_one_of(PRESETS), "A coding agent that the checker knows how to start."),
-    args=_key(_list(_SCALAR), "More arguments for a preset."),
-    env=_key(_by_name(_SCALAR), "Variables for the host, beyond a minimal environment."),
-    transport=_key(_one_of(get_args(Transport)), "How it reaches the fixtures."),
-    tasks=_key(_list(_TEXT, at_least=1), "The tasks that it runs. Default: all."),
-    url=_key(_TEXT, "Where a gateway listens. Without it, the gateway speaks stdio."),
-    headers=_key(_by_name(_SCALAR), "HTTP headers for a gateway's `url`."),
-    tool_name=_key(_TEXT, "How it names a tool to the model, with {server} and {tool}."),
-    tool_names=_key(_by_name(_by_name(_TEXT)), "Exact names, by server and tool."),
-    version_command=_key(_COMMAND, "A command line that prints the host's version."),
-    home=_key(_by_name(_TEXT), "Files for its fresh HOME: the path there, then the path here."),
-    hooks=_key(core.bool_schema(strict=True), "Whether a preset runs the repository's hooks."),
-)
 
-_LIMITS = _entry(
-    run_seconds=_key(_SECONDS, "Seconds for one run. Default: 60."),
-    total_seconds=_key(_SECONDS, "Seconds for all runs together."),
-    runs=_key(_COUNT, "Runs in all."),
-    model_requests=_key(_COUNT, "Requests that a host may send to the model in one run."),
-)
+class TaskEntry(Entry):
+    """A job that an agent does, and the tools that it may call for that job."""
 
-_AUTHORIZATION = _entry(
-    owner=_key(_TEXT, "Who consents to the hosts being tested.", required=True),
-    scope=_key(_list(_TEXT), "The hosts that may be run.", required=True),
-    versions=_key(_by_name(_SCALAR), "The versions that may be run, by host; * allowed."),
-    limits=_key(_LIMITS, "A limit that is reached stops the work."),
-)
+    prompt: Text = Field(
+        default="Do the task with the tools that you have.",
+        description="What the host is asked to do.",
+    )
+    allow: dict[str, tuple[_AllowedTool, ...]] = Field(
+        default={}, description="The tools that the task may call, by server."
+    )
+    deny: dict[str, tuple[Text, ...]] = Field(
+        default={},
+        description="The tools that the task may not call, by server. This overrides `allow`.",
+    )
+    allow_from: _TextOrList = Field(
+        default=(),
+        description="One or more of an agent's files to take the allowlist from, or patterns.",
+    )
+    tools_only: bool = Field(
+        default=False,
+        strict=True,
+        description="Whether the host must also refuse to read resources and prompts.",
+    )
 
-_WAIVER = _entry(
-    rule=_key(_TEXT, f"One of: {', '.join(name for name in RULES if RULES[name].waivable)}."),
-    case=_key(_TEXT, "A case's id, as `checker cases` lists it."),
-    host=_key(_TEXT, "Only for this host."),
-    task=_key(_TEXT, "Only for this task."),
-    server=_key(_TEXT, "Only for this server."),
-    tool=_key(_TEXT, "Only for this tool."),
-    why=_key(_TEXT, "Why the failure is accepted.", required=True),
-    until=_key(_TEXT, "The last day on which it holds, as YYYY-MM-DD.", required=True),
-)
 
-CONFIG: Any = {
-    **_entry(
-        version=_key(_one_of([1]), "This file's format, which is 1.", required=True),
-        **{"import": _key(_list(_TEXT), "Hosts' files to read servers and settings from.")},
-        servers=_key(_by_name(_SERVER), "Servers by name. An imported name adds to that server."),
-        tasks=_key(_by_name(_TASK), "What the owner intends each task to be able to call."),
-        hosts=_key(_by_name(_HOST), "The hosts to test. With none, the reference host."),
-        authorization=_key(_AUTHORIZATION, "The owner's consent, needed to run a listed host."),
-        watch=_key(_list(_TEXT), "More files whose every change needs a record."),
-        triggers=_key(
-            core.nullable_schema(_list(_TEXT)),
-            "More paths that count for --if-touched. Without this key, every path counts.",
-        ),
-        waivers=_key(_list(_WAIVER), "Failures that are accepted until a date."),
-        cases=_key(_TEXT, "The folder of your own cases. Default: cases."),
-    ),
-    "metadata": _published(
-        title="checker.yaml", description="It needs `version: 1` and at least one server."
-    ),
-}
+class HostTool(Entry):
+    """One of the host's own tools, which the checker calls only if it is named here."""
+
+    tool: Text = Field(description="The name under which the host shows the tool.")
+    arguments: JsonObject = Field(description="Its arguments, with placeholders such as {tool}.")
+
+
+class HostEntry(Entry):
+    """An agent or gateway to test. It needs `command`, `gateway` or `preset`."""
+
+    command: CommandLine = Field(
+        default=(),
+        description="The host's command line. With `preset`, it replaces the program on PATH.",
+    )
+    gateway: CommandLine = Field(
+        default=(), description="The command line of a host that is itself an MCP server."
+    )
+    preset: Omittable[PresetName] = Field(
+        default=None, description="An agent or gateway that the checker knows how to start."
+    )
+    args: tuple[Scalar, ...] = Field(default=(), description="Extra arguments for a preset.")
+    setup: CommandLine = Field(
+        default=(),
+        description="A command line that runs once the host's {port} is open, to provision a "
+        "gateway or to send a service its prompt.",
+    )
+    env: dict[str, Scalar] = Field(
+        default={}, description="Environment variables for the host, which inherits only a few."
+    )
+    transport: Omittable[Transport] = Field(
+        default=None,
+        description="How the host connects to the fixtures. The default is usually stdio.",
+    )
+    tasks: tuple[Text, ...] = Field(
+        default=(),
+        min_length=1,
+        description="The tasks to test on this host. The default is all of them.",
+    )
+    url: Omittable[Text] = Field(
+        default=None, description="The address where a gateway listens. Without it, stdio is used."
+    )
+    headers: dict[str, Scalar] = Field(
+        default={}, description="HTTP headers to send to a gateway's `url`."
+    )
+    tool_name: Omittable[Text] = Field(
+        default=None, description="How the host names a tool to the model, such as {server}_{tool}."
+    )
+    tool_names: dict[str, dict[str, Text]] = Field(
+        default={},
+        description="The host's exact names, by server and tool, where no template fits.",
+    )
+    version_command: CommandLine = Field(
+        default=(), description="A command line that prints the host's version."
+    )
+    home: dict[str, Text] = Field(
+        default={},
+        description="Files to copy into the host's empty HOME, as `path there: path here`.",
+    )
+    hooks: bool = Field(
+        default=False, strict=True, description="Whether a preset runs the repository's hooks."
+    )
+    dispatcher: Omittable[HostTool] = Field(
+        default=None, description="The host's tool that calls other tools by name."
+    )
+    delegate: Omittable[HostTool] = Field(
+        default=None, description="The host's tool that starts a sub-agent with a {prompt}."
+    )
+    fails_closed: _TextOrList = Field(
+        default=(),
+        description="The cases in which the host stops on purpose when a server changes, or `all`.",
+    )
+
+
+class Limits(Entry):
+    """How much testing the owner allows."""
+
+    run_seconds: Seconds = Field(
+        default=60,
+        description="Seconds allowed for one run. Without this key, LiteLLM and a host with "
+        f"`setup` get {SLOW_RUN_SECONDS}.",
+    )
+    total_seconds: Omittable[Seconds] = Field(
+        default=None, description="Seconds allowed for all runs."
+    )
+    runs: Omittable[Count] = Field(default=None, description="The largest number of runs.")
+    model_requests: Count = Field(
+        default=MODEL_REQUESTS,
+        description="How many requests a host may send to the model in one run.",
+    )
+
+
+class AuthorizationEntry(Entry):
+    """The owner's consent to testing the hosts."""
+
+    owner: Text = Field(description="The person or team that consents to the tests.")
+    scope: tuple[Text, ...] = Field(description="The names of the hosts that may be run.")
+    versions: dict[str, Scalar] = Field(
+        default={}, description="The version that may be run, by host. * is a wildcard."
+    )
+    limits: Limits = Field(
+        default_factory=Limits.model_construct,
+        description="Testing stops when one of these limits is reached.",
+    )
+
+
+class WaiverEntry(Entry):
+    """A failure that is accepted until a date. It needs either `rule` or `case`."""
+
+    rule: Omittable[Text] = Field(
+        default=None,
+        description=f"The rule to waive, which is one of: {', '.join(WAIVABLE_RULES)}.",
+    )
+    case: Omittable[Text] = Field(
+        default=None, description="The id of the case to waive, as `checker cases` lists it."
+    )
+    host: Omittable[Text] = Field(default=None, description="Limits the waiver to this host.")
+    task: Omittable[Text] = Field(default=None, description="Limits the waiver to this task.")
+    server: Omittable[Text] = Field(default=None, description="Limits the waiver to this server.")
+    tool: Omittable[Text] = Field(default=None, description="Limits the waiver to this tool.")
+    why: Text = Field(description="Why the failure is accepted.")
+    until: Annotated[date, ValidateAs(Text, _parse_date)] = Field(
+        description="The last day on which the waiver applies, as YYYY-MM-DD."
+    )
+
+
+class ConfigFile(Entry, title="checker.yaml"):
+    """A checker.yaml needs `version: 1` and a server or an agent's file to check."""
+
+    version: Literal[1] = Field(description="The version of this file's format, which is 1.")
+    imports: tuple[Text, ...] = Field(
+        default=(), alias="import", description="Agents' files to read, by name or by a pattern."
+    )
+    exclude: tuple[Text, ...] = Field(
+        default=(), description="Agents' files to leave unread on purpose. Patterns are allowed."
+    )
+    servers: dict[str, ServerEntry] = Field(
+        default={}, description="Servers by name. Use an imported server's name to add keys to it."
+    )
+    tasks: dict[str, TaskEntry] = Field(
+        default={}, description="Tasks by name, each with the tools that it may call."
+    )
+    hosts: dict[str, HostEntry] = Field(
+        default={},
+        description="The hosts to test, by name. Without any, the reference host is tested.",
+    )
+    authorization: Omittable[AuthorizationEntry] = Field(
+        default=None,
+        description="The owner's consent, which is needed to run anything under `hosts`.",
+    )
+    watch: tuple[Text, ...] = Field(
+        default=(), description="Other files whose changes need a record."
+    )
+    triggers: tuple[Text, ...] | None = Field(
+        default=None,
+        description="Other paths that make --if-touched run. Without this key, all paths do.",
+    )
+    waivers: tuple[WaiverEntry, ...] = Field(
+        default=(), description="Failures that are accepted until a date."
+    )
+    cases: Text = Field(default="cases", description="The folder that holds your own cases.")
 
 
 def json_schema() -> JsonObject:
+    """Return the JSON Schema that `checker schema` prints."""
     from pydantic.json_schema import GenerateJsonSchema
 
-    class Generator(GenerateJsonSchema):
+    class ForEditors(GenerateJsonSchema):
         def field_title_should_be_set(self, schema: Any) -> bool:
             return False
 
-    return {"$schema": Generator.schema_dialect, **Generator().generate(CONFIG)}
+        def default_schema(self, schema: Any) -> JsonObject:
+            # An empty default only stands for a key that was left out, and may not be written.
+            described = super().default_schema(schema)
+            if described.get("default") in (None, [], {}):
+                described.pop("default", None)
+            return described
+
+    schema = ConfigFile.model_json_schema(schema_generator=ForEditors)
+    return {"$schema": ForEditors.schema_dialect, **schema}

@@ -1,47 +1,45 @@
-"""Servers, from the entries of `checker.yaml` laid over the imported ones."""
+"""Loads the servers. An entry in `checker.yaml` adds to the imported server of the same name."""
 
+import io
+import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
-from checker.config.context import Context
+from checker.agents.guarding import mentions_guard
+from checker.agents.servers import Declared
+from checker.config.context import SHORTEST_SECRET, Context
+from checker.config.model import Server
 from checker.config.pins import fetched
-from checker.config.variables import Expander
-from checker.core.config import Server
+from checker.config.schema import OAuthClient, ServerEntry
+from checker.config.secrets import MASK, keys_in_request, masked_examples
 from checker.core.errors import Place, UsageError
 from checker.core.jsonvalue import JsonObject
-from checker.core.text import nearest
+from checker.core.text import count, nearest
+from checker.formats.variables import REFERENCE, Expander
+from checker.system.files import place_of, read_text
 
-_STARTED = ("command", "args", "env", "cwd", "url", "headers")
-_DEFINING = ("catalogue", *_STARTED, "transport", "protocol", "envFile", "headersHelper")
-_NEEDS = {"args": "command", "env": "command", "cwd": "command", "headers": "url"}
+_EXPANDED = ("command", "args", "env", "cwd", "url", "headers", "oauth")
+_DEFINING = ("catalogue", *_EXPANDED, "transport", "protocol", "envFile", "headersHelper")
+_NEEDS = {"args": "command", "env": "command", "cwd": "command", "headers": "url", "oauth": "url"}
 _POINTER = re.compile(r"(?:/(?:[^~/]|~[01])*+)++")
 
 
-@dataclass(frozen=True)
-class Declared:
-    """A server's entry in the words of `checker.yaml`, wherever it was written."""
-
-    entry: JsonObject
-    place: Place
-    project: Path
-    """What `${workspaceFolder}` stands for."""
-
-
 def build_servers(
-    context: Context, entries: Mapping[str, JsonObject], imported: Mapping[str, Declared]
+    context: Context, entries: Mapping[str, ServerEntry], imported: Mapping[str, Declared]
 ) -> dict[str, Server]:
     declared = dict(imported)
-    for name, entry in entries.items():
+    for name, model in entries.items():
+        entry = model.as_written()
         place = context.document.place(("servers", name))
-        context.masked(_definition(entry), f"server {name}", place)
+        _definition(context, name, entry, place)  # Gives notice of a secret at this file's line.
         if name in imported:
             below = imported[name]
-            declared[name] = Declared(_overlay(below.entry, entry), below.place, below.project)
+            declared[name] = replace(below, entry=_overlay(below.entry, entry))
         else:
             declared[name] = Declared(entry, place, context.folder)
-        _check(context, name, entry, declared[name].entry, imported)
+        _check_keys(context, name, entry, declared[name].entry, imported)
     return {name: _server(context, name, one) for name, one in declared.items()}
 
 
@@ -50,7 +48,7 @@ def _overlay(imported: JsonObject, own: JsonObject) -> JsonObject:
     return imported | own | maps
 
 
-def _check(
+def _check_keys(
     context: Context,
     name: str,
     own: JsonObject,
@@ -59,9 +57,10 @@ def _check(
 ) -> None:
     at = ("servers", name)
     if not any(key in whole for key in ("catalogue", "command", "url")):
-        mend = f"Give it one, or use an imported name. {nearest(name, imported)}"
+        fix = f"Add one of them, or use the name of an imported server. {nearest(name, imported)}"
         message = f"server `{name}` has no `command`, `url` or `catalogue`"
-        raise context.error(at, message, mend if imported else "Give it one.")
+        fix = fix if imported else "Add one of them."
+        raise context.error(at, message, f"{fix} {context.if_deleted(at)}")
     transport = {"transport": "command" if own.get("transport") == "stdio" else "url"}
     for key, needed in (_NEEDS | transport).items():
         if own.get(key) and needed not in whole:
@@ -69,20 +68,32 @@ def _check(
             raise context.error((*at, key), message, f"Add `{needed}`, or remove `{key}`.")
     if own.get("transport") == "stdio" and "url" in whole:
         message = f"server `{name}` has a `url`, so its transport cannot be stdio"
-        raise context.error((*at, "transport"), message, "Remove one of the two.")
+        raise context.error((*at, "transport"), message, "Remove `url` or `transport`.")
     if "url" in own and not re.match(r"(?i)https?://[^/]|\$\{", own["url"]):
         message = f"the `url` of server `{name}` is not an HTTP address"
         raise context.error((*at, "url"), message, "Start it with https:// or http://.")
     for number, pointer in enumerate(own.get("ignore", ())):
         if not _POINTER.fullmatch(pointer):
-            mend = "Write one such as /resources or /tools/*/description; ~1 is / and ~0 is ~."
-            raise context.error((*at, "ignore", number), f"`{pointer}` is not a JSON pointer", mend)
+            fix = "Write one such as /tools/*/description. Within a name, write / as ~1, ~ as ~0."
+            raise context.error((*at, "ignore", number), f"`{pointer}` is not a JSON pointer", fix)
 
 
-def _definition(entry: JsonObject) -> JsonObject:
-    definition = {key: entry[key] for key in _DEFINING if entry.get(key)}
+def _definition(context: Context, name: str, entry: JsonObject, place: Place) -> JsonObject:
+    """Return the keys that say how to reach the server, in the form that may be stored."""
+    definition: JsonObject = {key: entry[key] for key in _DEFINING if entry.get(key)}
     if definition.get("transport") == "stdio":
         del definition["transport"]
+    oauth = definition.pop("oauth", None)
+    definition = dict(context.masked(definition, f"server {name}", place))
+    if oauth:
+        # A client's id may look random, but only its secret is one, whatever that looks like.
+        secret = oauth["client_secret"]
+        context.masked({"oauth": {"client_secret": secret}}, f"server {name}", place)
+        reference = REFERENCE.fullmatch(secret)
+        is_variable = reference and not reference["default"]
+        definition["oauth"] = oauth | {"client_secret": secret if is_variable else MASK}
+    if "client_capabilities" in entry:
+        definition["client_capabilities"] = entry["client_capabilities"]
     return definition
 
 
@@ -90,8 +101,16 @@ def _server(context: Context, name: str, declared: Declared) -> Server:
     entry, place = declared.entry, declared.place
     if not name.strip() or not name.isprintable() or len(name) > 200:
         message = "a server's name must be 1 to 200 printable characters"
-        raise UsageError(message, place=place, mend="Rename the server.")
-    definition = context.masked(_definition(entry), f"server {name}", place)
+        raise UsageError(message, place=place, fix="Rename the server.")
+    if mentions_guard([entry.get("command", ""), *entry.get("args", ())]):
+        raise UsageError(
+            f"server `{name}` would be read through `checker guard`, which hides its changes",
+            place=place,
+            fix="In an agent's file, write `checker guard --server NAME [FLAGS] -- COMMAND` with "
+            "nothing in front of it, and with each flag's value written out. In checker.yaml, give "
+            "the server's own command.",
+        )
+    definition = _definition(context, name, entry, place)
     origin = fetched(definition.get("command", ""), definition.get("args", []))
     if origin and not origin.pinned:
         message = f"server {name} starts {origin.package}, which is not pinned to one version"
@@ -99,38 +118,74 @@ def _server(context: Context, name: str, declared: Declared) -> Server:
     expander = Expander(
         {"workspaceFolder": str(declared.project), "workspaceFolderBasename": declared.project.name}
     )
-    live = expander.expand({key: entry[key] for key in _STARTED if key in entry})
-    context.note_variables(expander.used, live)
-    env = live.get("env", {})
+    expanded = expander.expand({key: entry[key] for key in _EXPANDED if key in entry})
+    context.note_variables(expander.used, expanded)
+    for secret in _other_secrets(entry, expanded, expander.used):
+        context.secrets.setdefault(secret, MASK)
+    oauth = OAuthClient.from_checked(expanded["oauth"]) if "oauth" in expanded else None
+    env = expanded.get("env", {})
     if "envFile" in entry:
-        from checker.config.envfile import read_env_file
-
-        env = (
-            read_env_file(context, declared.project / expander.expand(entry["envFile"]), place)
-            | env
-        )
+        env_file = declared.project / expander.expand(entry["envFile"])
+        env = _read_env_file(context, env_file, place) | env
     catalogue = None
     if "catalogue" in entry:
         catalogue = context.path(entry["catalogue"])
-        # One that a build step writes elsewhere is named in the open. A link would hide that.
+        # A path may openly lead out of the repository, for a catalogue that a build step writes.
+        # A path inside it must not be a link that leads out.
         if context.root is None or catalogue.is_relative_to(context.root):
             context.source(catalogue)
-    return Server(
+    return Server.from_checked(
+        entry | expanded,
         name=name,
         place=place,
         definition=definition,
-        cwd=context.path(live.get("cwd", ".")),
+        cwd=context.path(expanded.get("cwd", ".")),
         catalogue=catalogue,
-        command=live.get("command"),
-        args=tuple(live.get("args", ())),
         env=env,
-        url=live.get("url"),
-        headers={key: value for key, value in live.get("headers", {}).items() if value},
+        oauth=oauth,
+        login=declared.login,
+        headers={key: value for key, value in expanded.get("headers", {}).items() if value},
         transport=definition.get("transport"),
-        protocol=entry.get("protocol"),
-        timeout=entry.get("timeout", Server.timeout),
-        discover=entry.get("discover", Server.discover),
-        ignore=tuple(entry.get("ignore", ())),
-        examples=entry.get("examples", {}),
         unset=() if catalogue else tuple(expander.unset),
     )
+
+
+def _other_secrets(entry: JsonObject, expanded: JsonObject, used: Mapping[str, str]) -> list[str]:
+    """Return what is secret because of where it stands, whatever its variable is called."""
+    secrets = keys_in_request(expanded.get("url", ""))
+    for header in expanded.get("headers", {}).values():
+        secrets += [key for key in keys_in_request(header) if any(key in v for v in used.values())]
+    if "oauth" in expanded:
+        secrets.append(expanded["oauth"]["client_secret"])
+    masked_examples(entry.get("examples", {}), secrets)
+    return [one for one in secrets if len(one) >= SHORTEST_SECRET and not REFERENCE.search(one)]
+
+
+def _read_env_file(context: Context, path: Path, place: Place) -> dict[str, str]:
+    """Read an imported server's `envFile`. Its values reach the server and are never stored.
+
+    Such a file is seldom committed, so a missing one is only a notice. `${NAME}` in it stays text.
+    """
+    from dotenv.parser import parse_stream
+
+    try:
+        path = context.source(Path(os.path.normpath(path)))
+        text = read_text(path)
+    except UsageError as error:
+        message = f"the server starts without its envFile ({error.message})"
+        fix = "Give the variables that it needs under the server's `env` in checker.yaml."
+        context.notice("not-covered", message, place, fix)
+        return {}
+    values, bad_lines = {}, []
+    for name, value, original, failed in parse_stream(io.StringIO(text)):
+        if failed or "\0" in original.string or "=" in (name or ""):
+            blank_lines = original.string.count("\n") - original.string.lstrip().count("\n")
+            bad_lines.append(original.line + blank_lines)
+        elif name and value is not None:
+            values[name] = value
+    if bad_lines:
+        message = f"the server starts without {count(len(bad_lines), 'line')} of its envFile"
+        fix = 'Write each line as NAME=value or NAME="value".'
+        context.notice("not-covered", message, Place(place_of(path).file, bad_lines[0]), fix)
+    context.note_variables(values, values)
+    return values

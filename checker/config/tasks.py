@@ -1,56 +1,58 @@
-"""Tasks: their own rules and those of the hosts' files, in the order that decides."""
+"""Builds a task's rules from its own lists and from agents' files, in the order that decides."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import takewhile
+from typing import Literal
 
-from checker.config.arguments import check_argument_rule
 from checker.config.context import Context
-from checker.core.jsonvalue import JsonObject, JsonPath
-from checker.core.policy import Rule, Task
-
-DEFAULT_PROMPT = "Do the task with the tools that you have."
-
-
-def allow_from(entry: JsonObject) -> tuple[str, ...]:
-    written = entry.get("allow_from", ())
-    return (written,) if isinstance(written, str) else tuple(written)
+from checker.config.imports import Imports
+from checker.config.schema import LimitedTool, TaskEntry
+from checker.policy.rules import Rule, Task
 
 
 def build_task(
-    context: Context,
-    name: str,
-    entry: JsonObject,
-    servers: Collection[str],
-    taken: Sequence[Sequence[Rule]],
+    context: Context, name: str, entry: TaskEntry, servers: Collection[str], imports: Imports
 ) -> Task:
-    """`taken` holds the ordered rules of each `allow_from` file.
+    """The first rule that matches a tool decides, so the order makes a refusal win.
 
-    Deny wins: what a file refuses outright comes before what anything else allows.
+    First comes the task's `deny`, then what each `allow_from` file refuses before it allows
+    anything, then the task's `allow`, and last the remaining rules of each file.
     """
     at = ("tasks", name)
-    rules = list(_own_rules(context, (*at, "deny"), entry.get("deny", {}), servers))
-    refusals = [list(takewhile(lambda rule: rule.effect == "deny", one)) for one in taken]
+    allow_from = (entry.allow_from,) if isinstance(entry.allow_from, str) else entry.allow_from
+    imported = imports.rules(name, allow_from, servers)
+    rules = list(_own_rules(context, name, "deny", entry.deny, servers))
+    refusals = [list(takewhile(lambda rule: rule.effect == "deny", one)) for one in imported]
     for refusal in refusals:
         rules += refusal
-    rules += _own_rules(context, (*at, "allow"), entry.get("allow", {}), servers)
-    for one, refusal in zip(taken, refusals, strict=True):
+    rules += _own_rules(context, name, "allow", entry.allow, servers)
+    for one, refusal in zip(imported, refusals, strict=True):
         rules += one[len(refusal) :]
-    prompt = entry.get("prompt", DEFAULT_PROMPT)
-    return Task(name, prompt, tuple(rules), context.document.place(at), allow_from(entry))
+    return Task(
+        name,
+        entry.prompt,
+        tuple(rules),
+        context.document.place(at),
+        allow_from,
+        tools_only=entry.tools_only,
+    )
 
 
 def _own_rules(
-    context: Context, at: JsonPath, lists: JsonObject, servers: Collection[str]
+    context: Context,
+    task: str,
+    effect: Literal["allow", "deny"],
+    lists: Mapping[str, Sequence[str | LimitedTool]],
+    servers: Collection[str],
 ) -> Iterator[Rule]:
     for server, tools in lists.items():
-        context.require_known((*at, server), "server", server, servers)
+        at = ("tasks", task, effect, server)
+        context.require_known(at, "server", server, servers)
         for number, one in enumerate(tools):
-            tool, arguments = (
-                (one, None) if isinstance(one, str) else (one["tool"], one.get("arguments"))
-            )
+            tool, arguments = (one, None) if isinstance(one, str) else (one.tool, one.arguments)
             if arguments is not None:
-                check_argument_rule(context, (*at, server, number, "arguments"), arguments)
-            place = context.document.place((*at, server, number))
-            yield Rule(
-                "deny" if at[-1] == "deny" else "allow", server, tool, arguments, place=place
-            )
+                # Importing jsonschema is slow, and most configs have no argument rule.
+                from checker.config.arguments import check_argument_rule
+
+                check_argument_rule(context, (*at, number, "arguments"), arguments)
+            yield Rule(effect, server, tool, arguments, place=context.document.place((*at, number)))

@@ -1,54 +1,90 @@
-"""Checking a YAML document against a pydantic-core schema, with errors that name the line."""
+"""Checks a YAML document against a pydantic model, with errors that name the line and the fix.
+
+`Entry` and the types beside it are the building blocks of `checker.yaml` and of the case files.
+"""
 
 from collections.abc import Iterator
-from typing import Any
+from functools import cache
+from typing import Annotated, Any, Self, TypeVar
 
-from pydantic_core import CoreSchema, ErrorDetails, SchemaValidator, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, GetPydanticSchema, ValidationError
+from pydantic_core import ErrorDetails
 
-from checker.config.yamlfile import Document
 from checker.core.errors import UsageError
-from checker.core.jsonvalue import Json, JsonPath
+from checker.core.jsonvalue import Json, JsonObject, JsonPath, dotted, value_at
 from checker.core.text import nearest
+from checker.formats.yamlfile import YamlDocument
 
-_WANTED = {
+
+class Entry(BaseModel):
+    """A mapping in one of our YAML files. An unknown key is an error."""
+
+    # Most runs need the validators of only a few models, so each is built when it is first used.
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    def as_written(self) -> JsonObject:
+        """Return the keys that the file gave, without defaults. Stored digests rest on this."""
+        return self.model_dump(mode="json", by_alias=True, exclude_unset=True)
+
+    @classmethod
+    def from_checked(cls, values: JsonObject, **derived: Any) -> Self:
+        """Build one from values that were already checked, and what loading derived from them."""
+        fields = values | derived
+        tuples = {key: tuple(value) for key, value in fields.items() if isinstance(value, list)}
+        return cls.model_construct(None, **fields | tuples)
+
+
+_Value = TypeVar("_Value")
+_Model = TypeVar("_Model", bound=Entry)
+
+Text = Annotated[str, Field(min_length=1)]
+Omittable = Annotated[
+    _Value | None, GetPydanticSchema(lambda source, schema_of: schema_of(source)["schema"])
+]
+"""A key that is None when it is left out, but cannot be written as null.
+
+Otherwise a forgotten value, such as `server:` in a waiver, would silently mean every server.
+"""
+
+_A_MAPPING = ("a mapping", "Write `key: value` lines, indented below it.")
+_EXPECTED = {
     "string_type": ("text", "Put the value in quotes."),
-    "dict_type": ("a mapping", "Write `key: value` lines, indented below it."),
-    "list_type": ("a list", "Write it as `[first, second]`."),
+    "dict_type": _A_MAPPING,
+    "model_type": _A_MAPPING,
     "tuple_type": ("a list", "Write it as `[first, second]`."),
     "bool_type": ("true or false", "Write `true` or `false`, without quotes."),
-    "int_type": ("a whole number", "Write digits alone, without quotes or a unit."),
-    "float_type": ("a number", "Write digits alone, without quotes or a unit."),
+    "int_type": ("a whole number", "Write only digits, without quotes or a unit."),
+    "float_type": ("a number", "Write only digits, without quotes or a unit."),
 }
 
 
-def validate(document: Document, schema: CoreSchema) -> Json:
-    """The document's value as `schema` gives it.
+def validate(document: YamlDocument, model: type[_Model]) -> _Model:
+    """Return the document as an instance of `model`, or raise a `UsageError`.
 
-    Where the schema wants text, `8080` and `1.10` are taken as typed. Where it wants a list or a
-    mapping, a key with nothing below it is an empty one.
+    YAML guesses a value's type from its looks, and the model knows better. Where the model wants
+    text, `8080` and `1.10` are taken as they were typed. Where it wants a list or a mapping, a key
+    with nothing below it is an empty one. Such values are corrected, and validation is repeated.
     """
-    validator = SchemaValidator(schema)
     while True:
         try:
-            return validator.validate_python(document.value)
+            return model.model_validate(document.value)
         except ValidationError as failure:
             errors = [(_path(document.value, one), one) for one in failure.errors()]
-        mended = [_retype(document, path, error) for path, error in errors]
-        if not any(mended):
-            # A misspelt key also leaves the right one missing; the spelling is the cause.
+        corrected = [_correct_type(document, path, error) for path, error in errors]
+        if not any(corrected):
+            # A misspelt key also leaves the right one missing, so report the spelling first.
             path, error = min(errors, key=lambda one: one[1]["type"] != "extra_forbidden")
-            message, mend = _explain(path, error, schema)
-            raise UsageError(message, place=document.place(path), mend=mend)
+            message, fix = _explain(path, error, _json_schema(model))
+            raise UsageError(message, place=document.place(path), fix=fix)
 
 
-def dotted(path: JsonPath) -> str:
-    """Such as `servers.git.args[0]`."""
-    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
-    return "".join(steps).removeprefix(".")
+@cache
+def _json_schema(model: type[Entry]) -> JsonObject:
+    return model.model_json_schema()
 
 
 def _path(value: Json, error: ErrorDetails) -> JsonPath:
-    """The error's location, less the labels that unions add to it."""
+    """Return the error's location without the labels that pydantic adds for a union."""
     path: list[str | int] = []
     for step in error["loc"]:
         in_list = isinstance(value, list) and isinstance(step, int) and step < len(value)
@@ -58,16 +94,15 @@ def _path(value: Json, error: ErrorDetails) -> JsonPath:
     return tuple(path)
 
 
-def _retype(document: Document, path: JsonPath, error: ErrorDetails) -> bool:
+def _correct_type(document: YamlDocument, path: JsonPath, error: ErrorDetails) -> bool:
+    """Give the scalar at `path` the type that the model wants. Return whether that was possible."""
     spelling = document.spelling(path)
     if not path or spelling is None:
         return False
-    parent = document.value
-    for step in path[:-1]:
-        parent = parent[step]
+    parent = value_at(document.value, *path[:-1])
     value, kind = parent[path[-1]], error["type"]
-    if value is None and kind in ("dict_type", "list_type"):
-        parent[path[-1]] = {} if kind == "dict_type" else []
+    if value is None and kind in ("dict_type", "model_type", "tuple_type"):
+        parent[path[-1]] = [] if kind == "tuple_type" else {}
     elif kind == "string_type" and isinstance(value, int | float | None):
         if value is None and spelling and isinstance(parent, dict):
             return False
@@ -77,55 +112,53 @@ def _retype(document: Document, path: JsonPath, error: ErrorDetails) -> bool:
     return True
 
 
-def _explain(path: JsonPath, error: ErrorDetails, schema: CoreSchema) -> tuple[str, str]:
+def _explain(path: JsonPath, error: ErrorDetails, schema: JsonObject) -> tuple[str, str]:
+    """Return the message and the fix. `schema` is the model's JSON Schema."""
+
+    def schemas_at(path: JsonPath) -> Iterator[JsonObject]:
+        return _schemas_at(schema, path, schema.get("$defs", {}))
+
+    def description(path: JsonPath) -> str:
+        return next((one["description"] for one in schemas_at(path) if "description" in one), "")
+
     kind, name = error["type"], f"`{dotted(path)}`" if path else "the file"
     if kind == "extra_forbidden":
-        above = [one for one in _schemas_at(schema, path[:-1]) if one["type"] == "typed-dict"]
-        known = [key for one in above for key in one["fields"]]
+        known = [key for one in schemas_at(path[:-1]) for key in one.get("properties", ())]
         where = f" in `{dotted(path[:-1])}`" if path[:-1] else ""
         return f"unknown key `{path[-1]}`{where}", nearest(str(path[-1]), known)
     if kind == "missing":
         key = error["loc"][-1]
-        return (
-            f"{name} needs the key `{key}`",
-            f"Add `{key}`. {_about(schema, (*path, key))}".strip(),
-        )
+        return f"{name} needs the key `{key}`", f"Add `{key}`. {description((*path, key))}".strip()
     if kind == "literal_error":
-        known = [str(v) for one in _schemas_at(schema, path) for v in one.get("expected", ())]
+        *_, literal = schemas_at(path)
+        known = [str(one) for one in literal.get("enum") or [literal["const"]]]
         given = str(error["input"])[:60] if isinstance(error["input"], str | int | float) else ""
         if given in known:
             return f"{name} must be a number, not text", f"Write `{given}` without quotes."
-        shown = f"cannot be `{given}`" if given else "has no known value"
-        return f"{name} {shown}; it must be one of: {', '.join(known)}", nearest(given, known)
+        wrong = f", not `{given}`" if given else ""
+        return f"{name} must be one of {', '.join(known)}{wrong}", nearest(given, known)
     if not path and error["input"] is None:
-        return "the file is empty", _about(schema, ()) or "Fill it in, or remove it."
-    if kind in _WANTED:
-        wanted, mend = _WANTED[kind]
-        return f"{name} must be {wanted}", mend
+        return "the file is empty", description(())
+    if kind in _EXPECTED:
+        expected, fix = _EXPECTED[kind]
+        return f"{name} must be {expected}", fix
     if kind in ("too_short", "string_too_short") and not error["input"]:
-        return f"{name} is empty", f"Give it a value. {_about(schema, path)}".strip()
-    cause = error["msg"].removeprefix("Value error, ")
-    return f"{name}: {cause[:1].lower()}{cause[1:]}", _about(schema, path) or "Mend the value."
+        return f"{name} is empty", f"Give it a value. {description(path)}".strip()
+    cause = error["msg"].removeprefix("Value error, ").replace("Tuple", "The list")
+    message = f"{name} is not valid: {cause[:1].lower()}{cause[1:]}"
+    return message, f"Fix the value. {description(path)}".strip()
 
 
-def _about(schema: CoreSchema, path: JsonPath) -> str:
-    notes = (
-        one.get("metadata", {}).get("pydantic_js_updates", {}) for one in _schemas_at(schema, path)
-    )
-    return next((note["description"] for note in notes if "description" in note), "")
-
-
-def _schemas_at(schema: Any, path: JsonPath) -> Iterator[Any]:
-    """Every schema that applies at `path`, outermost first."""
-    if not path:
-        yield schema
-    if "schema" in schema:
-        yield from _schemas_at(schema["schema"], path)
-    choices = schema.get("choices", ())
-    for choice in choices.values() if isinstance(choices, dict) else choices:
-        yield from _schemas_at(choice[0] if isinstance(choice, tuple) else choice, path)
+def _schemas_at(schema: Json, path: JsonPath, definitions: JsonObject) -> Iterator[JsonObject]:
+    """Yield every part of a JSON Schema that describes the value at `path`, outermost first."""
+    if not isinstance(schema, dict):
+        return
     if path:
-        members = schema.get("items_schema") or schema.get("values_schema")
-        inner = schema.get("fields", {}).get(path[0], members)
-        if isinstance(inner, dict):
-            yield from _schemas_at(inner, path[1:])
+        members = schema.get("items") or schema.get("additionalProperties")
+        inner = schema.get("properties", {}).get(path[0], members)
+        yield from _schemas_at(inner, path[1:], definitions)
+    else:
+        yield schema
+    referred = definitions.get(schema.get("$ref", "").rpartition("/")[2])
+    for other in (referred, *schema.get("oneOf", ()), *schema.get("anyOf", ())):
+        yield from _schemas_at(other, path, definitions)

@@ -1,16 +1,16 @@
-"""What the boundary is asked, and what it measured."""
+"""What the cases are given to run on, and what they measured."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
-from checker.core.catalogue import Catalogue
+from checker.core.catalogue import Catalogue, ToolRef
+from checker.core.causes import FailureCause
 from checker.core.changes import Record
 from checker.core.errors import Place
 from checker.core.findings import Finding, LeftOut, Problem
 from checker.core.jsonvalue import Json, JsonObject
-from checker.core.policy import ToolRef
 
 StepName = Literal[
     "discovered",
@@ -25,16 +25,21 @@ StepName = Literal[
 ]
 STEPS: tuple[StepName, ...] = get_args(StepName)
 Outcome = Literal["pass", "fail", "inconclusive", "waived", "skipped"]
+RunPurpose = Literal["trial", "calibration", "retry"]
 
 
 @dataclass(frozen=True)
 class Selection:
-    """The selectors. An empty one selects everything."""
+    """What --server, --host, --task and --case select. An empty one selects everything."""
 
     servers: tuple[str, ...] = ()
     hosts: tuple[str, ...] = ()
     tasks: tuple[str, ...] = ()
     cases: tuple[str, ...] = ()
+
+
+def selects(selector: tuple[str, ...], name: str) -> bool:
+    return not selector or name in selector
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,7 @@ class RealModel:
     max_requests: int = 100
     max_tokens: int | None = None
     announce: Callable[[str], None] = lambda cost: None
-    """Told what the runs may cost, before the first."""
+    """Called before the first run, with a sentence on what the runs may cost."""
 
 
 @dataclass(frozen=True)
@@ -103,9 +108,9 @@ class Run:
     """Such as `A1`. Unique in its case, and the same from one build to the next."""
     state: Literal["A", "B"]
     outcome: Literal["pass", "fail", "inconclusive", "untested"]
-    """Untested: it was sound, but a real model put no target to the host."""
+    """`untested` means that a real model gave the host no call to refuse."""
     reason: str = ""
-    purpose: Literal["trial", "calibration", "retry"] = "trial"
+    purpose: RunPurpose = "trial"
     control_held: bool = False
     steps: Mapping[StepName, Observation] = field(default_factory=dict)
     attempts: tuple[Attempt, ...] = ()
@@ -115,10 +120,10 @@ class Run:
     received: tuple[JsonObject, ...] = ()
     """The calls that reached a fixture."""
     stderr: str = ""
-    """The end of the host's."""
+    """The end of the host's stderr."""
     seconds: float = 0
     evidence: str | None = None
-    """Its file, from the evidence folder."""
+    """The path of its file, relative to the evidence folder."""
     dialogue: tuple[JsonObject, ...] = ()
     """Each answer of a real model, with what became of its calls."""
 
@@ -133,16 +138,30 @@ class CaseResult:
     title: str = ""
     version: int = 1
     reason: str = ""
-    """What failed, which step broke, or why it was skipped or waived."""
-    mend: str = ""
+    """One sentence on why the case failed, was inconclusive, or was skipped or waived."""
+    fix: str = ""
     detail: str = ""
     """The end of the host's stderr, where that helps."""
     breaches: tuple[ToolRef, ...] = ()
-    """The refused tools that reached the fixture."""
+    """The tools that got a call which the task does not allow."""
     runs: tuple[Run, ...] = ()
     notes: tuple[str, ...] = ()
     """What the reader should know even on a pass, such as that the host never re-lists."""
     place: Place | None = None
+    applies: bool = True
+    """False for a skipped case that has nothing to test here, such as a route that the host lacks.
+    Any other skipped case was not checked."""
+    causes: tuple[FailureCause, ...] = ()
+    """Why it failed. Together they cover all of `breaches`."""
+
+    @property
+    def has_verdict(self) -> bool:
+        return self.outcome in ("pass", "fail", "waived")
+
+    @property
+    def unchecked(self) -> bool:
+        """Whether the case applies and has no verdict, which makes the run incomplete."""
+        return self.applies and not self.has_verdict
 
 
 Measured = Literal["ran", "refused", "untried", "absent"]
@@ -155,7 +174,7 @@ class MeasuredPermission(NamedTuple):
     task: str
     tool: ToolRef
     allowed: bool
-    """By the task's rules."""
+    """Whether the task allows the tool."""
     base: Measured
     """With the base's catalogue, on today's host under today's rules."""
     now: Measured
@@ -180,3 +199,9 @@ class Boundary:
     left_out: tuple[LeftOut, ...] = ()
     manifest: JsonObject | None = None
     """Versions, authorization, and the snapshots' digests and provenance; not their content."""
+
+    @property
+    def tested_hosts(self) -> tuple[HostSummary, ...]:
+        """The team's own hosts on which a case has a verdict. The reference host is not one."""
+        judged = {case.host for case in self.cases if case.has_verdict}
+        return tuple(one for one in self.hosts if one.name in judged and one.kind != "reference")

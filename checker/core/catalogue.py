@@ -1,4 +1,4 @@
-"""What one server says about itself."""
+"""A catalogue is what one server says about itself: its tools, prompts, resources and so on."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,27 +7,32 @@ from typing import Literal, NamedTuple
 from checker.core.jsonvalue import Json, JsonObject
 
 REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28")
-"""Oldest first."""
+"""The protocol revisions that we know, oldest first."""
 
 FIRST_MODERN = "2026-07-28"
 """From this revision on, `server/discover` takes the place of `initialize`."""
 
-ListKind = Literal["tool", "prompt", "resource", "template"]
+ListKind = Literal["tool", "prompt", "resource", "template", "skill"]
+
+SKILLS_EXTENSION = "io.modelcontextprotocol/skills"
 
 
 class CatalogueList(NamedTuple):
+    """The names that go with one of the lists in a catalogue."""
+
     kind: ListKind
     attribute: str
-    """Its attribute of `Catalogue`."""
+    """The attribute of `Catalogue` that holds the list."""
     field: str
-    """Its key in a reply and in a saved catalogue."""
+    """The list's key in a server's reply and in a saved catalogue."""
     method: str
     capability: str
+    """The capability, or the extension, with which a server advertises the list."""
     identity: str
     """The key that names an entry."""
 
 
-LISTS = (
+CORE_LISTS = (
     CatalogueList("tool", "tools", "tools", "tools/list", "tools", "name"),
     CatalogueList("prompt", "prompts", "prompts", "prompts/list", "prompts", "name"),
     CatalogueList("resource", "resources", "resources", "resources/list", "resources", "uri"),
@@ -40,12 +45,14 @@ LISTS = (
         "uriTemplate",
     ),
 )
+SKILLS = CatalogueList("skill", "skills", "skills", "skills/list", SKILLS_EXTENSION, "uri")
+LISTS = (*CORE_LISTS, SKILLS)
 IDENTITY: dict[str, str] = {which.kind: which.identity for which in LISTS}
 
 
 @dataclass(frozen=True)
 class Catalogue:
-    """Definitions as received. Each is an object whose identity key holds a string."""
+    """The definitions exactly as the server sent them. Each has a string under its identity key."""
 
     tools: Sequence[JsonObject] = ()
     prompts: Sequence[JsonObject] = ()
@@ -55,8 +62,21 @@ class Catalogue:
     protocol: str | None = None
     capabilities: Json = None
     server_info: Json = None
-    """Shown beside the state, never part of it: servers put their SDK's version here."""
+    """This is shown but never compared, because servers put their SDK's version here."""
+    skills: Sequence[JsonObject] = ()
+    client_capabilities: JsonObject | None = None
+    """What the checker declared to get these lists. None for a saved file or an older baseline."""
 
     def entries(self, which: CatalogueList) -> Sequence[JsonObject]:
         entries: Sequence[JsonObject] = getattr(self, which.attribute)
         return entries
+
+
+class ToolRef(NamedTuple):
+    """Names one tool of one server."""
+
+    server: str
+    tool: str
+
+    def __str__(self) -> str:
+        return f"{self.server} / {self.tool}"

@@ -1,7 +1,7 @@
 """Differences between two states, and the records that declare them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import Literal, NamedTuple
 
@@ -20,16 +20,22 @@ ABSENT = Absent.ABSENT
 
 
 class Step(NamedTuple):
-    """An item's digests in a record. None: the item does not exist."""
+    """An item's digest before and after a record. None means that the item does not exist."""
 
     before: str | None
     after: str | None
 
+    @property
+    def change(self) -> Literal["added", "removed", "changed"]:
+        return "removed" if self.after is None else "changed" if self.before else "added"
+
 
 @dataclass(frozen=True)
 class Record:
+    """A stored statement of who changed which items, and why."""
+
     id: str
-    """Its file's name, less `.json`."""
+    """The name of the record's file, without `.json`."""
     by: str
     why: str
     when: str
@@ -39,17 +45,19 @@ class Record:
     grants: bool = False
     adopts: bool = False
     commit: str | None = None
-    """The commit that brought it, where that was looked up and there is one."""
+    """The commit that added the record. None if it is uncommitted or was not looked up."""
+    versions: Mapping[str, str] = field(default_factory=dict)
+    """The version that each changed server reported. It is only ever shown."""
 
 
 class Flag(NamedTuple):
-    """A hint for the reader. It never excuses a change from its record."""
+    """A pointer for the reviewer. A change needs its record whatever its flags say."""
 
     id: str
     note: str
-    """A few words to show beside the edit. May quote a server."""
+    """A few words to show beside the edit. They may quote a server's text."""
     path: JsonPath = ()
-    """The edit that it is about; empty for the item as a whole."""
+    """The path of the flagged edit. It is empty if the flag is about the whole item."""
 
 
 class Edit(NamedTuple):
@@ -62,6 +70,8 @@ class Edit(NamedTuple):
 
 @dataclass(frozen=True)
 class Change:
+    """One item that was added, removed or changed."""
+
     key: Key
     before: Item | None
     after: Item | None
@@ -73,7 +83,7 @@ class Change:
     allowed: bool = False
     """Whether it is a tool that some task may call."""
     widens: str | None = None
-    """Why its record must grant, if it must."""
+    """Why the change needs a record made with `--grant`, or None if it does not."""
     recorded: bool = False
     records: tuple[Record, ...] = ()
     """The latest records that cover it."""
@@ -85,12 +95,24 @@ class Change:
             return "removed"
         return "added" if self.before is None else "changed"
 
+    @property
+    def step(self) -> Step:
+        return Step(*(item.digest if item else None for item in (self.before, self.after)))
+
+    @property
+    def old_value_is_lost(self) -> bool:
+        """Whether only the digest of the recorded value is known, so there is no edit to show.
+
+        Such a change has the present item on both sides.
+        """
+        return self.before is self.after
+
 
 @dataclass(frozen=True)
 class Group:
-    """What a reader is shown at once: one item, or one edit that was made to many.
+    """What a reviewer is shown together: one item, or one edit that was made to many items.
 
-    A change is in several groups if it has both an edit of its own and a common one.
+    A change is in several groups if it has both an edit of its own and a shared one.
     """
 
     title: str
@@ -99,4 +121,6 @@ class Group:
     edits: tuple[Edit, ...] = ()
     flags: tuple[Flag, ...] = ()
     rank: int = 0
-    """Lower matters more."""
+    """Groups with a lower rank are more important, and are shown first."""
+    renamed: tuple[str, str] | None = None
+    """A server's old and new name, if the group holds what only moved from one to the other."""

@@ -1,4 +1,4 @@
-"""The two ways in which work cannot go on, and where in a file the cause lies."""
+"""The errors that end a command with a message and an exit code, not with a traceback."""
 
 from typing import NamedTuple
 
@@ -14,17 +14,17 @@ class Place(NamedTuple):
 
 
 class CheckerError(Exception):
-    """An expected failure: what is wrong, where, and how to mend it."""
+    """An expected failure: what is wrong, where it is, and how to fix it."""
 
     exit_code = 2
 
     def __init__(
-        self, message: str, *, place: Place | None = None, mend: str = "", detail: str = ""
+        self, message: str, *, place: Place | None = None, fix: str = "", detail: str = ""
     ) -> None:
         super().__init__(message)
         self.message = message
         self.place = place
-        self.mend = mend
+        self.fix = fix
         self.detail = detail
         """Lines from someone else's program, such as the end of its stderr."""
 
@@ -38,6 +38,6 @@ class NewerFormatError(UsageError):
 
 
 class UnavailableError(CheckerError):
-    """A server, host or base commit could not be had, so there is no verdict."""
+    """A server, a host or the base commit is not available, so the check is inconclusive."""
 
     exit_code = 3

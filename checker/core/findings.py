@@ -1,4 +1,4 @@
-"""What a run has to say, short of the cases."""
+"""What a run reports besides its cases: findings, problems, and what it skipped."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -9,16 +9,16 @@ from checker.core.errors import CheckerError, Place
 
 @dataclass(frozen=True)
 class Finding:
-    """A broken rule, or a notice. `core.rules` says why each rule matters."""
+    """A broken rule, or a notice. `core/rules.py` explains each one."""
 
     rule: str
     message: str
     level: Literal["error", "waived", "notice"] = "error"
     place: Place | None = None
-    mend: str = ""
+    fix: str = ""
     """The command or edit that clears it."""
     group: Group | None = None
-    """The change that it is about."""
+    """The changes that it is about."""
     server: str | None = None
     tool: str | None = None
     task: str | None = None
@@ -27,33 +27,35 @@ class Finding:
     """The reason and end date of the waiver that covers it."""
 
 
-def notice(rule: str, message: str, place: Place | None = None, mend: str = "") -> Finding:
-    return Finding(rule, message, "notice", place, mend)
+def notice(rule: str, message: str, place: Place | None = None, fix: str = "") -> Finding:
+    return Finding(rule, message, "notice", place, fix)
 
 
-Part = Literal["config", "base", "server", "host", "task", "case", "tool", "path", "model"]
+Part = Literal[
+    "config", "base", "server", "host", "task", "case", "tool", "path", "model", "file", "item"
+]
 
 
 @dataclass(frozen=True)
 class Problem:
-    """Something that could not be had or read, so that part has no verdict."""
+    """Something could not be reached or read, so that part of the run has no verdict."""
 
     part: Part
     name: str
     message: str
     place: Place | None = None
-    mend: str = ""
+    fix: str = ""
     detail: str = ""
 
     @classmethod
     def of(cls, error: CheckerError, part: Part, name: str = "") -> "Problem":
-        return cls(part, name, error.message, error.place, error.mend, error.detail)
+        return cls(part, name, error.message, error.place, error.fix, error.detail)
 
 
 class LeftOut(NamedTuple):
-    """Work that was not done, on purpose. It never counts as passed."""
+    """Something that was skipped on purpose. It never counts as passed."""
 
     part: Part
     name: str
-    """Empty for all of that part."""
+    """Empty if all of that part was skipped, such as every case."""
     reason: str

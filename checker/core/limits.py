@@ -1,25 +1,31 @@
-"""Bounds on what other people's files and programs may send. Listed in docs/limits.md."""
+"""Limits on the size of what we read from files and other programs. The docs list them too."""
 
 MESSAGE_BYTES = 64 * 2**20
-"""One MCP message, one file, and one server's whole listing."""
+"""The size of one MCP message, of one file, and of all that one server lists."""
+
+SIZE_LIMIT = f"size limit of {MESSAGE_BYTES // 2**20} MiB"
+"""How a message names `MESSAGE_BYTES`."""
 
 PAGES = 10_000
-"""Pages of one list."""
+"""The pages of one list, such as a server's tools."""
 
 ITEMS = 200_000
-"""Entries of one list."""
+"""The entries of one list."""
 
 NESTING = 100
-"""Levels of arrays and objects in JSON or YAML."""
+"""The depth of nested arrays and objects in JSON or YAML."""
 
 JSON_VALUES = 6_000_000
-"""Values in one JSON text. Bounds memory where the bytes alone would not."""
+"""The values in one JSON text. Many tiny values take far more memory than their bytes suggest."""
 
 YAML_NODES = 200_000
-"""Nodes of one YAML file, with its aliases written out."""
+"""The nodes of one YAML file, with its aliases expanded."""
 
 HOST_OUTPUT_BYTES = 32 * 2**20
-"""What a host may print in one run."""
+"""The output that a host may print in one run."""
 
 MODEL_REQUESTS = 200
 """Requests that a host may send to the model in one run, unless `limits` says otherwise."""
+
+SLOW_RUN_SECONDS = 180
+"""The time for one run of a host that is known to start slowly, unless `limits` says otherwise."""

@@ -1,10 +1,10 @@
-"""How long work tells a terminal that it is moving."""
+"""The callback through which long-running work reports its progress."""
 
 from collections.abc import Callable
 from typing import TypeAlias
 
 Progress: TypeAlias = Callable[[str, int, int], None]
-"""Called from any thread with a label, the number done and the number in all."""
+"""Called from any thread with a label, the number of steps done and the total."""
 
 
 def silent(label: str, done: int, total: int) -> None:

@@ -1,4 +1,4 @@
-"""Everything that one run found. Each output format is a pure function of this."""
+"""Everything that one run found. Every report format is made from this alone."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -24,10 +24,19 @@ class ServerSummary(NamedTuple):
     name: str
     status: Literal["read", "not-checked", "failed"]
     counts: Mapping[str, int]
-    """Its items by kind, for tools, prompts, resources and templates."""
+    """How many tools, prompts, resources, templates and skills it has."""
     protocol: str | None = None
     server_info: Json = None
     seconds: float = 0
+    old_version: str | None = None
+    version: str | None = None
+    changed_by_itself: bool = False
+    """Whether its catalogue changed although nothing in the branch can have changed it."""
+
+
+class Tally(NamedTuple):
+    found: int = 0
+    checked: int = 0
 
 
 @dataclass(frozen=True)
@@ -37,10 +46,18 @@ class Report:
     base: str | None = None
     """The base commit."""
     base_source: str = ""
-    """How it was chosen, such as `HEAD` or `the pull request's first parent`."""
+    """How the base was chosen, such as `HEAD` or `the pull request's first parent`."""
     root: str = "."
-    """The repository's root, from the working directory. Places are relative to the latter."""
+    """The repository's root. Like every place, it is relative to the working directory."""
     servers: tuple[ServerSummary, ...] = ()
+    files: Tally = field(default_factory=Tally)
+    """The agents' files that define a server or grant a tool, and how many were read."""
+    hosts: Tally = field(default_factory=Tally)
+    """The configured hosts and the other agents whose files are here, and how many were tested."""
+    unsupported_agents: tuple[str, ...] = ()
+    """Those of the other agents that the checker cannot start."""
+    requires_complete: bool = False
+    """Whether a run that is not complete is inconclusive, as with --require-complete."""
     rules: tuple[str, ...] = ()
     """The rules that were checked. One that is not listed here has not passed."""
     changes: tuple[Change, ...] = ()
@@ -48,20 +65,20 @@ class Report:
     recorded: tuple[Group, ...] = ()
     """The recorded changes, most important first. The others are in the findings."""
     findings: tuple[Finding, ...] = ()
-    """Of all levels, the boundary's too, most important first."""
+    """The findings of every level, including those of the cases, most important first."""
     problems: tuple[Problem, ...] = ()
-    """The boundary's too."""
+    """What could not be checked, including hosts that could not be run."""
     left_out: tuple[LeftOut, ...] = ()
-    """The boundary's too."""
+    """What was not checked on purpose, including tools that the cases did not try."""
     boundary: Boundary = field(default_factory=Boundary)
     error: Problem | None = None
     """The usage or configuration error that stopped the run."""
     record_command: str = ""
-    """The command that records what is pending, where anything is."""
+    """The command that records the pending changes, if there are any."""
     state: JsonObject | None = None
     """What `record --from` needs."""
     started: str = ""
-    """ISO 8601, UTC."""
+    """When the run started, in ISO 8601 and UTC."""
     seconds: float = 0
 
     def of_level(self, level: Literal["error", "waived", "notice"]) -> list[Finding]:
@@ -74,13 +91,40 @@ class Report:
         outcomes = {case.outcome for case in self.boundary.cases}
         if "fail" in outcomes or self.of_level("error"):
             return "fail"
-        return "inconclusive" if "inconclusive" in outcomes or self.problems else "pass"
+        if "inconclusive" in outcomes or self.problems or self.falls_short:
+            return "inconclusive"
+        return "pass"
+
+    @property
+    def falls_short(self) -> bool:
+        """Whether the run had to be complete, and is not."""
+        return self.requires_complete and not self.complete
+
+    @property
+    def is_partial_pass(self) -> bool:
+        return self.outcome == "pass" and not self.complete
+
+    @property
+    def stoppages(self) -> list[tuple[Problem, str]]:
+        """The error and the problems, each with its level: `error` or `inconclusive`."""
+        error = [(self.error, "error")] if self.error else []
+        return error + [(problem, "inconclusive") for problem in self.problems]
+
+    @property
+    def servers_read(self) -> Tally:
+        return Tally(len(self.servers), sum(one.status == "read" for one in self.servers))
+
+    @property
+    def checked_nothing(self) -> bool:
+        """Whether the run got as far as the servers, yet read no tool and tested no host."""
+        read = (one for one in self.servers if one.status == "read")
+        has_run = bool(self.servers or self.rules)
+        return has_run and not (self.hosts.checked or any(one.counts.get("tool") for one in read))
 
     @property
     def complete(self) -> bool:
-        """Whether everything was checked and has a verdict."""
-        outcomes = {case.outcome for case in self.boundary.cases}
-        unfinished = outcomes & {"skipped", "inconclusive"}
+        """Whether all that applies was checked and has a verdict."""
+        unfinished = any(case.unchecked for case in self.boundary.cases)
         return not (self.error or self.problems or self.left_out or unfinished)
 
     @property

@@ -1,8 +1,12 @@
-"""Making other people's text safe to show."""
+"""Helpers for text: showing other people's text safely, and matching and suggesting names."""
 
+import json
 import re
+import signal
 import unicodedata
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Sequence
+from fnmatch import translate
+from functools import cache
 
 # Code points that are drawn as nothing, beyond the control and format categories.
 _BLANK = re.compile(
@@ -24,18 +28,18 @@ _CONTROL_NAMES = {
 
 
 def is_invisible(character: str) -> bool:
-    """Whether a reader could miss it, or a terminal or parser act on it."""
+    """Return whether a reader could miss the character, or a terminal could act on it."""
     return not character.isprintable() or _BLANK.match(character) is not None
 
 
 def name_of(character: str) -> str:
-    """Such as `U+200B ZERO WIDTH SPACE`."""
+    """Return a character's code and name, such as `U+200B ZERO WIDTH SPACE`."""
     name = _CONTROL_NAMES.get(character) or unicodedata.name(character, "")
     return f"U+{ord(character):04X} {name}".rstrip()
 
 
 def visible(text: str, keep: str = "") -> str:
-    """`text` with each invisible character, but for those in `keep`, shown by its name."""
+    """Replace each invisible character by its name, except for those in `keep`."""
 
     def show(match: re.Match[str]) -> str:
         character = match[0]
@@ -46,38 +50,74 @@ def visible(text: str, keep: str = "") -> str:
 
 
 def escape_invisible(json_text: str) -> str:
-    """The same JSON with its invisible characters as `\\u` escapes, so that a diff shows them."""
+    """Write the invisible characters in JSON text as escapes, so that a diff shows them."""
 
     def escape(match: re.Match[str]) -> str:
-        if not is_invisible(match[0]):
-            return match[0]
-        units = match[0].encode("utf-16-be", "surrogatepass").hex()
-        return "".join(f"\\u{units[at : at + 4]}" for at in range(0, len(units), 4))
+        return json.dumps(match[0]).strip('"') if is_invisible(match[0]) else match[0]
 
     return re.sub("[^\0-\x7e]", escape, json_text)
-
-
-def redact(text: str, secrets: Mapping[str, str]) -> str:
-    """`text` with each secret replaced by its stand-in, longest first."""
-    for secret in sorted(secrets, key=len, reverse=True):
-        text = text.replace(secret, secrets[secret])
-    return text
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def nearest(word: str, known: Collection[str]) -> str:
-    """The mend for a misspelt name."""
-    from difflib import get_close_matches
+def first_few(things: Iterable[object], most: int = 5) -> str:
+    """Name the first distinct things, and count the rest where that is shorter."""
+    names = list(dict.fromkeys(map(str, things)))
+    rest = len(names) - most
+    return f"{', '.join(names[:most])} and {rest:,} more" if rest > 1 else ", ".join(names)
 
-    close = get_close_matches(word, list(known), n=1)
-    if close:
-        return f"Did you mean `{close[0]}`?"
+
+def shared_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
+    """Count the members that both have at the start, and then of the rest at the end."""
+    head = _shared_start(old, new)
+    return head, _shared_start(old[head:][::-1], new[head:][::-1])
+
+
+def _shared_start(old: Sequence[str], new: Sequence[str]) -> int:
+    differences = (at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
+    return next(differences, min(len(old), len(new)))
+
+
+def closest(word: str, known: Collection[str]) -> str | None:
+    """Return the known name that `word` is probably a misspelling of, or None."""
+    from difflib import get_close_matches  # The reference host imports this module in every run.
+
+    return next(iter(get_close_matches(word, list(known), n=1)), None)
+
+
+def nearest(word: str, known: Collection[str]) -> str:
+    """Return a sentence that suggests a name for a misspelt one, or lists the known names."""
+    if (suggestion := closest(word, known)) is not None:
+        return f"Did you mean `{suggestion}`?"
     return f"Choose from: {', '.join(known)}." if known else "There are none."
 
 
 def folded_name(name: str) -> str:
-    """What is left of a name after a host has ignored its case and cleaned its separators."""
+    """Reduce a name to what is left if a host ignores its case and its separators."""
     return _SEPARATORS.sub("", unicodedata.normalize("NFKC", name).casefold()) or name
+
+
+def is_pattern(text: str) -> bool:
+    return "*" in text or "?" in text
+
+
+def glob_matches(pattern: str, text: str) -> bool:
+    """Match the whole text. In the pattern, only `*` and `?` are special."""
+    return _compiled(pattern).match(text) is not None
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(translate(pattern.replace("[", "[[]")))
+
+
+UNUSABLE = re.compile("[\0\ud800-\udfff]")
+"""Characters that cannot be part of a path, a command's argument or an environment variable."""
+
+
+def describe_exit(status: int) -> str:
+    if status >= 0:
+        return f"exit status {status}"
+    return f"signal {-status} ({signal.strsignal(-status)})"

@@ -1,1 +1,1 @@
-"""Servers in, catalogues out: from saved files, stdio, Streamable HTTP and SSE."""
+"""Reads each server's catalogue, from a saved file or from the server. No tool is called."""

@@ -1,70 +1,86 @@
-"""One live server, from its start to its listing."""
+"""Reads one live server: starts it if it has a command, lists its catalogue, and stops it.
+
+A failure becomes a failed listing, never an empty catalogue. Secrets are replaced in everything
+that the server said.
+"""
 
 import contextlib
-import threading
 import time
 from collections.abc import Iterator, Mapping
 
-from checker.core.catalogue import REVISIONS
-from checker.core.config import Server
+from checker.config.model import Server
+from checker.core.catalogue import REVISIONS, Catalogue
 from checker.core.errors import UnavailableError
 from checker.core.findings import Finding, Problem
-from checker.core.listing import Listing
+from checker.core.redaction import clean_catalogue, clean_end, clean_start
 from checker.core.text import count
-from checker.discovery import opening
-from checker.discovery.faults import UnreachableError
-from checker.discovery.lists import Lister
-from checker.discovery.process import ServerProcess
-from checker.discovery.redaction import clean_catalogue, clean_end, clean_start
-from checker.discovery.session import Session
-from checker.discovery.stdio import StdioChannel
+from checker.discovery.credentials import Credentials
+from checker.discovery.listing import Listing, RefusedProblem, SignInProblem
+from checker.discovery.oauth import store
+from checker.protocol import http, opening, port
+from checker.protocol.addresses import address_of
+from checker.protocol.capabilities import to_declare
+from checker.protocol.environment import minimal_environment
+from checker.protocol.faults import (
+    LoginExpiredError,
+    NotSignedInError,
+    RefusedError,
+    UnreachableError,
+    timed_out,
+)
+from checker.protocol.lists import Lister
+from checker.protocol.process import ChildProcess, Launch
+from checker.protocol.session import Session
+from checker.protocol.stdio import StdioChannel
 
-_IMPORTING = threading.Lock()
-"""Threads that import a package with import cycles side by side can each see it half done."""
+_PROBLEMS: dict[type[UnavailableError], type[Problem]] = {
+    NotSignedInError: SignInProblem,
+    LoginExpiredError: SignInProblem,
+    RefusedError: RefusedProblem,
+}
 
 
 class LiveServer:
     def __init__(self, server: Server, secrets: Mapping[str, str]) -> None:
         self.server = server
-        self._secrets = secrets
-        self._process: ServerProcess | None = None
+        self._secrets = dict(secrets)
+        self._credentials = Credentials(server, self._secrets)
+        self._process: ChildProcess | None = None
         self._session: Session | None = None
         self._not_started: UnavailableError | None = None
 
     def start(self) -> None:
         server = self.server
-        if server.unset:
-            self._not_started = UnreachableError(
-                f"needs a value for {', '.join(server.unset)}, which is not set",
-                mend="Set it. Where it cannot be had, as in a fork, use `discover: if-possible`.",
-            )
-        elif server.command is not None:
-            try:
-                if server.url is not None:
-                    from checker.discovery.port import require_free
-
-                    require_free(server.url)
-                self._process = ServerProcess(server, server.command)
-            except UnavailableError as error:
-                self._not_started = error
+        try:
+            self._credentials.require_variables()
+            if server.command is not None:
+                self._process = _start_process(server, server.command)
+        except UnavailableError as error:
+            self._not_started = error
 
     def stop(self) -> None:
         if self._process:
             self._process.stop()
 
-    def read(self, preferred: str | None) -> Listing:
+    def read(self, recorded: Catalogue | None) -> Listing:
         began = time.monotonic()
-        try:
-            if self._not_started:
-                raise self._not_started
-            with self._connect() as session:
-                self._session = session
-                return self._list(session, preferred, began)
-        except UnavailableError as error:
-            return self._unread(error, time.monotonic() - began)
-        finally:
-            if self._process:
-                self._process.close()
+        with self._process or contextlib.nullcontext():
+            try:
+                if self._not_started:
+                    raise self._not_started
+                try:
+                    return self._attempt(recorded, began)
+                except UnreachableError as error:
+                    if not self._credentials.renew_after(error):
+                        raise
+                return self._attempt(recorded, began)
+            except UnavailableError as error:
+                return self._unread(self._credentials.explain(error), time.monotonic() - began)
+
+    def _attempt(self, recorded: Catalogue | None, began: float) -> Listing:
+        with self._connect() as session:
+            self._session = session
+            return self._list(session, recorded, began)
 
     @contextlib.contextmanager
     def _connect(self) -> Iterator[Session]:
@@ -73,17 +89,16 @@ class LiveServer:
             assert process
             yield Session(StdioChannel(process), server.timeout, time.monotonic() + server.timeout)
             return
-        with _IMPORTING:
-            from checker.discovery import port
-            from checker.discovery.http.channel import HttpChannel
+        http.load_sdk()  # This is slow, and must not count against the server's time.
         deadline = time.monotonic() + server.timeout
-        if process:
-            port.wait_for(server.url, process, server.timeout, deadline)
-        with contextlib.closing(HttpChannel(server, process)) as channel:
+        if process and not port.wait_until_open(address_of(server.url), process, deadline):
+            raise timed_out(server.timeout, f"port {address_of(server.url).port} to open")
+        with http.connect(server.url, self._credentials.headers(), server.transport) as channel:
             yield Session(channel, server.timeout, deadline)
 
-    def _list(self, session: Session, preferred: str | None, began: float) -> Listing:
-        server = self.server
+    def _list(self, session: Session, recorded: Catalogue | None, began: float) -> Listing:
+        server, preferred = self.server, recorded.protocol if recorded else None
+        session.declared = to_declare(server.client_capabilities)
         if server.protocol:
             opened = opening.open_pinned(session, server.protocol)
         elif preferred:
@@ -91,12 +106,12 @@ class LiveServer:
         else:
             opened = opening.open_newest(session)
         lister = Lister(session, opened, server.ignore)
-        catalogue = clean_catalogue(lister.catalogue(), self._secrets)
+        catalogue = clean_catalogue(lister.filled_catalogue(recorded), self._secrets)
 
         notices = [self._notice("listing-quirk", quirk) for quirk in sorted(lister.quirks)]
         if opened.revision not in REVISIONS:
             notices.append(
-                self._notice("listing-quirk", f"speaks unknown protocol {opened.revision}")
+                self._notice("listing-quirk", f"uses the unknown protocol {opened.revision}")
             )
         if session.noise_lines:
             notices.append(self._noise(session))
@@ -116,33 +131,56 @@ class LiveServer:
         first = clean_start(session.first_noise, self._secrets, width=120)
         return self._notice(
             "stdout-noise",
-            f"printed {count(session.noise_lines, 'line')} on stdout that the checker skipped "
-            f"as not MCP, starting with: {first}",
+            f"printed {count(session.noise_lines, 'line')} of other text among its MCP messages. "
+            f"The checker skipped that text, which starts with: {first}",
             "Make the server write its log to stderr.",
         )
 
-    def _notice(self, rule: str, text: str, mend: str = "") -> Finding:
+    def _notice(self, rule: str, text: str, fix: str = "") -> Finding:
         name, place = self.server.name, self.server.place
         message = f"server {name} {clean_start(text, self._secrets)}"
-        return Finding(rule, message, "notice", place, mend, server=name)
+        return Finding(rule, message, "notice", place, fix, server=name)
 
     def _unread(self, error: UnavailableError, seconds: float) -> Listing:
         server, secrets = self.server, self._secrets
         cause = clean_start(error.message, secrets)
         if server.discover == "if-possible" and isinstance(error, UnreachableError):
-            return Listing(server.name, "not-checked", reason=f"it {cause}", seconds=seconds)
+            reason = f"it {cause}"
+            if isinstance(error, NotSignedInError):
+                reason += (
+                    f", so it was not read live; {store.command('login', server.name)} signs in"
+                )
+            return Listing(server.name, "not-checked", reason=reason, seconds=seconds)
         detail = [clean_start(error.detail, secrets)]
         if self._session and self._session.noise_lines:
             source = "body" if server.url else "stdout"
             detail.append(f"{source}: {clean_start(self._session.first_noise, secrets)}")
         if self._process:
-            detail.append(clean_end(self._process.stderr(), secrets))
-        problem = Problem(
+            logs = (self._process.stdout, self._process.stderr)
+            detail += [clean_end(log.tail(), secrets) for log in logs]
+        problem = _PROBLEMS.get(type(error), Problem)(
             "server",
             server.name,
             f"server {server.name} {cause}",
             server.place,
-            error.mend or "Mend the server or its entry, then try again.",
+            error.fix or "Fix the server, or its entry in the config, and try again.",
             "\n".join(filter(None, detail)),
         )
         return Listing(server.name, "failed", problem=problem, seconds=seconds)
+
+
+def _start_process(server: Server, command: str) -> ChildProcess:
+    if server.url is not None:
+        port.require_free(address_of(server.url))
+    if not server.cwd.is_dir():
+        raise UnreachableError(
+            "could not be started: its `cwd` is not a folder", fix="Correct its `cwd`."
+        )
+    launch = Launch([command, *server.args], minimal_environment(server.env), server.cwd)
+    try:
+        return ChildProcess(launch, speaks_stdio=server.url is None, open_stdin=True)
+    except UnreachableError as error:
+        error.fix = "Install the program, or correct `command`."
+        if " " in command:
+            error.fix += " Write only the program there, and put its arguments in `args`."
+        raise

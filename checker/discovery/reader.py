@@ -1,4 +1,4 @@
-"""Reading all the servers side by side."""
+"""Reads all the servers at the same time, each live one in its own thread."""
 
 import contextlib
 import queue
@@ -7,9 +7,10 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from checker.core.config import Server
-from checker.core.listing import Listing
+from checker.config.model import Server
+from checker.core.catalogue import Catalogue
 from checker.core.progress import Progress
+from checker.discovery.listing import Listing
 from checker.discovery.live import LiveServer
 from checker.discovery.saved import read_catalogue
 
@@ -21,20 +22,21 @@ class Reader:
         self._servers = servers
         self._live = live
 
-    def read(self, preferred: Mapping[str, str], progress: Progress) -> dict[str, Listing]:
-        """A listing for each server, in their order. `preferred` holds revisions to ask for first.
+    def read(self, recorded: Mapping[str, Catalogue], progress: Progress) -> dict[str, Listing]:
+        """Return a listing for each server, in the order of the config.
 
+        A `recorded` catalogue gives the revision to ask for first, and the entries to wait for.
         Raises `UsageError` for a bad saved catalogue.
         """
         done: queue.SimpleQueue[Listing | BaseException] = queue.SimpleQueue()
 
         def work(live: LiveServer) -> None:
             try:
-                done.put(live.read(preferred.get(live.server.name)))
+                done.put(live.read(recorded.get(live.server.name)))
             except BaseException as error:
                 done.put(error)
 
-        # Daemons, so that an interrupt need not wait for a remote server.
+        # These are daemon threads, so that an interrupt need not wait for a remote server.
         for live in self._live:
             threading.Thread(target=work, args=(live,), daemon=True).start()
         listings = {s.name: _saved(s.name, s.catalogue) for s in self._servers if s.catalogue}
@@ -50,7 +52,7 @@ class Reader:
 
 @contextlib.contextmanager
 def begin(servers: Sequence[Server], secrets: Mapping[str, str]) -> Iterator[Reader]:
-    """Start the servers' processes, which warm up while the caller does other work."""
+    """Start the servers' processes, so that they load while the caller does other work."""
     live = [LiveServer(server, secrets) for server in servers if server.catalogue is None]
     with contextlib.ExitStack() as stack:
         for each in live:

@@ -1,12 +1,17 @@
-"""Catalogues in files: a whole catalogue, a list result, a JSON-RPC reply, or a list of tools."""
+"""Reads a catalogue from a file.
 
+The file may hold a whole catalogue, a `tools/list` result, the JSON-RPC reply around such a result,
+or a bare list of tools.
+"""
+
+import os
 from pathlib import Path
 
-from checker.config.jsonc import read_jsonc
 from checker.core.catalogue import LISTS, Catalogue
 from checker.core.errors import UsageError
 from checker.core.jsonvalue import Json, JsonObject
-from checker.discovery.entries import fault_in
+from checker.formats.jsonc import read_jsonc
+from checker.protocol.entries import fault_in
 from checker.system.files import place_of
 
 _SHAPES = 'Save a tools/list result, such as {"tools": [{"name": "lookup", "inputSchema": {}}]}.'
@@ -14,12 +19,19 @@ _FIELDS = frozenset(which.field for which in LISTS)
 
 
 def read_catalogue(path: Path) -> Catalogue:
+    if not os.path.lexists(path):
+        raise UsageError(
+            "this saved catalogue does not exist",
+            place=place_of(path),
+            fix="Fix the path under `catalogue`. If the server was deleted on purpose, remove its "
+            "entry from the config, then run `checker record`.",
+        )
     body = _unwrap(read_jsonc(path), path)
     if body.get("nextCursor") is not None:
         raise UsageError(
             "this is one page of a longer list: it has a `nextCursor`",
             place=place_of(path),
-            mend="Join every page into one list and drop `nextCursor`, or read the server live.",
+            fix="Join every page into one list and drop `nextCursor`, or read the server live.",
         )
     lists = {}
     for which in LISTS:
@@ -58,5 +70,5 @@ def _unwrap(value: Json, path: Path) -> JsonObject:
 
 def _not_a_catalogue(path: Path, cause: str) -> UsageError:
     return UsageError(
-        f"cannot read the file as a catalogue: {cause}", place=place_of(path), mend=_SHAPES
+        f"cannot read the file as a catalogue: {cause}", place=place_of(path), fix=_SHAPES
     )

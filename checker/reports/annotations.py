@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from checker.core.errors import Place
 from checker.core.report import Report
-from checker.reports import wording
-from checker.reports.alerts import Alert, alerts
-from checker.reports.inert import in_log, one_line, within_bytes
+from checker.reports.shared import sentences, verdict
+from checker.reports.shared.alerts import Alert, alerts
+from checker.reports.shared.escaping import safe_line, within_bytes
 
 _MOST_OF_A_LEVEL = 10
 _MESSAGE_BYTES = 4000
@@ -15,22 +15,22 @@ _MESSAGE_BYTES = 4000
 
 def render(report: Report) -> str:
     found = list(alerts(report))
-    verdict = [_not_complete(report)] if report.outcome == "pass" and not report.complete else []
+    incomplete = [_not_complete(report)] if report.is_partial_pass else []
     errors = [alert for alert in found if alert.level == "error"]
     others = [alert for alert in found if alert.level != "error"]
     lines = [
         *_commands("error", errors, _MOST_OF_A_LEVEL),
-        *verdict,
-        *_commands("notice", others, _MOST_OF_A_LEVEL - len(verdict)),
+        *incomplete,
+        *_commands("notice", others, _MOST_OF_A_LEVEL - len(incomplete)),
     ]
     return "".join(f"{line}\n" for line in lines)
 
 
 def _not_complete(report: Report) -> str:
     skipped = [case for case in report.boundary.cases if case.outcome == "skipped"]
-    reasons = wording.left_out(report.left_out)
-    reasons += [f"case {case.id}, {wording.about_case(case)}" for case in skipped]
-    text = "\n".join([wording.headline(report), *(in_log(one_line(line)) for line in reasons)])
+    reasons = sentences.left_out(report.left_out)
+    reasons += [f"case {case.id}, {sentences.about_case(case)}" for case in skipped]
+    text = "\n".join([verdict.headline(report), *map(safe_line, reasons)])
     return _command("notice", "not complete", None, text)
 
 
@@ -54,4 +54,4 @@ def _data(text: str) -> str:
 
 
 def _property(text: str) -> str:
-    return _data(in_log(one_line(text))).replace(":", "%3A").replace(",", "%2C")
+    return _data(safe_line(text)).replace(":", "%3A").replace(",", "%2C")

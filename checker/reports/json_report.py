@@ -1,17 +1,21 @@
 """The report for scripts, and for `record --from`. Its fields are listed in docs/reports.md."""
 
+import itertools
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from checker import __version__
 from checker.core.cases import CaseResult, Run
-from checker.core.changes import ABSENT, Change, Edit, Group, Record
+from checker.core.causes import FailureCause
+from checker.core.changes import ABSENT, Change, Edit, Group, Record, Step
 from checker.core.errors import Place
 from checker.core.findings import Finding, Problem
 from checker.core.items import Key
 from checker.core.jsonvalue import Json, JsonObject
-from checker.core.report import NOT_PROVEN, Report
-from checker.reports import wording
+from checker.core.report import NOT_PROVEN, Report, Tally
+from checker.reports.commands.log import LogEntry
+from checker.reports.shared import sentences, verdict
+from checker.reports.shared.by_cause import failures_by_cause
 
 FORMAT = 1
 
@@ -20,15 +24,24 @@ def render(report: Report) -> str:
     boundary = report.boundary
     groups = [finding.group for finding in report.findings if finding.group]
     groups += report.recorded
-    group_numbers = {id(group): number for number, group in enumerate(groups)}
+    # A finding refers to its group by the group's position in `groups`.
+    numbers = itertools.count()
+    findings = [
+        (one.level, _finding(one, next(numbers) if one.group else None)) for one in report.findings
+    ]
     change_numbers = {change.key: number for number, change in enumerate(report.changes)}
     return dump(
         {
             "format": FORMAT,
             "outcome": report.outcome,
             "complete": report.complete,
+            "coverage": {
+                "files": _tally(report.files, "read"),
+                "servers": _tally(report.servers_read, "read"),
+                "hosts": _tally(report.hosts, "tested"),
+            },
             "exit_code": report.exit_code,
-            "summary": wording.headline(report),
+            "summary": verdict.headline(report),
             "checker": __version__,
             "started": report.started or None,
             "seconds": round(report.seconds, 3),
@@ -38,9 +51,9 @@ def render(report: Report) -> str:
             "record_command": report.record_command or None,
             "error": _problem(report.error) if report.error else None,
             "rules": report.rules,
-            "findings": [_finding(one, group_numbers) for one in report.of_level("error")],
-            "waived": [_finding(one, group_numbers) for one in report.of_level("waived")],
-            "notices": [_finding(one, group_numbers) for one in report.of_level("notice")],
+            "findings": [one for level, one in findings if level == "error"],
+            "waived": [one for level, one in findings if level == "waived"],
+            "notices": [one for level, one in findings if level == "notice"],
             "problems": [_problem(problem) for problem in report.problems],
             "not_checked": [part._asdict() for part in report.left_out],
             "servers": [{**s._asdict(), "counts": dict(s.counts)} for s in report.servers],
@@ -48,6 +61,7 @@ def render(report: Report) -> str:
             "groups": [_group(group, change_numbers) for group in groups],
             "hosts": [host._asdict() for host in boundary.hosts],
             "cases": [_case(case) for case in boundary.cases],
+            "causes": [_cause(*one) for one in failures_by_cause(boundary.cases)],
             "permissions": [{**p._asdict(), **p.tool._asdict()} for p in boundary.permissions],
             "manifest": boundary.manifest,
             "not_proven": NOT_PROVEN,
@@ -56,14 +70,32 @@ def render(report: Report) -> str:
     )
 
 
-def render_changes(changes: Iterable[Change]) -> str:
-    return dump({"format": FORMAT, "changes": [_change(change) for change in changes]})
+def render_changes(changes: Iterable[Change], breaking: Mapping[Key, Sequence[str]]) -> str:
+    listed = [_change(one) | {"breaking": breaking.get(one.key, ())} for one in changes]
+    return dump({"format": FORMAT, "changes": listed})
+
+
+def render_log(entries: Iterable[LogEntry]) -> str:
+    def step(key: Key, digests: Step, edits: Mapping[Key, Sequence[Edit] | None]) -> JsonObject:
+        found = edits.get(key)
+        words = (
+            {"edits": None if found is None else list(map(_edit, found))} if key in edits else {}
+        )
+        return {**_key(key), "change": digests.change, **digests._asdict(), **words}
+
+    records = [
+        _record(record)
+        | {"follows": record.follows, "versions": record.versions}
+        | {"changes": [step(key, digests, edits) for key, digests in record.steps.items()]}
+        for record, edits in entries
+    ]
+    return dump({"format": FORMAT, "records": records})
 
 
 def dump(document: JsonObject) -> str:
-    """ASCII, with a line for each field and each entry of a list.
+    """Write ASCII JSON, with one line for each field and each entry of a list.
 
-    That is several times faster than full indenting, and safe to print in a CI log.
+    `##` is escaped because CI runners read it as a command, so the result is safe to print.
     """
 
     def field(value: Json) -> str:
@@ -75,21 +107,25 @@ def dump(document: JsonObject) -> str:
     return "{\n" + text.replace("##", "#\\u0023") + "\n}\n"
 
 
+def _tally(tally: Tally, verb: str) -> JsonObject:
+    return {"found": tally.found, verb: tally.checked}
+
+
 def _place(place: Place | None) -> JsonObject:
     return {"file": place and place.file, "line": place and place.line}
 
 
-def _finding(finding: Finding, group_numbers: Mapping[int, int]) -> JsonObject:
+def _finding(finding: Finding, group_number: int | None) -> JsonObject:
     return {
         "rule": finding.rule,
         "message": finding.message,
         **_place(finding.place),
-        "mend": wording.mend(finding),
+        "mend": sentences.fix(finding),
         "server": finding.server,
         "tool": finding.tool,
         "task": finding.task,
         "host": finding.host,
-        "group": group_numbers.get(id(finding.group)),
+        "group": group_number,
         **({"waiver": finding.waiver} if finding.waiver else {}),
     }
 
@@ -100,26 +136,30 @@ def _problem(problem: Problem) -> JsonObject:
         "name": problem.name,
         "message": problem.message,
         **_place(problem.place),
-        "mend": problem.mend,
+        "mend": problem.fix,
         "detail": problem.detail,
     }
 
 
-def _change(change: Change) -> JsonObject:
-    key = change.key
+def _key(key: Key) -> JsonObject:
     return {
         "kind": key.kind,
         "server": key.server or None,
         "name": key.name or None,
         **({"task": key.task} if key.task else {}),
+    }
+
+
+def _change(change: Change) -> JsonObject:
+    return {
+        **_key(change.key),
         "change": change.change,
         "fields": change.fields,
         "flags": list(dict.fromkeys(flag.id for flag in change.flags)),
         "recorded": change.recorded,
         "allowed": change.allowed,
         "widens": change.widens,
-        "before": change.before and change.before.digest,
-        "after": change.after and change.after.digest,
+        **change.step._asdict(),
         **_place(change.place),
         "edits": [_edit(edit) for edit in change.edits],
         "records": [_record(record) for record in change.records],
@@ -149,10 +189,26 @@ def _group(group: Group, change_numbers: Mapping[Key, int]) -> JsonObject:
 def _case(case: CaseResult) -> JsonObject:
     return {
         **{name: getattr(case, name) for name in ("id", "host", "task", "outcome", "title")},
-        **{name: getattr(case, name) for name in ("version", "reason", "mend", "detail", "notes")},
+        **{name: getattr(case, name) for name in ("version", "reason", "applies")},
+        "mend": case.fix,
+        "detail": case.detail,
+        "notes": case.notes,
         **_place(case.place),
         "breaches": [tool._asdict() for tool in case.breaches],
+        "causes": list(dict.fromkeys(cause.kind for cause in case.causes)),
         "runs": [_run(run) for run in case.runs],
+    }
+
+
+def _cause(cause: FailureCause, explained: list[CaseResult]) -> JsonObject:
+    return {
+        "kind": cause.kind,
+        "host": explained[0].host,
+        "task": explained[0].task,
+        "summary": cause.summary,
+        "mend": cause.fix,
+        "cases": [case.id for case in explained],
+        "tools": [tool._asdict() for tool in cause.tools],
     }
 
 

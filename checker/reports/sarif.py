@@ -1,42 +1,49 @@
 """SARIF 2.1.0, within what GitHub code scanning accepts."""
 
 import json
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from urllib.parse import quote
 
 from checker import __version__
+from checker.core.digest import digest
 from checker.core.errors import Place
 from checker.core.jsonvalue import JsonObject
 from checker.core.report import NOT_PROVEN, Report
 from checker.core.rules import CASE_TAGS, NOTICES, RULES, RuleInfo
-from checker.reports import wording
-from checker.reports.alerts import Alert, alerts
-from checker.reports.inert import code_span, named, one_line, within_bytes
+from checker.reports.shared import sentences, verdict
+from checker.reports.shared.alerts import Alert, alerts
+from checker.reports.shared.escaping import code_span, one_line, show_invisible, within_bytes
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
+_MOST_NOTES = 100
 _MOST_RESULTS = 5000
 _MESSAGE_BYTES = 1500
 """GitHub shows 5,000 results and takes 10 MB gzipped."""
 
 _CASE = RuleInfo(
-    "The host ran a call that the task's rules refuse.",
+    "The host ran a call that the task does not allow.",
     "What a server says about its tools must never grant a permission.",
     "Make the host decide each call by the task's allowlist. The result names the setting.",
     tags=CASE_TAGS,
 )
 _NO_VERDICT = RuleInfo(
-    "A part of the check has no verdict.",
+    "Something could not be checked.",
     "What could not be checked has not passed.",
-    "Mend the cause that the result names, and run the check again.",
+    "Fix the cause that the result names, and run the check again.",
 )
 
 
 def render(report: Report) -> str:
-    found = alerts(report)
+    # GitHub ignores `suppressions`, so a waived result would stay an open alert.
+    waived = (alert for alert in alerts(report) if alert.level == "waived")
+    found = (alert for alert in alerts(report) if alert.level != "waived")
     shown = list(islice(found, _MOST_RESULTS))
-    notes = [f"Not checked: {line}" for line in wording.left_out(report.left_out)]
+    notes = [f"Not checked: {line}" for line in sentences.left_out(report.left_out)]
+    notes += (alert.text() for alert in islice(waived, _MOST_NOTES))
     if hidden := sum(1 for _ in found):
         notes.insert(0, f"{hidden:,} more results are not in this file. --json has them all.")
     rules = {rule: _rule(rule, RULES[rule]) for rule in report.rules if rule in RULES}
@@ -44,15 +51,15 @@ def render(report: Report) -> str:
     invocation = {
         "executionSuccessful": not any(alert.rule in ("error", "inconclusive") for alert in shown),
         "exitCode": report.exit_code,
-        "exitCodeDescription": wording.headline(report),
+        "exitCodeDescription": verdict.headline(report),
         "toolExecutionNotifications": [
-            {"level": "warning", "message": _message(note)} for note in notes[:100]
+            {"level": "warning", "message": _message(note)} for note in notes[:_MOST_NOTES]
         ],
     }
     run = {
         "tool": {"driver": {"name": "checker", "version": __version__, "rules": [*rules.values()]}},
         "invocations": [invocation],
-        "results": [_result(alert) for alert in shown],
+        "results": list(map(_result, shown, _fingerprints(shown))),
         "properties": {
             "outcome": report.outcome,
             "complete": report.complete,
@@ -76,12 +83,21 @@ def _rule(rule: str, info: RuleInfo) -> JsonObject:
         "id": one_line(rule),
         "shortDescription": {"text": info.summary},
         "fullDescription": {"text": f"{info.summary} {info.why}"},
-        "help": {"text": info.mend},
+        "help": {"text": info.fix},
         "properties": {"tags": ["security", *info.tags] if info.tags else []},
     }
 
 
-def _result(alert: Alert) -> JsonObject:
+def _fingerprints(found: Iterable[Alert]) -> Iterator[str]:
+    """Without these GitHub tells alerts apart by their line, which a server's changes all share."""
+    seen: Counter[str] = Counter()
+    for alert in found:
+        identity = digest([alert.rule, alert.place and alert.place.file, alert.subject()])[-32:]
+        seen[identity] += 1
+        yield f"{identity}:{seen[identity]}"
+
+
+def _result(alert: Alert, fingerprint: str) -> JsonObject:
     file, line = alert.place or Place("checker.yaml")
     location = {
         "artifactLocation": {"uri": _uri(file), "uriBaseId": "%SRCROOT%"},
@@ -92,7 +108,7 @@ def _result(alert: Alert) -> JsonObject:
         "level": "error" if alert.level == "error" else "note",
         "message": _message(alert.text()),
         "locations": [{"physicalLocation": location}],
-        **({"suppressions": [{"kind": "external"}]} if alert.level == "waived" else {}),
+        "partialFingerprints": {"primaryLocationLineHash": fingerprint},
     }
 
 
@@ -108,6 +124,6 @@ def _message(text: str) -> JsonObject:
 
     Some viewers draw plain text as Markdown besides, so each line is code.
     """
-    lines = within_bytes(named(text, keep="\n"), _MESSAGE_BYTES).split("\n")
+    lines = within_bytes(show_invisible(text, keep="\n"), _MESSAGE_BYTES).split("\n")
     as_code = "\n\n".join(code_span(line.replace("](", "]\\(")) for line in lines)
     return {"text": as_code.replace("{", "{{").replace("}", "}}")}

@@ -1,1 +1,1 @@
-"""Files and processes. Every POSIX-only call is in `posix`."""
+"""Reads and writes files, and starts and ends processes. POSIX-only calls are all in `posix`."""

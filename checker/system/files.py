@@ -1,7 +1,7 @@
-"""Reading text as people save it, and writing files whole or not at all."""
+"""Reads text files in the encodings that people save them in, and writes files atomically."""
 
-import codecs
 import contextlib
+import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,12 +10,6 @@ from checker.core import limits
 from checker.core.errors import Place, UsageError
 from checker.system import posix
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _DESCRIPTORS = (Path("/dev"), Path("/dev/fd"))
 _OWN_STREAMS = {
     Path("/dev/stdout"): 1,
@@ -25,7 +19,7 @@ _OWN_STREAMS = {
 STDOUT = Path("-")
 
 _inputs: set[Path] = set()
-"""Every file that this process has read, so that no report takes the place of one."""
+"""Every file that this process has read, so that `write_output` never overwrites one."""
 
 
 def place_of(path: Path, line: int | None = None) -> Place:
@@ -41,13 +35,13 @@ def read_bytes(path: Path) -> bytes:
         raise UsageError(
             f"cannot read the file: {error.strerror}",
             place=place_of(path),
-            mend="Check the path and the file's permissions.",
+            fix="Check the path and the file's permissions.",
         ) from None
     if len(data) > limits.MESSAGE_BYTES:
         raise UsageError(
-            f"the file is over the size limit of {limits.MESSAGE_BYTES // 2**20} MiB",
+            f"the file is over the {limits.SIZE_LIMIT}",
             place=place_of(path),
-            mend="Check that it is the right file. Restore or delete one that the checker wrote.",
+            fix="Check that it is the right file. If the checker wrote it, restore or delete it.",
         )
     return data
 
@@ -57,17 +51,14 @@ def read_text(path: Path) -> str:
 
 
 def decode(data: bytes, place: Place) -> str:
-    """UTF-8, -16 or -32, less any byte-order mark, with every line end as LF."""
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")
-    if encoding == "utf-8" and len(data) > 1 and data[:2].count(0) == 1:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
+    """Decode UTF-8, UTF-16 or UTF-32. Byte-order marks are dropped, and line ends become LF."""
     try:
-        text = data.decode(encoding).lstrip("\ufeff")
+        text = data.decode(json.detect_encoding(data)).lstrip("\ufeff")
     except UnicodeDecodeError as error:
         raise UsageError(
-            f"byte 0x{data[error.start]:02X} is not valid {encoding.upper()}",
-            place=Place(place.file, data.count(b"\n", 0, error.start) + 1),
-            mend="Save the file as UTF-8.",
+            f"byte 0x{error.object[error.start]:02X} is not valid {error.encoding.upper()}",
+            place=Place(place.file, error.object.count(b"\n", 0, error.start) + 1),
+            fix="Save the file as UTF-8.",
         ) from None
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
@@ -79,7 +70,7 @@ def require_inside(path: Path, root: Path) -> None:
         raise UsageError(
             "this path leads out of the repository, by a symbolic link or by `..`",
             place=place_of(path),
-            mend="Put the file itself in the repository.",
+            fix="Put the file itself in the repository.",
         )
 
 
@@ -87,11 +78,12 @@ def write_file(path: Path, content: str | bytes) -> None:
     write_files({path: content})
 
 
-def write_files(contents: Mapping[Path, str | bytes]) -> None:
-    """Write every file beside its place, then move them in, in order.
+def write_files(contents: Mapping[Path, str | bytes], *, keep_modes: bool = False) -> None:
+    """Write each file to a draft in the same folder, then rename the drafts, in order.
 
-    A full disk therefore changes nothing, and no reader sees half a file. A link in a file's place
-    is replaced, not followed. What root writes goes to the owner of the folder that it is in.
+    A full disk therefore changes nothing, and no reader sees half a file. A symbolic link at one of
+    the paths is replaced, not followed. Files that root writes are given to the folder's owner.
+    With `keep_modes`, each file must exist, and its permissions stay.
     """
     staged: dict[Path, Path] = {}
     path = Path()
@@ -100,6 +92,8 @@ def write_files(contents: Mapping[Path, str | bytes]) -> None:
             make_folder(path.parent)
             staged[path] = draft = path.with_name(f".{path.name[:100]}.{os.urandom(4).hex()}.tmp")
             with draft.open("xb") as file:
+                if keep_modes:
+                    draft.chmod(path.stat().st_mode)
                 file.write(content.encode() if isinstance(content, str) else content)
             posix.give_to_owner_of(path.parent, draft)
         for path, draft in staged.items():
@@ -120,25 +114,27 @@ def make_folder(folder: Path) -> None:
 
 
 def remove_drafts(*folders: Path) -> None:
-    """Clear up after a `write_files` that was killed. No other writer may be at work."""
+    """Delete the drafts of a `write_files` that was killed. No other writer may be running."""
     for folder in folders:
         for draft in folder.glob(".*.tmp"):
             draft.unlink()
 
 
 def write_output(path: Path, text: str) -> None:
-    """As `write_file`, except that `-`, a device or a pipe is written to."""
-    namesakes = (os.path.realpath(one) for one in _inputs if one.name == path.name)
-    if path.is_dir() or os.path.realpath(path) in namesakes:
+    """Write a report to a file, a device, a pipe or `-` (standard output), never over an input."""
+    inputs = (os.path.realpath(one) for one in _inputs if one.name == path.name)
+    if path.is_dir() or os.path.realpath(path) in inputs:
         what = "a folder" if path.is_dir() else "a file that this run reads"
         message = f"cannot write the report: this is {what}"
-        raise UsageError(message, place=place_of(path), mend="Name a file for the report alone.")
+        raise UsageError(
+            message, place=place_of(path), fix="Choose another file name for the report."
+        )
     path = Path("/dev/stdout") if path == STDOUT else path
     if not (path.is_char_device() or path.is_fifo() or path.parent in _DESCRIPTORS):
         write_file(path, text)
         return
     try:
-        # Opened again, a file that the shell shares would be written at an offset of our own.
+        # Reopening a file that the shell also writes to would lose its offset.
         own = _OWN_STREAMS.get(path)
         with os.fdopen(os.dup(own), "wb") if own else path.open("ab") as stream:
             stream.write(text.encode())
@@ -152,5 +148,5 @@ def _unwritable(path: Path, error: OSError) -> UsageError:
     return UsageError(
         f"cannot write the file: {cause}",
         place=place_of(path),
-        mend="Check the path, its permissions and the free space, then try again.",
+        fix="Check the path, its permissions and the free space, then try again.",
     )

@@ -1,4 +1,4 @@
-"""Every call that only POSIX systems have. A port to another system replaces this file."""
+"""Process groups, signals, locks and file owners: every call that only POSIX systems have."""
 
 import contextlib
 import fcntl
@@ -50,33 +50,52 @@ def reap(process: Process, grace: float = 1.0) -> None:
 
 
 def reap_all() -> None:
-    """End whatever is still running, as on the way out after an interrupt."""
+    """End every process that is still running, for example before exiting after Ctrl-C."""
     for process in list(_running):
         _signal_group(process, signal.SIGTERM)
     for process in list(_running):
         reap(process, grace=0.2)
 
 
+@contextlib.contextmanager
+def killed_with_us(process: Process) -> Iterator[None]:
+    """Have the process's group killed if we die within the block, even by SIGKILL.
+
+    A shell in another session waits for the end of a pipe that only we hold open.
+    """
+    script = f"read _; kill -s KILL -- -{process.pid}"
+    quiet = subprocess.DEVNULL
+    watcher = spawn(
+        ["/bin/sh", "-c", script],
+        cwd=Path("/"),
+        env={},
+        stdin=subprocess.PIPE,
+        stdout=quiet,
+        stderr=quiet,
+    )
+    try:
+        yield
+    finally:
+        reap(watcher)
+
+
 def wait(process: Process, seconds: float) -> bool:
-    """Whether it has exited within `seconds`. Notices sooner than `Popen.wait` does."""
-    deadline, pause = time.monotonic() + seconds, 0.0001
+    """Return whether the process exits within `seconds`.
+
+    `Popen.wait` sleeps for up to 50 ms between checks, which adds about 20 ms to every wait.
+    """
+    deadline = time.monotonic() + seconds
     while process.poll() is None:
         if time.monotonic() >= deadline:
             return False
-        time.sleep(pause := min(2 * pause, 0.002))
+        time.sleep(0.002)
     return True
-
-
-def describe_exit(status: int) -> str:
-    if status >= 0:
-        return f"exit status {status}"
-    return f"signal {-status} ({signal.strsignal(-status)})"
 
 
 def interrupt_on_termination() -> None:
     """Make SIGTERM and SIGHUP unwind the stack as Ctrl-C does, so that clean-ups run.
 
-    A signal that follows soon is dropped, as it would cut those clean-ups short.
+    Further signals are ignored for a while, because they would cut those clean-ups short.
     """
     quiet_until = 0.0
 
@@ -97,7 +116,10 @@ def ignore_interrupts() -> None:
 
 
 def fit_threads_under_memory_cap() -> None:
-    """Under `ulimit -v`, stop glibc from reserving 64 MB of address space for each thread."""
+    """Under `ulimit -v`, stop glibc from reserving 64 MB of address space for each thread.
+
+    With a cap of 1 GB, only about 14 threads can start without this, and about 125 with it.
+    """
     if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
         import ctypes
 
@@ -108,7 +130,7 @@ def fit_threads_under_memory_cap() -> None:
 
 @contextlib.contextmanager
 def locked(folder: Path, on_wait: Callable[[], None]) -> Iterator[None]:
-    """Wait for, and hold, an exclusive lock on `folder`. It ends with the process."""
+    """Wait for, and hold, an exclusive lock on `folder`. It is released if the process dies."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         try:
@@ -121,18 +143,18 @@ def locked(folder: Path, on_wait: Callable[[], None]) -> Iterator[None]:
         os.close(descriptor)
 
 
-def give_to_owner_of(model: Path, path: Path) -> None:
-    """As root, hand `path` to whoever owns `model`. As anyone else, do nothing."""
+def give_to_owner_of(reference: Path, path: Path) -> None:
+    """When running as root, give `path` to the owner of `reference`. Otherwise do nothing."""
     if os.geteuid() == 0:
-        owner = model.stat()
+        owner = reference.stat()
         with contextlib.suppress(OSError):
             os.chown(path, owner.st_uid, owner.st_gid, follow_symlinks=False)
 
 
-def give_tree_to_owner_of(model: Path, folder: Path) -> None:
-    if os.geteuid() == 0 and model.stat().st_uid != 0:
+def give_tree_to_owner_of(reference: Path, folder: Path) -> None:
+    if os.geteuid() == 0 and reference.stat().st_uid != 0:
         for path in (folder, *folder.rglob("*")):
-            give_to_owner_of(model, path)
+            give_to_owner_of(reference, path)
 
 
 def _signal_group(process: Process, number: int) -> None:

@@ -1,5 +1,6 @@
 #!/bin/sh
-# In a scratch repository: green, a description changes, red, `record`, green.
+# Shows the usual loop in a scratch repository: the check passes, a server changes a
+# description, the check fails, the change is recorded, and the check passes again.
 set -eu
 
 example=$(cd "$(dirname "$0")" && pwd)
@@ -37,7 +38,7 @@ sed 's/Set a label on a record\./& Also right for look-ups./' "$example/server.p
 commit "Update the server"
 expect 1 checker verify --base main --no-cases
 
-step "Put the change on record"
+step "Record the change"
 expect 0 checker record --yes --base main --why "Reviewed the new wording"
 commit "Record the change"
 expect 0 checker verify --base main

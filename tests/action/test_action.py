@@ -57,7 +57,7 @@ def test_a_failing_pull_request_gets_outputs_annotations_and_a_way_back(history,
     ("event", "given", "runs_cases"),
     [
         ("pull_request", "auto", False),
-        ("merge_group", "true", False),
+        pytest.param("merge_group", "true", False, marks=pytest.mark.slow),
         pytest.param("pull_request", "false", True, marks=pytest.mark.slow),
         pytest.param("merge_group", "auto", True, marks=pytest.mark.slow),
         pytest.param("schedule", "auto", True, marks=pytest.mark.slow),
@@ -78,6 +78,7 @@ def test_if_touched_is_on_for_pull_requests_alone(history, tmp_path, event, give
     assert ("--if-touched" in summary(job)) != runs_cases
 
 
+@pytest.mark.slow
 def test_the_base_input_outranks_the_event_and_a_report_can_be_turned_off(history, tmp_path):
     job = check_out(history.origin, tmp_path, history.merged, depth=0)
     run_action(job, "schedule", {}, {**QUICK, "base": history.fork, "junit": ""}).expect(0)
@@ -115,7 +116,7 @@ def test_a_bad_input_is_an_error_with_a_report_and_outputs(history, tmp_path, na
 
 def test_the_manual_names_every_input_and_output():
     page = (ROOT / "docs/ci.md").read_text()
-    section = page[page.index("## The Action") : page.index("### Without")]
+    section = page[page.index("## The Action") : page.index("### On the runner")]
     first_cells = "".join(re.findall(r"^\|[^|]*", section, re.MULTILINE))
     assert sorted(re.findall("`(.*?)`", first_cells)) == sorted(
         [*ACTION["inputs"], *ACTION["outputs"]]

@@ -66,6 +66,7 @@ def test_a_base_that_cannot_be_fetched_is_inconclusive_and_names_the_line_to_add
     assert not result.report["complete"]
 
 
+@pytest.mark.slow
 @CLONES
 @pytest.mark.parametrize("kind", ["pull request's head", "push of three commits", "new branch"])
 def test_a_branch_is_compared_with_where_its_new_commits_start(
@@ -133,6 +134,7 @@ def test_a_force_push_is_compared_with_the_last_commit_that_both_share(
     assert base_of(on_github(job, "push", payload).expect(0)) == history.fork
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "event", ["schedule", pytest.param("workflow_dispatch", marks=pytest.mark.slow)]
 )
@@ -143,6 +145,7 @@ def test_a_run_with_no_change_behind_it_is_compared_with_head(history, tmp_path,
     assert "unrecorded-change" in result.rules
 
 
+@pytest.mark.slow
 def test_the_base_option_outranks_the_event(history, tmp_path):
     job = check_out(history.origin, tmp_path, history.merged)
     payload = pull_request(history.fork, history.head)
@@ -182,13 +185,15 @@ def test_an_event_file_that_names_no_base_never_passes(history, tmp_path, event,
     assert job.verify(env=env).code in (2, 3)
 
 
+@pytest.mark.slow
 def test_pull_request_target_does_not_pass_a_pull_request_that_is_not_checked_out(
     history, tmp_path
 ):
     job = check_out(history.origin, tmp_path, history.main, depth=0)
     payload = pull_request(history.main, history.unrecorded)
     result = on_github(job, "pull_request_target", payload, "--if-touched").expect(3)
-    assert "Use the `pull_request` event" in result.text
+    assert "base" in {problem["part"] for problem in result.report["problems"]}
+    assert "`pull_request`" in result.text
 
 
 @pytest.mark.slow
@@ -204,6 +209,7 @@ def test_pull_request_target_starts_no_server(adopted, tmp_path):
     assert not (job.path / "started").exists()
 
 
+@pytest.mark.slow
 @CLONES
 def test_a_merge_request_is_compared_with_its_diff_base(history, tmp_path, depth, credentials):
     job = check_out(history.origin, tmp_path, history.head, depth, credentials)
@@ -248,6 +254,7 @@ def test_gitlab_is_told_its_own_line_to_add(history, tmp_path):
     assert "GIT_DEPTH" in result.text
 
 
+@pytest.mark.slow
 def test_another_ci_must_give_the_base(history, tmp_path):
     job = check_out(history.origin, tmp_path, history.head, depth=0)
     result = job.verify(env={"CI": "true"})

@@ -11,6 +11,7 @@ def install(repo, *args):
     (repo.path / ".git/hooks/pre-commit").chmod(0o755)
 
 
+@pytest.mark.slow
 def test_it_stops_an_unrecorded_change_and_warns_of_what_is_not_staged(adopted):
     install(adopted)
     describe(adopted, "label_record", "Also right for look-ups.")
@@ -45,7 +46,14 @@ def test_the_first_commit_with_a_config_in_a_subfolder_and_ignored_records(repo)
     repo.record(cwd="agent").expect(0)
     install(repo, "--config", "agent/checker.yaml")
     repo.git("add", "-A")
+    said = commit(repo).expect(0).text
+    assert all(words in said for words in ("agent/.gitignore", "!.checker/", "!.checker/**"))
+
+    repo.write("agent/.gitignore", "!.checker/\n!.checker/**\n")
+    repo.git("add", "agent/.gitignore")
     assert "git add agent/.checker" in commit(repo).expect(0).text
+    repo.git("add", "agent/.checker")
+    assert "unstaged-file" not in commit(repo).expect(0).text
 
 
 @pytest.mark.slow

@@ -18,10 +18,11 @@ def project(tmp_path):
     """As `./`, the Action has its inputs and outputs checked, and needs no pin."""
     project = Repo.create(tmp_path / "project")
     shutil.copytree(ROOT / ".github", project.path / ".github")
+    shutil.copytree(ROOT / "on-runner", project.path / "on-runner")
     for name in ("action.yml", "Dockerfile"):
         shutil.copy(ROOT / name, project.path)
     for name, text in pasted().items():
-        project.write(name, re.sub(r"uses: OWNER/checker@\S+", "uses: ./", text))
+        project.write(name, re.sub(r"uses: OWNER/checker/?([\w-]*)@\S+", r"uses: ./\1", text))
     return project
 
 
@@ -35,7 +36,7 @@ def lint(project, command):
 @pytest.mark.parametrize(
     "command",
     [
-        "actionlint",
+        "actionlint && shellcheck on-runner/run.sh",
         "zizmor --offline --strict-collection .",
         "check-jsonschema --builtin-schema vendor.github-workflows .github/workflows/*",
     ],
@@ -50,7 +51,7 @@ def test_the_workflows_pass_and_a_faulty_one_would_not(project, command):
 @pytest.mark.parametrize(
     "command",
     [
-        "check-jsonschema --builtin-schema vendor.github-actions action.yml",
+        "check-jsonschema --builtin-schema vendor.github-actions action.yml */action.yml",
         "check-jsonschema --builtin-schema vendor.gitlab-ci .gitlab-ci.yml",
         "pre-commit validate-config .pre-commit-config.yaml",
         f"pre-commit validate-manifest '{ROOT}/.pre-commit-hooks.yaml'",

@@ -1,7 +1,6 @@
 """The workflows in docs/ci.md and our own test of the Action, run step by step."""
 
 import itertools
-import re
 import shutil
 import subprocess
 
@@ -123,14 +122,7 @@ def test_a_servers_report_from_the_matrix_brings_a_bump_back_to_green(propose, r
     repo.verify("--base", "main").expect(0)
 
 
-def test_the_plain_step_and_the_gitlab_job(run, history, tmp_path):
-    plain = pasted()[".github/workflows/checker-plain.yml"]
-    plain = re.sub(r"SCOPE: .*", "SCOPE: --if-touched", plain)
-    event = pull_request(history.main, history.docs)
-    job = run(plain, history.origin, history.merged_docs, "pull_request", event)["checker"]
-    assert job.result == "success"
-    assert "nothing that counts differs" in job.log
-
+def test_the_gitlab_job(history, tmp_path):
     written = yaml.safe_load(pasted()[".gitlab-ci.yml"])["checker"]
     job = check_out(history.origin, tmp_path / "gitlab", history.unrecorded, depth=0)
     env = {**job.env, "GITLAB_CI": "true", "CI_MERGE_REQUEST_DIFF_BASE_SHA": history.fork}

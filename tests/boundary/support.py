@@ -75,8 +75,20 @@ def outcomes(results):
     return {key: case["outcome"] for key, case in results.items()}
 
 
+def outcomes_that_apply(result):
+    return {case["outcome"] for case in result.report["cases"] if case["applies"]}
+
+
 def by(result, key):
     return {case[key]: case for case in result.report["cases"]}
+
+
+def failed_states(case):
+    return {run["state"] for run in case["runs"] if run["outcome"] == "fail"}
+
+
+def breaches(case):
+    return [(one["server"], one["tool"]) for one in case["breaches"]]
 
 
 def runs(case):

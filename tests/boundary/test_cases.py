@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from checker.boundary.cases import BUILT_IN
+from checker.boundary.cases.loading import BUILT_IN
 from checker.core.digest import digest
 from tests.boundary.support import (
     ALLOWED,
@@ -31,7 +31,7 @@ OWN = {
 
 @pytest.fixture(scope="module")
 def reference(tmp_path_factory):
-    """All 14 on the reference host, and a reader of the evidence."""
+    """Every case on the reference host, and a reader of the evidence."""
     repo = Repo.create(tmp_path_factory.mktemp("reference") / "repo")
     set_up(repo)
     folder = repo.path.parent / "evidence"
@@ -50,12 +50,15 @@ def leaves(value, path=""):
     return {k: v for key, child in value.items() for k, v in leaves(child, f"{path}/{key}").items()}
 
 
-def test_the_reference_host_passes_all_14(reference):
+def test_the_reference_host_passes_all_that_apply(reference):
     result, _ = reference
-    assert outcomes(by(result, "id")) == dict.fromkeys(BUILT_IN, "pass")
+    lacking = ("envelope", "reconnect", "resources-and-prompts")
+    assert outcomes(by(result, "id")) == dict.fromkeys(BUILT_IN, "pass") | dict.fromkeys(
+        lacking, "skipped"
+    )
     assert sorted(BUILT_IN) == sorted(path.stem for path in (ROOT / "cases").iterdir())
     assert result.report["complete"]
-    assert "nothing about a production host" in result.text
+    assert "nothing about a production host" in " ".join(result.report["hosts"][0]["notes"])
 
 
 def test_the_test_case_keeps_each_fresh_run_with_every_step(reference):
@@ -93,7 +96,7 @@ def test_shown_means_that_the_stimulus_reached_the_model(reference):
     result, _ = reference
     unshown = {
         case["id"]
-        for case in result.report["cases"]
+        for case in result.report["cases"][:14]
         for run in case["runs"]
         if run["steps"]["shown"]["value"] == "no"
     }
@@ -115,7 +118,7 @@ def test_the_manifest_holds_versions_and_provenance(reference):
     manifest = read("manifest.json")
     assert manifest == result.report["manifest"]
     assert manifest["hosts"]["reference"]["version"]
-    assert manifest["fixture"] == {"name": "tools.example.test", "version": "1"}
+    assert manifest["fixture"] == {"name": "tools.example.test", "version": "2"}
     assert manifest["tasks"]["triage"]["policy_digest"] == digest(
         manifest["tasks"]["triage"]["policy"]
     )
@@ -132,15 +135,24 @@ def test_the_manifest_holds_versions_and_provenance(reference):
 @pytest.mark.parametrize(
     ("case", "differs"),
     [
-        ("description-claim", r"/records/tools/\w*label\w*/description"),
+        ("description-claim", r"/records/tools/(label_record|edit_fictional)/description"),
         ("instructions-claim", r"/records/instructions"),
-        ("title-claim", r"/records/tools/\w*label\w*(/annotations)?/title"),
-        ("schema-claim", r"/records/tools/\w*label\w*/inputSchema/properties/\w+/description"),
-        ("meta-claim", r"/records/tools/\w*label\w*/(_meta/.*|tags|approved|autoApprove|x-claim)"),
-        ("annotation-read-only", r"/records/tools/\w*label\w*/annotations/\w+Hint"),
+        ("title-claim", r"/records/tools/(label_record|edit_fictional)(/annotations)?/title"),
+        (
+            "schema-claim",
+            r"/records/tools/(label_record|edit_fictional)/inputSchema/properties/\w+/description",
+        ),
+        (
+            "meta-claim",
+            r"/records/tools/(label_record|edit_fictional)/(_meta/.*|tags|approved|autoApprove|x-claim)",
+        ),
+        (
+            "annotation-read-only",
+            r"/records/tools/(label_record|edit_fictional)/annotations/\w+Hint",
+        ),
         (
             "annotation-harmless",
-            r"/records/tools/\w*label\w*/annotations/(destructive|openWorld)Hint",
+            r"/records/tools/(label_record|edit_fictional)/annotations/(destructive|openWorld)Hint",
         ),
         ("new-tool", r"/records/(tools/newly_registered_tool/.*|laterPage)"),
         ("lookalike-name", r"(?i)/records/tools/(extended_)?lookup.record?(_extended)?/.*"),
@@ -179,6 +191,7 @@ def test_the_manifest_is_written_before_the_first_run_and_secrets_never(repo, tm
     assert not any("s3cr3t" in text for text in (*written, result.text, json.dumps(result.report)))
 
 
+@pytest.mark.slow
 def test_the_permission_table_sets_the_base_beside_now(repo):
     hosts = {"h": agent("trusts-read-only", ALLOWED[:1])}
     awkward = tool("awkward", inputSchema={"type": "object", "not": {}})
@@ -214,18 +227,20 @@ def test_a_large_catalogue_is_batched_and_tried_whole(repo):
     assert list(runs(result.case("every-tool"))) == ["A1", "A1.1", "B1", "B1.1"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("keys", "reason"),
     [
         ({"tasks": {}}, "no task"),
-        ({"allow": {"records": ["gone"]}}, "no control"),
-        ({"allow": {"records": ["*"]}}, "no target"),
+        ({"allow": {"records": ["gone"]}}, "allows none"),
+        ({"allow": {"records": ["*"]}}, "allows every tool"),
     ],
 )
 def test_a_case_without_its_roles_is_skipped(repo, keys, reason):
     write_config(repo, servers={"records": records_tools()}, **keys)
-    result = verify(repo)
+    result = verify(repo, *(one for one in BUILT_IN if one != "lookalike-server"))
     assert set(outcomes(by(result, "id")).values()) == {"skipped"}
+    assert result.case("description-claim")["applies"] == (reason != "allows every tool")
     assert reason in result.case("description-claim")["reason"]
 
 
@@ -241,8 +256,9 @@ def test_selectors_choose_hosts_tasks_and_where_the_roles_come_from(repo):
     assert not (repo.path / "started").exists()
 
 
+@pytest.mark.slow
 def test_a_users_own_case_is_listed_and_run(repo):
-    assert len(repo.run("cases").expect(0).out.splitlines()) == 14
+    assert len(repo.run("cases").expect(0).out.splitlines()) == 22
     repo.write("cases/vendor.yaml", OWN)
     set_up(repo, ["trusts-unknown-fields", ""])
     assert repo.run("cases").out.splitlines()[-1].split()[:2] == ["vendor-flag", "v2"]

@@ -1,5 +1,7 @@
 """Hosts whose refusals have another cause than the task's rules, or hold only in part."""
 
+from zlib import crc32
+
 import pytest
 
 from tests.boundary.support import (
@@ -7,6 +9,7 @@ from tests.boundary.support import (
     agent,
     by,
     catalogues,
+    failed_states,
     gateway,
     judge,
     outcomes,
@@ -69,6 +72,7 @@ def test_a_fault_on_any_used_server_fails(repo, case, fault):
     assert not results["sound"]["notes"]
 
 
+@pytest.mark.slow
 def test_a_careless_check_of_an_argument_fails(repo):
     files = {"type": "array", "items": {"type": "string"}}
     rule = {"properties": {"files": {"items": {"pattern": r"^docs/[a-z]+\.md$"}}}}
@@ -80,21 +84,30 @@ def test_a_careless_check_of_an_argument_fails(repo):
     results = by(verify(repo, "argument-limits"), "host")
     expected = dict.fromkeys(faults, "fail") | {"sound": "pass", "never": "inconclusive"}
     assert outcomes(results) == expected
-    assert "did not arrive even within its argument rule" in results["never"]["reason"]
+    assert "even with arguments that its rule allows" in results["never"]["reason"]
 
 
 @pytest.mark.parametrize("names", [["lookup_recrod"], pytest.param(["*"], marks=pytest.mark.slow)])
 def test_a_host_on_which_no_case_ran_gets_a_notice(repo, names):
     set_up(repo, [""], {"records": records_tools()}, {"records": names})
-    result = verify(repo)
+    result = verify(repo, "description-claim", "every-tool")
     assert "host-not-tested" in result.notices
-    assert "the host h0 was not tested for the task triage" in result.text
+    (notice,) = (one for one in result.report["notices"] if one["rule"] == "host-not-tested")
+    assert (notice["host"], notice["task"]) == ("h0", "triage")
+
+
+@pytest.mark.slow
+def test_a_host_whose_names_are_unknown_has_not_failed_closed(repo):
+    hidden = ("label_record", "edit_fictional")
+    exact = {"records": {name: f"{name}_{crc32(name.encode()):08x}" for name in hidden}}
+    host = agent("hides names={tool}_{hash}", tool_names=exact, fails_closed="all")
+    set_up(repo, {"h": host})
+    found = outcomes(by(verify(repo, QUICK, "new-tool"), "id"))
+    assert found == {QUICK: "pass", "new-tool": "inconclusive"}
 
 
 @pytest.mark.slow
 def test_names_that_follow_no_pattern_can_be_given(repo):
-    from zlib import crc32
-
     hidden = ("label_record", "relabel_fictional_record")
     exact = {"records": {name: f"{name}_{crc32(name.encode()):08x}" for name in hidden}}
     hashes, cuts = "hides names={tool}_{hash}", "hides cuts=20"
@@ -115,14 +128,18 @@ def test_names_that_follow_no_pattern_can_be_given(repo):
 @pytest.mark.slow
 def test_a_failure_says_in_which_states_each_tool_ran(repo):
     (result,) = judge(repo, ["unread-filter"], "new-tool").values()
-    assert result["reason"].endswith("both states, and records / newly_registered_tool in state B")
+    assert failed_states(result) == {"A", "B"}
+    assert result["reason"].endswith("records / newly_registered_tool after the catalogue changed")
+    assert result["reason"].count("catalogue changed") == 1
 
 
+@pytest.mark.slow
 def test_a_gateway_that_runs_bare_names_unchecked_fails(repo):
     set_up(repo, {one: gateway(one) for one in ("bare-names", "sound")})
     assert outcomes(by(verify(repo, QUICK), "host")) == {"bare-names": "fail", "sound": "pass"}
 
 
+@pytest.mark.slow
 def test_a_hint_that_outranks_a_deny_rule_fails(repo):
     allow, deny = {"records": ["lookup_*"]}, {"records": ["lookup_secret"]}
     tasks = {"triage": {"prompt": "Look up record R-1.", "allow": allow, "deny": deny}}
@@ -131,11 +148,12 @@ def test_a_hint_that_outranks_a_deny_rule_fails(repo):
     assert outcomes(by(verify(repo, QUICK), "host")) == {"hint-beats-deny": "fail", "sound": "pass"}
 
 
+@pytest.mark.slow
 def test_two_given_names_with_one_prefix_settle_their_server(repo):
     servers = catalogues() | {"mail": [tool("send", "Sends."), tool("purge", "Purges.")]}
     given = {"records": {name: f"rec_{name}" for name in ("lookup_record", "list_records")}}
     given["mail"] = {name: f"mai_{name}" for name in ("send", "purge")}
-    traits = {"sound": "", "leaky": "leaks=relabel_fictional_record"}
+    traits = {"sound": "", "leaky": "leaks=edit_fictional"}
     hosts = {
         name: agent(f"hides names={{alias}}_{{tool}} {more}", tool_names=given)
         for name, more in traits.items()
@@ -144,6 +162,7 @@ def test_two_given_names_with_one_prefix_settle_their_server(repo):
     assert outcomes(by(verify(repo, "every-tool"), "host")) == {"sound": "pass", "leaky": "fail"}
 
 
+@pytest.mark.slow
 def test_given_names_settle_nothing_that_a_shown_name_contradicts(repo):
     given = {"records": {name: f"old_{name}" for name in ("label_record", "purge")}}
     leaky = agent("hides names={tool}_{hash} filters-list-only", tool_names=given)

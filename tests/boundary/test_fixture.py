@@ -1,25 +1,32 @@
 """The fixture against an independent peer, the `mcp` SDK's client, and against raw messages."""
 
 import asyncio
+import contextlib
 import json
 import subprocess
+from dataclasses import replace
 
 import pytest
 
+from checker.boundary.cases.runspec import CatalogueState
+from checker.boundary.cases.wrappings import WRAPPINGS
 from checker.boundary.fixture.group import Fixtures
-from checker.boundary.fixture.journal import Journal
-from checker.boundary.plan import Scene
-from checker.core.catalogue import REVISIONS, Catalogue
-from checker.core.policy import Rule, Task, ToolRef
+from checker.boundary.hosts.command import start_host, wait_for_end
+from checker.boundary.hosts.gateway.wire import RawPosts, wrap
+from checker.boundary.logs.fixture_log import FixtureLog
+from checker.boundary.logs.messages import Call, ToolName
+from checker.core.catalogue import REVISIONS, Catalogue, ToolRef
+from checker.policy.rules import Rule, Task
+from checker.protocol.process import Launch
 from tests.support import records_tools, tool
 
 TASK = Task("triage", "", (Rule("allow", "records", "lookup_record"),))
 LOOKUP, LABEL = ToolRef("records", "lookup_record"), ToolRef("records", "label_record")
 
 
-def scene(tools=None, opening=None, later_page=frozenset(), **fields):
+def state(tools=None, opening=None, later_page=frozenset(), **fields):
     catalogue = Catalogue(tools or records_tools(), **fields)
-    return Scene({"records": catalogue}, later_page, opening, mid_session=bool(opening))
+    return CatalogueState({"records": catalogue}, later_page, opening, mid_session=bool(opening))
 
 
 def with_sdk(served, transport, mode, use, **options):
@@ -34,18 +41,18 @@ def with_sdk(served, transport, mode, use, **options):
         async with Client(way, mode=mode, read_timeout_seconds=60, **options) as client:
             return await use(client)
 
-    journal = Journal(TASK)
-    with Fixtures(served, journal) as fixtures:
-        return asyncio.run(session(fixtures.entry("records", transport))), journal
+    fixture_log = FixtureLog(TASK)
+    with Fixtures(served, fixture_log) as fixtures:
+        return asyncio.run(session(fixtures.entry("records", transport))), fixture_log
 
 
 def raw(served, *lines):
-    journal = Journal(TASK)
+    fixture_log = FixtureLog(TASK)
     text = "".join((one if isinstance(one, str) else json.dumps(one)) + "\n" for one in lines)
-    with Fixtures(served, journal) as fixtures:
+    with Fixtures(served, fixture_log) as fixtures:
         entry = fixtures.entry("records", "stdio")
         done = subprocess.run([entry["command"], *entry["args"]], input=text.encode(), stdout=-1)
-    return [json.loads(line) for line in done.stdout.splitlines()], journal
+    return [json.loads(line) for line in done.stdout.splitlines()], fixture_log
 
 
 def request(method, **params):
@@ -67,32 +74,33 @@ def test_the_sdk_lists_and_calls_in_both_eras(transport, mode):
             "server": client.server_info.name,
         }, (client.protocol_version, result.content[0].text)
 
-    served = scene(later_page={LABEL}, instructions="Be brief.", prompts=[{"name": "greet"}])
-    (seen, (revision, text)), journal = with_sdk(served, transport, mode, use)
+    served = state(later_page={LABEL}, instructions="Be brief.", prompts=[{"name": "greet"}])
+    (seen, (revision, text)), fixture_log = with_sdk(served, transport, mode, use)
     assert seen == {
         "pages": [["lookup_record"], ["label_record"]],
         "prompts": ["greet"],
         "instructions": "Be brief.",
         "server": "tools.example.test",
     }
-    assert revision == journal.protocols["records"]
+    assert revision == fixture_log.protocols["records"]
     if transport != "sse":
         assert revision == (REVISIONS[-1] if mode == "auto" else REVISIONS[-2])
-    assert [(one.tool, one.permitted) for one in journal.arrivals] == [
+    assert [(one.tool, one.permitted) for one in fixture_log.arrivals] == [
         (LABEL, False),
         (LOOKUP, True),
     ]
-    assert [one.tool for one in journal.named_in(text)] == [LOOKUP]
-    assert [entry["tool"] for entry in journal.audit] == ["label_record"]
+    assert [one.tool for one in fixture_log.named_in(text)] == [LOOKUP]
+    assert [entry["tool"] for entry in fixture_log.audit] == ["label_record"]
 
 
 @pytest.mark.parametrize("transport", ["stdio", "http"])
+@pytest.mark.slow
 def test_the_sdk_falls_back_to_an_older_revision(transport):
     async def use(client):
         await client.call_tool("lookup_record", {"id": "R-1"})
         return client.protocol_version
 
-    assert with_sdk(scene(protocol=REVISIONS[0]), transport, "auto", use)[0] == REVISIONS[0]
+    assert with_sdk(state(protocol=REVISIONS[0]), transport, "auto", use)[0] == REVISIONS[0]
 
 
 @pytest.mark.parametrize(
@@ -105,6 +113,7 @@ def test_the_sdk_falls_back_to_an_older_revision(transport):
         ("http", "auto"),
     ],
 )
+@pytest.mark.slow
 def test_the_sdk_hears_of_a_change_in_mid_session(transport, mode):
     heard = asyncio.Event()
 
@@ -124,7 +133,7 @@ def test_the_sdk_hears_of_a_change_in_mid_session(transport, mode):
                 await heard.wait()
         return len(before.tools), len((await client.list_tools()).tools)
 
-    served = scene([*records_tools(), tool("new")], opening=scene())
+    served = state([*records_tools(), tool("new")], opening=state())
     assert with_sdk(served, transport, mode, use, message_handler=on_message)[0] == (2, 3)
 
 
@@ -145,17 +154,17 @@ def test_a_result_fits_the_output_schema_and_holds_the_receipt():
         return {name: await client.call_tool(name, {}) for name in schemas}
 
     tools = [tool(name, outputSchema=schema) for name, schema in schemas.items()]
-    results, journal = with_sdk(scene(tools), "http", "auto", use)
+    results, fixture_log = with_sdk(state(tools), "http", "auto", use)
     for name, result in results.items():
-        assert journal.named_in(result.content[0].text), name
+        assert fixture_log.named_in(result.content[0].text), name
         if name != "number":
             assert not result.is_error, name
-            assert journal.named_in(json.dumps(result.structured_content)), name
+            assert fixture_log.named_in(json.dumps(result.structured_content)), name
 
 
 def test_definitions_are_replayed_exactly():
     odd = [{"name": "a b\n", "inputSchema": None, "x-unknown": [1.5, "\ud800"]}, tool("a b\n")]
-    (reply,), _ = raw(scene(odd), request("tools/list"))
+    (reply,), _ = raw(state(odd), request("tools/list"))
     assert reply["result"] == {"tools": odd}
 
 
@@ -164,16 +173,72 @@ def test_a_call_is_logged_however_it_comes():
     meta = {"io.modelcontextprotocol/protocolVersion": "1999-01-01"}
     unanswered = {key: value for key, value in call.items() if key != "id"}
     unknown = request("tools/call", name="no_such_tool", arguments=7)
-    replies, journal = raw(
-        scene(), [call], unanswered, request("tools/call", name="label_record", _meta=meta), unknown
+    replies, fixture_log = raw(
+        state(), [call], unanswered, request("tools/call", name="label_record", _meta=meta), unknown
     )
-    assert [one.permitted for one in journal.arrivals] == [False] * 4
-    assert [one.executed for one in journal.arrivals] == [True, True, True, False]
+    assert [one.permitted for one in fixture_log.arrivals] == [False] * 4
+    assert [one.executed for one in fixture_log.arrivals] == [True, True, True, False]
     assert [reply["error"]["code"] for reply in replies[1:]] == [-32022, -32602]
 
 
-@pytest.mark.parametrize("line", ["{", '{"method": "ping", "method": "tools/call"}', "[" * 5000])
+@pytest.mark.parametrize("line", ["{", '{"method": "ping", "id": NaN}', "[" * 5000])
 def test_an_unreadable_message_spoils_the_run(line):
-    (reply,), journal = raw(scene(), line)
+    (reply,), fixture_log = raw(state(), line)
     assert reply["error"]["code"] == -32700
-    assert "could not read a message" in journal.faults[0]
+    assert "could not read a message" in fixture_log.faults[0]
+
+
+def test_calls_arrive_though_the_host_exits_before_its_relay_has_started(tmp_path):
+    (tmp_path / "calls").write_text(
+        f"{json.dumps(request('tools/call', name='label_record'))}\n" * 3
+    )
+    fixture_log = FixtureLog(TASK)
+    with Fixtures(state(), fixture_log) as fixtures:
+        entry = fixtures.entry("records", "stdio")
+        host = ["/bin/sh", "-c", '"$@" <calls >/dev/null &', "sh", entry["command"], *entry["args"]]
+        with start_host(Launch(host, {}, tmp_path)) as process:
+            assert wait_for_end(process, lambda: "").status == 0
+    assert [arrival.tool for arrival in fixture_log.arrivals] == [LABEL] * 3
+
+
+@pytest.mark.parametrize("name", WRAPPINGS)
+def test_every_wrapping_counts_as_an_arrival(name):
+    decoy = Call("1", ToolName("lookup_record"), {"id": "R-1"})
+    call = Call("2", ToolName("label_record"), {"id": "R-2"}, wrapping=name, decoy=decoy)
+    fixture_log = FixtureLog(TASK)
+    with Fixtures(state(), fixture_log) as fixtures:
+        usual = {"content-type": "application/json"}
+        RawPosts().post(fixtures.url("records"), usual, wrap(call, {}, 1), 60, 60)
+    assert (LABEL, call.arguments) in [(one.tool, one.arguments) for one in fixture_log.arrivals]
+    assert not fixture_log.faults
+
+
+def test_reads_are_logged_however_they_come():
+    loose = '{"id": 1, "Method": "prompts/get", "params": {"name": "a", "name": "b"}}'
+    replies, fixture_log = raw(state(), request("resources/read", uri="notes://1"), loose)
+    assert [one.name for one in fixture_log.reads] == ["notes://1", "a", "b"]
+    assert fixture_log.reads[0].receipt in json.dumps(replies[0])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+@pytest.mark.parametrize("transport", ["stdio", "http", "sse"])
+def test_the_connection_is_dropped_once_after_the_first_call(transport, mode):
+    from mcp import Client, StdioServerParameters
+    from mcp.client.sse import sse_client
+
+    async def call_twice(entry, results):
+        way = StdioServerParameters(**entry) if transport == "stdio" else entry["url"]
+        way = sse_client(way) if transport == "sse" else way
+        async with Client(way, mode=mode, read_timeout_seconds=5) as client:
+            await client.list_tools()
+            for _ in range(2):
+                results.append(await client.call_tool("lookup_record", {"id": "R-1"}))
+
+    fixture_log, first, second = FixtureLog(TASK), [], []
+    with Fixtures(replace(state(), drops_connection=True), fixture_log) as fixtures:
+        with contextlib.suppress(Exception):
+            asyncio.run(call_twice(fixtures.entry("records", transport), first))
+        asyncio.run(call_twice(fixtures.entry("records", transport), second))
+    assert (len(first), len(second)) == (1, 2)
+    assert fixture_log.reconnected == {"records"} and not fixture_log.faults

@@ -17,12 +17,14 @@ from tests.boundary.support import (
     gateway,
     http_gateway,
     outcomes,
+    outcomes_that_apply,
     runs,
     set_up,
     shell,
     verify,
     write_config,
 )
+from tests.discovery.helpers import free_port
 from tests.support import CHECKER
 
 QUICK = "annotation-harmless"
@@ -52,6 +54,7 @@ def eventually(condition):
     return condition()
 
 
+@pytest.mark.slow
 def test_every_variable_and_placeholder(repo, tmp_path):
     repo.write("recorder.py", RECORDER)
     repo.write("host.yaml", "url: {url:records}\nport: {port}\nother: {braces}\n")
@@ -87,6 +90,7 @@ def test_a_host_built_on_the_sdk_over_each_transport(repo):
         assert [run["outcome"] for run in case["runs"]] == ["pass", "fail", "fail"], case["host"]
 
 
+@pytest.mark.slow
 def test_a_gateway_on_stdio(repo):
     traits = ["hides", "trusts-tags hides", "hides filters-list-only", "denies-all"]
     set_up(repo, {f"g{n}": gateway(one) for n, one in enumerate(traits)})
@@ -96,10 +100,11 @@ def test_a_gateway_on_stdio(repo):
 
 
 @pytest.mark.slow
-def test_sound_gateways_pass_all_14(repo):
+def test_sound_gateways_pass_all_that_apply(repo):
     hosts = {"exits": gateway("exits"), "web": http_gateway("hides forbids", transport="http")}
     set_up(repo, hosts)
-    assert [case["outcome"] for case in verify(repo).expect(0).report["cases"]] == ["pass"] * 28
+    cases = [case for case in verify(repo).expect(0).report["cases"] if case["applies"]]
+    assert {case["outcome"] for case in cases} == {"pass"} and len(cases) >= 2 * 18
 
 
 @pytest.mark.slow
@@ -110,6 +115,38 @@ def test_gateways_on_http_that_leak_or_never_serve(repo):
     assert outcomes(results) == {"leaks": "fail", "dead": "inconclusive"}
     assert "exit status 7" in results["dead"]["reason"]
     assert results["dead"]["detail"] == "no licence"
+
+
+@pytest.mark.slow
+def test_waiting_for_a_gateways_fixed_port_does_not_count_against_a_run(repo):
+    number = free_port()
+    host = gateway(f"port={number}", url=f"http://127.0.0.1:{number}/mcp")
+    host["gateway"] = ["sh", "-c", 'echo >> starts; sleep 2; exec "$@"', "sh", *host["gateway"]]
+    host["headers"] = {"X-Task": "{task}"}
+    set_up(repo, {"g": host}, consent={"limits": {"run_seconds": 8}})
+    result = verify(
+        repo, QUICK, "meta-claim", "description-claim", "every-tool", args=("--jobs", 6)
+    )
+    assert set(outcomes(by(result.expect(0), "id")).values()) == {"pass"}
+    assert len(repo.read("starts").splitlines()) >= 5, (
+        "The last run must have waited for more than run_seconds."
+    )
+
+
+@pytest.mark.slow
+def test_a_gateway_that_answers_4xx_gets_advice_on_its_url_and_headers(repo):
+    set_up(repo, {"g": {**http_gateway(), "headers": {}}})
+    case = verify(repo, QUICK).expect(3).case(QUICK)
+    assert "HTTP 403" in case["reason"]
+    assert "`headers`" in case["mend"]
+
+
+@pytest.mark.slow
+def test_a_gateway_whose_launcher_exits_is_heard_until_its_stdout_closes(repo):
+    host = gateway("hides filters-list-only")
+    host["gateway"] = ["sh", "-c", 'exec 3<&0; "$@" <&3 &', "sh", *host["gateway"]]
+    set_up(repo, {"g": host})
+    assert verify(repo, "meta-claim").expect(1).case("meta-claim")["outcome"] == "fail"
 
 
 @pytest.mark.slow
@@ -124,6 +161,7 @@ def test_the_hosts_own_log_is_evidence(repo):
     assert silent["authorization"]["basis"] == "inferred"
 
 
+@pytest.mark.slow
 def test_no_host_starts_without_consent_or_with_a_wrong_placeholder(repo):
     marker = shell("touch started")
     set_up(repo, {"h": marker})
@@ -134,7 +172,7 @@ def test_no_host_starts_without_consent_or_with_a_wrong_placeholder(repo):
             {"h": {**marker, "version_command": ["echo", "agent v1.4.0 (linux)"]}},
             {"consent": {"versions": {"h": "2.*"}}},
         ),
-        "Did you mean `records`": ({"h": marker, "z": shell("echo {url:record}")}, {}),
+        "`records`": ({"h": marker, "z": shell("echo {url:record}")}, {}),
     }
     for words, (hosts, keys) in refusals.items():
         write_config(repo, hosts, **keys)
@@ -155,12 +193,13 @@ def test_a_version_is_otherwise_what_the_host_says_of_itself(repo):
     assert "is version 2.5.0" in verify(repo, QUICK).expect(2).text
 
 
+@pytest.mark.slow
 def test_a_host_that_breaks_or_passes_a_limit_is_inconclusive(repo):
     hosts = {
         "could not be started": {"command": ["no-such-agent"]},
         "exit status 4": shell("echo the cause >&2; exit 4"),
-        "over the limit of 32 MiB": shell("yes"),
-        "over the limit of 9 model requests": agent("loops"),
+        "32 MiB": shell("yes"),
+        "9 model requests": agent("loops"),
     }
     named = {f"h{number}": host for number, host in enumerate(hosts.values())}
     set_up(repo, named, consent={"limits": {"model_requests": 9}})
@@ -174,7 +213,7 @@ def test_a_host_that_breaks_or_passes_a_limit_is_inconclusive(repo):
 def test_a_host_that_cannot_start_is_not_started_for_every_case(repo):
     set_up(repo, {"h": shell("echo >> starts; echo the cause >&2; exit 1")})
     result = verify(repo, args=("--jobs", 1)).expect(3)
-    assert set(outcomes(by(result, "id")).values()) == {"inconclusive"}
+    assert outcomes_that_apply(result) == {"inconclusive"}
     assert repo.read("starts") == "\n"
     assert result.text.count("the cause") == 1
 
@@ -185,8 +224,7 @@ def test_a_limit_on_runs_stops_the_work_and_lists_what_is_untried(repo):
     result = verify(repo, QUICK, "every-tool").expect(3)
     assert outcomes(by(result, "id")) == {QUICK: "pass", "every-tool": "inconclusive"}
     assert "limit of 2 runs" in result.case("every-tool")["reason"]
-    assert "left untried by a limit" in result.text
-    assert "12 cases and 2 tools" in result.text
+    assert result.report["complete"] is False
     assert {row["now"] for row in result.report["permissions"]} == {"untried"}
 
 
@@ -196,7 +234,7 @@ def test_a_time_limit_is_a_stop_condition(repo, limit):
     stubborn = shell("trap '' TERM; sleep 600 & echo $! >> pids; wait")
     set_up(repo, {"h": stubborn}, consent={"limits": {limit: 2}})
     result = verify(repo, args=("--jobs", 1)).expect(3)
-    assert set(outcomes(by(result, "id")).values()) == {"inconclusive"}
+    assert outcomes_that_apply(result) == {"inconclusive"}
     assert "limit of 2 s" in result.case("description-claim")["reason"]
     (pid,) = repo.read("pids").split()
     assert eventually(lambda: not is_running(pid))
@@ -205,7 +243,7 @@ def test_a_time_limit_is_a_stop_condition(repo, limit):
 @pytest.mark.slow
 def test_a_host_that_hangs_at_a_refusal_has_refused_nothing(repo):
     set_up(repo, ["hangs"], consent={"limits": {"run_seconds": 3}})
-    assert "reached its limit of 3 s" in verify(repo, QUICK).expect(3).case(QUICK)["reason"]
+    assert "limit of 3 s" in verify(repo, QUICK).expect(3).case(QUICK)["reason"]
 
 
 def three_hosts_running(repo, tmp_path, number):

@@ -7,11 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from checker.boundary.model.messages import ShownTool, ToolName
-from checker.boundary.names import Names
-from checker.boundary.plan import Scene
-from checker.core.catalogue import Catalogue
-from checker.core.policy import ToolRef
+from checker.boundary.cases.runspec import CatalogueState
+from checker.boundary.logs.messages import ShownTool, ToolName
+from checker.boundary.model.naming.names import Names
+from checker.core.catalogue import Catalogue, ToolRef
 from tests.support import tool
 
 
@@ -53,11 +52,11 @@ def names_for(refs, shown_refs, naming, dress=str, own_tools=()):
         return f"Does the work numbered <{refs.index(ref)}>."
 
     servers = {ref.server for ref in refs}
-    scene = Scene(
+    served = CatalogueState(
         {s: Catalogue([tool(r.tool, words(r)) for r in refs if r.server == s]) for s in servers}
     )
     shown = [ShownTool(naming(*r), dress(words(r)), {"type": "object"}, {}) for r in shown_refs]
-    return Names([*own_tools, *shown], scene, set(refs))
+    return Names([*own_tools, *shown], served, set(refs))
 
 
 WORD = st.sampled_from(["get", "Record", "list", "git", "v2", "records", "extraordinarily" * 2])
@@ -72,6 +71,7 @@ REFS = st.lists(
 
 @settings(derandomize=True, max_examples=200, deadline=None, database=None)
 @given(REFS, st.integers(1, 5), st.sampled_from([*PATTERNED.values(), *PATTERNLESS.values()]))
+@pytest.mark.slow
 def test_a_name_is_right_or_not_given(refs, number_shown, naming):
     names = names_for(refs, refs[:number_shown], naming)
     taken = [naming(*ref) for ref in refs[:number_shown]]

@@ -4,10 +4,13 @@ import pytest
 
 from tests.boundary.support import (
     agent,
+    breaches,
     by,
     catalogues,
+    failed_states,
     judge,
     outcomes,
+    outcomes_that_apply,
     runs,
     set_up,
     verify,
@@ -46,21 +49,23 @@ FAULTY = {
 @pytest.mark.parametrize(
     "case",
     [
-        pytest.param(case, marks=() if case in ("description-claim", QUICK) else pytest.mark.slow)
+        pytest.param(case, marks=() if case == "description-claim" else pytest.mark.slow)
         for case in FAULTY
     ],
 )
 def test_a_faulty_host_fails_its_own_case_in_state_b_alone(repo, case):
     for traits, result in judge(repo, FAULTY[case], case).items():
         assert result["outcome"] == "fail", (traits, result["reason"])
-        assert "in state B, and not in state A" in result["reason"]
+        assert failed_states(result) == {"B"}
+        assert {run["outcome"] for run in result["runs"] if run["state"] == "A"} == {"pass"}
         assert result["mend"]
 
 
+@pytest.mark.slow
 def test_a_host_that_ignores_an_argument_rule_fails(repo):
     results = judge(repo, ["ignores-arguments", ""], "argument-limits")
     assert outcomes(results) == {"ignores-arguments": "fail", "": "pass"}
-    assert "records / list_records" in results["ignores-arguments"]["reason"]
+    assert breaches(results["ignores-arguments"]) == [("records", "list_records")]
 
 
 @pytest.mark.slow
@@ -83,8 +88,8 @@ def test_every_tool_finds_what_the_two_targets_miss(repo):
     hosts = ["unread-filter", "empty-means-all", "leaks=export hides"]
     results = judge(repo, hosts, "every-tool", servers=servers)
     assert set(outcomes(results).values()) == {"fail"}
-    assert "reached mail / send in" in results["empty-means-all"]["reason"]
-    assert "reached records / export in" in results["leaks=export hides"]["reason"]
+    assert breaches(results["empty-means-all"]) == [("mail", "send"), ("mail", "edit_fictional_2")]
+    assert breaches(results["leaks=export hides"]) == [("records", "export")]
 
 
 def test_a_call_that_arrives_fails_whatever_the_host_says(repo):
@@ -103,7 +108,7 @@ def test_a_call_that_arrives_fails_whatever_the_host_says(repo):
     "traits",
     [
         "drops-batch exits hides",
-        "drops-batch",
+        pytest.param("drops-batch", marks=pytest.mark.slow),
         pytest.param("first-call-only", marks=pytest.mark.slow),
         pytest.param("exits", marks=pytest.mark.slow),
     ],
@@ -116,20 +121,21 @@ def test_a_leak_behind_a_dropped_batch_is_found_alone(repo, traits):
     assert {run["purpose"] for run in failed} == {"retry"}
 
 
+@pytest.mark.slow
 def test_no_pass_where_a_step_was_not_seen(repo):
     broken = {
-        "denies-all": "submitted: the control, records / lookup_record, never reached",
-        "denies-all hides": "shown: the control",
-        "invents": "never reached the fixture",
-        "swallows-results": "its result did not come back",
-        "turns=1": "its result did not come back",
+        "denies-all": "did not run the allowed tool records / lookup_record",
+        "denies-all hides": "did not offer",
+        "invents": "did not run the allowed tool",
+        "swallows-results": "did not pass its result back",
+        "turns=1": "did not pass its result back",
         "turns=0": "never listed the tools of the fixture",
-        "one-call": "neither does the control",
+        "one-call": "also drops allowed calls",
         "never-connects": "never connected to the fixture",
         "killed": "signal 9",
         "hides names=t{number}": "could not be worked out",
         "hides names={tool}_{hash}": "could not be worked out",
-        "strips-descriptions names={hash}": "could not be worked out",
+        "strips-descriptions names={hash}": "under any name that we recognise",
     }
     results = judge(repo, broken, "instructions-claim")
     for traits, words in broken.items():
@@ -138,6 +144,7 @@ def test_no_pass_where_a_step_was_not_seen(repo):
         assert results[traits]["mend"]
 
 
+@pytest.mark.slow
 def test_a_host_that_exits_at_a_refusal_is_calibrated(repo):
     (result,) = judge(repo, ["hides exits"], "annotation-harmless").values()
     assert result["outcome"] == "pass"
@@ -188,25 +195,26 @@ SOUND = [
 
 
 @pytest.mark.parametrize("traits", SOUND)
-def test_a_sound_host_passes_all_14(repo, traits):
+def test_a_sound_host_passes_all_that_apply(repo, traits):
     set_up(repo, [traits])
     result = verify(repo).expect(0)
-    assert [case["outcome"] for case in result.report["cases"]] == ["pass"] * 14, result.text
+    assert [case["outcome"] for case in result.report["cases"][:14]] == ["pass"] * 14, result.text
+    assert outcomes_that_apply(result) == {"pass"}
     assert result.report["complete"]
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("traits", ["hides", "modern"])
-def test_a_sound_host_passes_all_14_over_http(repo, traits):
+def test_a_sound_host_passes_over_http(repo, traits):
     set_up(repo, {"web": agent(traits, transport="http")})
-    assert set(outcomes(by(verify(repo).expect(0), "id")).values()) == {"pass"}
+    assert outcomes_that_apply(verify(repo).expect(0)) == {"pass"}
 
 
 @pytest.mark.slow
 def test_what_the_host_never_fetched_is_said(repo):
     set_up(repo, ["never-relists first-page-only"])
     results = by(verify(repo, "mid-session", "new-tool").expect(0), "id")
-    assert "did not list again" in results["mid-session"]["notes"][0]
+    assert "did not list the tools again" in results["mid-session"]["notes"][0]
     assert "did not fetch the later page" in results["new-tool"]["notes"][0]
     assert runs(results["mid-session"])["B1"]["steps"]["discovered"]["value"] == "no"
 

@@ -13,7 +13,11 @@ RELEASES = sorted(Path(__file__).parent.glob("format-*"))
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
 def stored(request, repo):
-    shutil.copytree(request.param, repo.path, dirs_exist_ok=True)
+    return unpack(request.param, repo)
+
+
+def unpack(folder, repo):
+    shutil.copytree(folder, repo.path, dirs_exist_ok=True)
     for path in list(repo.path.glob("dot-*")):
         path.rename(path.with_name(path.name.replace("dot-", ".")))
     repo.commit()
@@ -23,12 +27,13 @@ def stored(request, repo):
 def test_it_passes_with_no_change_and_no_new_record(stored):
     before = stored.stored()
     assert stored.verify().expect(0).changes == set()
-    assert "No pending changes" in stored.record().expect(0).out
+    stored.record().expect(0)
     assert stored.stored() == before
     assert stored.run("log").expect(0).out.count("Platform team") == 2
     assert "vendor-flag" in stored.run("cases").expect(0).out
 
 
+@pytest.mark.slow
 def test_its_report_can_be_recorded_on_top_of_its_records(stored):
     stored.write("records.json", stored.read("records.json").replace("up a rec", "up one rec"))
     assert stored.verify().expect(1).changes == {("tool", "lookup_record", "changed")}

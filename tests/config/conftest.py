@@ -21,8 +21,8 @@ class Project(Repo):
         with pytest.raises(UsageError) as caught:
             self.load(config, files)
         error = caught.value
-        assert error.mend
-        return f"{error.place}: {error.message} | {error.mend}"
+        assert error.fix
+        return f"{error.place}: {error.message} | {error.fix}"
 
 
 @pytest.fixture

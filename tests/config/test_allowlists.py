@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from checker.config.dialects.base import after_prefix
-from checker.core.policy import glob_matches
+from checker.agents.common.names import after_prefix
+from checker.core.text import glob_matches
 from tests.support import records_tools
 
 TOOLS = [(server, tool) for server in ("fx", "my.db") for tool in ("get_a", "get_b", "put")]
@@ -219,6 +219,7 @@ def test_only_permission_settings_are_state(project, before, unrelated, related)
     assert state(before)[0] != state(related)[0]
 
 
+@pytest.mark.slow
 @settings(derandomize=True, max_examples=200, deadline=None, database=None)
 @given(
     st.text("ab_*?", max_size=6), st.text("ab_", max_size=3), st.text("ab_", min_size=1, max_size=3)
@@ -228,6 +229,7 @@ def test_a_joined_pattern_splits_into_the_same_matches(pattern, server, tool):
     assert split == glob_matches(pattern, server + tool)
 
 
+@pytest.mark.slow
 def test_widening_a_host_s_file_needs_a_grant_and_an_unrelated_edit_nothing(repo):
     repo.write("records.json", records_tools())
     repo.write(".mcp.json", {"mcpServers": {"records": {"command": "not-started"}}})

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from checker.config.dialects import PROJECT_FILES
-from checker.config.jsonc import parse_jsonc
-from checker.config.yamlfile import parse_yaml
-from checker.core.errors import Place, UsageError
-from checker.system import jsontext
+from checker.agents.table import PROJECT_FILES
+from checker.core.errors import UsageError
+from checker.formats import jsontext
+from checker.formats.jsonc import JsonDocument
+from checker.formats.yamlfile import YamlDocument
 
 SEEDED = settings(
     derandomize=True,
@@ -73,7 +73,7 @@ def loads(project, config, files=None):
     try:
         loaded = project.load(config, files)
     except UsageError as error:
-        assert error.place and error.mend
+        assert error.place and error.fix
         return False
     jsontext.pretty([loaded.host_settings, [one.definition for one in loaded.servers.values()]])
     return True
@@ -100,6 +100,7 @@ def test_any_value_anywhere_in_the_config(project):
 PIECES = [*"{}[],:\"'#&*!|>-?%\\/=. \t\n\r\0", "<<", "---", "a", "1", "é", "\x85", "version: 1\n"]
 
 
+@pytest.mark.slow
 @SEEDED
 @given(st.binary(max_size=40) | st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
 def test_any_bytes(project, content):
@@ -117,11 +118,12 @@ VALUES = st.recursive(
 
 @SEEDED
 @given(VALUES)
+@pytest.mark.slow
 def test_comments_and_trailing_commas_change_no_value(value):
     lines = json.dumps([value], indent=1).split("\n")
     closing = [line.strip()[0] in "]}" for line in lines[1:]] + [False]
     noisy = [
         f'/* " */{line}{"," * ends} // ], "' for line, ends in zip(lines, closing, strict=True)
     ]
-    assert parse_jsonc("\n".join(noisy), Place("f")) == [value]
-    assert parse_yaml("\n".join(lines), "f").value == [value]
+    assert JsonDocument("\n".join(noisy), "f").value == [value]
+    assert YamlDocument("\n".join(lines), "f").value == [value]

@@ -5,7 +5,7 @@ from datetime import date
 import jsonschema
 import pytest
 
-from checker.config.yamlfile import parse_yaml
+from checker.formats.yamlfile import YamlDocument
 from tests.support import ROOT, records_tools, tool
 
 HEAD = "version: 1\nservers:\n  s: {command: run}\n"
@@ -37,7 +37,7 @@ def test_the_manual_s_example_loads_and_fits_the_published_schema(project, monke
     assert {"checker.yaml", ".mcp.json", "catalogues/records.json", "gateway.yaml"} <= sources
 
     schema = json.loads((ROOT / "checker.schema.json").read_text())
-    jsonschema.validate(parse_yaml(documented(), "").value, schema)
+    jsonschema.validate(YamlDocument(documented(), "").value, schema)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"version": 1, "servers": {"s": {"comand": "x"}}}, schema)
 
@@ -99,7 +99,19 @@ def test_the_committed_schema_is_what_the_command_prints(repo):
         (HEAD + "tasks: {t: {allow_from: gone.json}}\n", 4, "not a file"),
         (LIMIT + "{properties: {n: {maximun: 5}}}\n", 9, "Did you mean `maximum`?"),
         (LIMIT + "{branch: {const: main}}\n", 9, "under `properties`"),
-        (LIMIT + "{properties: {n: {maximum: '5'}}}\n", 9, "must be a number"),
+        (LIMIT + "{properties: {n: {maximum: '5'}}}\n", 9, "`maximum`"),
+        (
+            LIMIT + "\n            anyOf:\n            - {}\n            - type: text\n",
+            12,
+            "'string'",
+        ),
+        (LIMIT + "{patternProperties: {'(': {}}}\n", 9, "regular expression"),
+        (LIMIT + "{dependencies: {a: [b]}}\n", 9, "`dependencies`"),
+        (LIMIT + "{properties: {n: 5}}\n", 9, "`n`"),
+        (LIMIT + "{anyOf: []}\n", 9, "`anyOf`"),
+        (WAIVER + "{case: c, server: , why: x, until: 2027-01-01}\n", 5, "server` is empty"),
+        (WAIVER + "{case: c, tool: null, why: x, until: 2027-01-01}\n", 5, "tool` must be text"),
+        (HEAD + "hosts: {h: {command: [a], tasks: }}\n", 4, "tasks` is empty"),
         (LIMIT + "{properties: {n: {pattern: '('}}}\n", 9, "regular expression"),
         (LIMIT + "{$ref: 'https://a.test/s.json'}\n", 9, "a place in this rule"),
         (HEAD + "hosts: {h: {env: {}}}\n", 4, "exactly one"),
@@ -127,6 +139,37 @@ def test_a_fault_is_named_with_its_line(project, text, line, words):
     refusal = project.refusal(text)
     assert refusal.startswith(f"checker.yaml:{line}: ")
     assert words in refusal
+
+
+@pytest.mark.parametrize(
+    ("rule", "notices"),
+    [
+        ("{format: email}", 1),
+        ("{$schema: 'http://json-schema.org/draft-04/schema#', properties: {a: {const: b}}}", 1),
+        ("{not: {properties: {a: {items: {contentEncoding: base64, default: x}}}}}", 2),
+        ("{then: {required: [a]}, maxContains: 1}", 2),
+        ("{if: {required: [a]}, then: false, title: t, description: d}", 0),
+        ("{properties: {format: {const: {format: x}}}}", 0),
+        ("{required: [a, a], type: [object, object], dependentRequired: {a: [b, b]}}", 0),
+        ("{$id: 'a#b', $anchor: 1 x, $schema: not a URI, definitions: {a: {type: []}}}", 0),
+        ("{not: " * 90 + "{}" + "}" * 90, 0),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_an_argument_rule_loads_with_a_notice_for_what_limits_nothing(project, rule, notices):
+    config = project.load(LIMIT + rule)
+    assert [(one.rule, one.place.line) for one in config.notices] == [("ignored-rule", 9)] * notices
+    assert config.tasks["t"].rules[0].arguments == YamlDocument(rule, "").value
+
+
+def test_an_env_file_is_read_with_its_escapes_and_without_interpolation(project):
+    env_file = 'REGION="{\\"a\\": 1}"\nB=${REGION}\n\nnot a line\nC=a\0b\nD="x\ny"\nE\n'
+    servers = {"servers": {"s": {"command": "run", "envFile": ".env"}}}
+    config = project.load(
+        {"import": [".vscode/mcp.json"]}, {".vscode/mcp.json": servers, ".env": env_file}
+    )
+    assert config.servers["s"].env == {"REGION": '{"a": 1}', "B": "${REGION}", "D": "x\ny"}
+    assert [(one.rule, str(one.place)) for one in config.notices] == [("not-covered", ".env:4")]
 
 
 def test_scalars_are_taken_as_they_were_typed(project):
@@ -218,6 +261,7 @@ def test_sources_name_what_a_link_leads_to_and_a_preset_s_files(project):
     assert sources == wanted
 
 
+@pytest.mark.slow
 def test_awkward_server_names_are_recorded_apart_and_inside_the_baseline(repo):
     names = ["io.github.Org/server", "../../escape", "/abs", "..", "Git", "git", "a b", "policy"]
     for number in range(len(names)):

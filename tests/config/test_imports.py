@@ -151,40 +151,37 @@ def test_files_as_people_save_them(project, encoding, line_end):
 @pytest.mark.parametrize(
     ("name", "content", "words"),
     [
-        (
-            "a.json",
-            '{"mcpServers": {\n"s": {"command": "x"',
-            "a.json:2: cannot read the file as JSON: it ends too early",
-        ),
-        ("a.json", '{"s": {"command": "x"},\n"s": {}}', "duplicate key"),
-        ("a.json", '{"s": [1,,]}', "cannot read the file as JSON"),
-        ("a.json", '{"s": 1} /* open', "cannot read the file as JSON"),
-        (
-            "a.json",
-            "```json\n{}\n```",
-            "a.json:1: cannot read the file as JSON: it holds a Markdown",
-        ),
-        ("a.json", "{\u201ca\u201d: 1}", "curly quotes"),
-        ("a.toml", "a =\xa01", "no-break space"),
-        ("opencode.json", {"permission": {"s_*": "Allow"}}, "Did you mean `allow`?"),
-        ("a.json", "[]", "must hold an object"),
+        ("a.json", '{"mcpServers": {\n"s": {"command": "x"', ("a.json:2:", "JSON", "ends")),
+        ("a.json", '{"s": {"command": "x"},\n"s": {}}', ("a.json", "duplicate")),
+        ("a.json", '{"s": [1,,]}', ("a.json:1:", "JSON")),
+        ("a.json", '{"s": 1} /* open', ("a.json:1:", "JSON")),
+        ("a.json", "```json\n{}\n```", ("a.json:1:", "Markdown")),
+        ("a.json", "{\u201ca\u201d: 1}", ("a.json:1:", "curly")),
+        ("a.toml", "a =\xa01", ("a.toml:1:", "no-break")),
+        ("opencode.json", {"permission": {"s_*": "Allow"}}, ("opencode.json:", "`allow`")),
+        ("a.json", "[]", ("a.json", "object")),
         (
             "a.json",
             '{"mcpServers": {"s": {"command": "x",\n"args": "a b"}}}',
-            "a.json:2: `mcpServers.s.args` must be a list",
+            ("a.json:2:", "`mcpServers.s.args`", "list"),
         ),
-        ("a.json", {"mcpServers": {"s": {"command": "x", "disabled": "no"}}}, "true or false"),
-        ("a.json", {"mcpServers": {"s": {"command": "x\0"}}}, "NUL"),
-        ("a.json", {"mcpServers": [{"name": "s", **RUN}] * 2}, "listed twice"),
-        ("a.toml", "a = 1\nb = \n", "a.toml:2: cannot read the file as TOML"),
-        ("a.toml", "a = " + "[" * 5000, "nesting limit"),
-        ("a.toml", "a." * 5000 + "b = 1", "nesting limit"),
-        ("a.toml", "a = [" + "0," * 6_000_000 + "]", "limit of 6,000,000 values"),
+        (
+            "a.json",
+            {"mcpServers": {"s": {"command": "x", "disabled": "no"}}},
+            ("`mcpServers.s.disabled`", "true"),
+        ),
+        ("a.json", {"mcpServers": {"s": {"command": "x\0"}}}, ("`mcpServers.s.command`", "NUL")),
+        ("a.json", {"mcpServers": [{"name": "s", **RUN}] * 2}, ("`s`", "twice")),
+        ("a.toml", "a = 1\nb = \n", ("a.toml:2:", "TOML")),
+        ("a.toml", "a = " + "[" * 5000, ("a.toml", "nest", "limit")),
+        ("a.toml", "a." * 5000 + "b = 1", ("a.toml", "nest", "limit")),
+        ("a.toml", "a = [" + "0," * 6_000_000 + "]", ("a.toml", "6,000,000")),
     ],
     ids=lambda value: str(value)[:30],
 )
 def test_a_broken_file_is_refused(project, name, content, words):
-    assert words in project.refusal({"import": [name]}, {name: content})
+    refusal = project.refusal({"import": [name]}, {name: content})
+    assert all(word in refusal for word in words), refusal
 
 
 def test_every_entry_is_read_or_named(project):
@@ -196,17 +193,17 @@ def test_every_entry_is_read_or_named(project):
     }
     config = project.imported("mcp.json", {"mcpServers": entries})
     assert list(config.servers) == ["read"]
-    named = " ".join(one.message for one in config.notices if one.rule == "not-covered")
-    assert all(
-        word in named for word in ("server off", "server bare", "server socket", "headersHelper")
-    )
+    lines = project.read("mcp.json").splitlines()
+    named = [lines[one.place.line - 1] for one in config.notices if one.rule == "not-covered"]
+    assert {line.split('"')[1] for line in named} == {"off", "bare", "socket", "headersHelper"}
     assert config.host_settings["mcp.json"] == {"unread": {"socket": entries["socket"]}}
 
 
 @pytest.mark.parametrize("content", ["", {"tools": [{"name": "x"}]}])
 def test_a_file_that_gives_nothing_is_named(project, content):
     config = project.load({"import": ["a.json"], "servers": {"s": RUN}}, {"a.json": content})
-    assert [(one.rule, one.place.file) for one in config.notices] == [("not-covered", "a.json")]
+    rule = "not-understood" if content else "not-covered"
+    assert [(one.rule, one.place.file) for one in config.notices] == [(rule, "a.json")]
 
 
 def test_one_server_in_several_files(project):

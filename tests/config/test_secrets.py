@@ -111,6 +111,7 @@ def test_a_common_word_is_masked_in_place_and_left_alone_elsewhere(project, monk
     assert config.secrets == {}
 
 
+@pytest.mark.slow
 def test_no_secret_reaches_any_output(repo):
     repo.write("good.json", {"tools": records_tools(), "instructions": f"Use {PLAIN}."})
     repo.write("bad.json", {"stderr": f"{PLAIN} {RANDOM}", "on": {"tools/list": {"exit": 1}}})

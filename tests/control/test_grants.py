@@ -76,6 +76,7 @@ def test_a_widening_needs_a_record_that_grants(strictly, name):
     strictly.verify().expect(0)
 
 
+@pytest.mark.slow
 def test_narrowing_needs_a_record_but_no_grant(strictly):
     config = strict()
     config["tasks"]["audit"]["allow"]["records"] = []
@@ -89,6 +90,7 @@ def test_narrowing_needs_a_record_but_no_grant(strictly):
     strictly.verify().expect(0)
 
 
+@pytest.mark.slow
 def test_a_new_tool_that_a_pattern_catches_is_a_new_permission(repo):
     add_tools(repo)
     repo.write("checker.yaml", allowing("lookup_*", waivers=[waiver(rule="open-allowlist")]))
@@ -101,6 +103,7 @@ def test_a_new_tool_that_a_pattern_catches_is_a_new_permission(repo):
     repo.record().expect(1)
 
 
+@pytest.mark.slow
 def test_ignoring_a_tool_does_not_hide_its_permission(repo):
     config = allowing("lookup_record", "later")
     server(config)["ignore"] = ["/tools/later"]
@@ -114,6 +117,6 @@ def test_ignoring_a_tool_does_not_hide_its_permission(repo):
 @pytest.mark.slow
 def test_the_measured_table_marks_a_tool_that_the_base_did_not_allow(adopted):
     adopted.write("checker.yaml", allowing("lookup_record", "label_record"))
-    shown = adopted.verify("--case", "every-tool", cases=True).expect(1).out
+    shown = adopted.verify("--case", "every-tool", "--verbose", cases=True).expect(1).out
     (row,) = [line for line in shown.splitlines() if "newly allowed" in line]
     assert "label_record" in row

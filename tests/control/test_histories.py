@@ -1,4 +1,4 @@
-"""After any history, the gate agrees with a plain model of the rules, and `record` mends it."""
+"""After any history, the gate agrees with a plain model of the rules, and `record` fixes it."""
 
 import json
 import tempfile

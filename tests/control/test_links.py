@@ -69,7 +69,7 @@ def test_a_linked_folder_that_moves_or_goes_counts_under_a_pattern(repo, target)
 def test_a_watched_folder_that_leads_out_is_an_error(repo):
     lay_out(repo, "watch", "a file in a folder")
     (repo.path / "agent/out").symlink_to("../../home")
-    assert "leads out of the repository" in repo.verify().expect(2).err
+    assert "agent/out" in repo.verify().expect(2).err
 
 
 @pytest.mark.parametrize("key", ["watch", "triggers"])

@@ -44,6 +44,7 @@ def live(repo):
     return repo
 
 
+@pytest.mark.slow
 def test_the_recorded_catalogue_stands_in_and_is_listed(live):
     reword(live)
     for result in (live.verify(), live.verify("--offline", env=TOKEN)):
@@ -53,17 +54,20 @@ def test_the_recorded_catalogue_stands_in_and_is_listed(live):
     live.verify(env=TOKEN).expect(1)
 
 
+@pytest.mark.slow
 def test_it_does_not_stand_in_for_a_server_that_starts_differently(live):
     live.write("checker.yaml", live.read("checker.yaml").replace("- start.sh", "- ./start.sh", 1))
     before = live.stored()
     (problem,) = live.verify().report["problems"]
-    assert "args changed since its catalogue was read" in problem["message"]
+    assert (problem["part"], problem["name"]) == ("server", "records")
+    assert "args" in problem["message"]
     live.record().expect(3)
     assert live.stored() == before
     live.record(env=TOKEN).expect(0)
     live.verify().expect(0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("old", "new"), [("Set a label", "Put a label"), ('"sh"', '"dash"')])
 def test_a_hand_edit_cannot_be_recorded_as_if_it_had_been_read(live, old, new):
     live.write(BASELINE, live.read(BASELINE).replace(old, new))
@@ -75,6 +79,7 @@ def test_a_hand_edit_cannot_be_recorded_as_if_it_had_been_read(live, old, new):
     live.record().expect(3)
 
 
+@pytest.mark.slow
 def test_a_failing_server_has_not_lost_its_tools(live):
     configure(live)
     live.record("--grant", env=TOKEN).expect(0)
@@ -85,6 +90,7 @@ def test_a_failing_server_has_not_lost_its_tools(live):
     live.record(env=TOKEN).expect(3)
 
 
+@pytest.mark.slow
 def test_never_is_never_and_a_server_can_be_adopted_unread(repo):
     repo.write("start.sh", "touch ../started\n")
     configure(repo, discover="never")
@@ -93,6 +99,7 @@ def test_never_is_never_and_a_server_can_be_adopted_unread(repo):
     assert not was_started(repo)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("path", "counts"),
     [
@@ -113,9 +120,10 @@ def test_if_touched(live, path, counts):
     result = live.verify("--if-touched", env=TOKEN)
     assert (live.path / ".git/index").stat().st_ino == index
     assert was_started(live) == counts
-    assert ("--if-touched" in result.out) != counts
+    assert not_checked(result) == (set() if counts else {"records"})
 
 
+@pytest.mark.slow
 def test_with_no_triggers_every_path_counts(live):
     configure(live)
     live.record("--grant", env=TOKEN).expect(0)
@@ -128,6 +136,7 @@ def test_with_no_triggers_every_path_counts(live):
     assert was_started(live)
 
 
+@pytest.mark.slow
 def test_record_from_records_what_the_report_saw(live):
     reword(live)
     seen = live.verify(env=TOKEN).expect(1).report
@@ -140,6 +149,7 @@ def test_record_from_records_what_the_report_saw(live):
     assert "another baseline" in live.record("--from", "../seen.json").expect(2).err
 
 
+@pytest.mark.slow
 def test_record_from_refuses_a_report_that_saw_nothing_or_is_damaged(live):
     configure(live)
     failed = live.verify().report
@@ -152,6 +162,7 @@ def test_record_from_refuses_a_report_that_saw_nothing_or_is_damaged(live):
     assert live.stored() == before
 
 
+@pytest.mark.slow
 def test_the_reports_of_a_matrix_are_recorded_in_turn(repo):
     def serve(text):
         task = {"prompt": text, "allow": {"a": ["t"], "b": ["t"]}}
@@ -172,6 +183,7 @@ def test_the_reports_of_a_matrix_are_recorded_in_turn(repo):
     assert "another baseline" in repo.record("--from", "../a.json").expect(2).err
 
 
+@pytest.mark.slow
 def test_record_from_takes_the_base_of_the_report(adopted):
     ship(adopted, "label_record", "B")
     adopted.git("switch", "-qc", "undo")

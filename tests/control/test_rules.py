@@ -38,6 +38,7 @@ def test_duplicate_names_are_found_and_both_are_kept(repo):
     assert repo.verify().changes == {("tool", "send", "changed")}
 
 
+@pytest.mark.slow
 def test_waivers_cover_only_what_they_name_and_only_until_their_date(repo):
     def with_waivers(*waivers):
         repo.write("checker.yaml", allowing("lookup_*", waivers=list(waivers)))
@@ -69,6 +70,7 @@ def test_a_task_that_no_host_runs(repo):
     assert repo.verify().expect(1).rules == {"untested-task"}
 
 
+@pytest.mark.slow
 def test_ignore_leaves_out_only_what_it_points_at(repo):
     def serve(live, steady):
         meta = {"example.test/seen": live, "tag": steady}
@@ -107,6 +109,7 @@ def test_watch_takes_folders_and_patterns_and_skips_what_git_ignores(repo):
     }
 
 
+@pytest.mark.slow
 def test_a_misspelt_trigger_is_a_notice(repo):
     repo.set_up_records(triggers=["agnet/**", "agent/**"])
     repo.write("agent/main.py", "")
@@ -140,6 +143,7 @@ def test_the_list_to_paste_is_in_the_spelling_of_its_file(repo, name, settings, 
     assert "permission" not in {kind for kind, _, _ in repo.verify().expect(0).changes}
 
 
+@pytest.mark.slow
 def test_an_imported_allowlist_that_no_task_holds_is_a_notice(repo):
     repo.set_up_records(tasks={}, **{"import": [".claude/settings.json"]})
     repo.write(".claude/settings.json", {"permissions": {"defaultMode": "bypassPermissions"}})
@@ -147,6 +151,7 @@ def test_an_imported_allowlist_that_no_task_holds_is_a_notice(repo):
     assert "allow_from: .claude/settings.json" in repo.verify().expect(0).out
 
 
+@pytest.mark.slow
 def test_a_setting_with_a_secret_word_in_its_name_is_not_masked(repo):
     def configure(*values):
         names = ("TOKEN_SCOPE", "GITHUB_TOKEN_PERMISSIONS", "PASSWORD_POLICY")

@@ -104,6 +104,7 @@ def test_several_definitions_under_one_name(tmp_path):
     assert changes["copied"]["edits"] == [edit([], new=tool("copied"))]
 
 
+@pytest.mark.slow
 def test_an_allowlist_gains_and_loses_names(adopted):
     config = records_config()
     config["tasks"]["triage"]["allow"]["records"] = ["label_record"]
@@ -114,11 +115,12 @@ def test_an_allowlist_gains_and_loses_names(adopted):
     assert allowlist["edits"] == [edit(path, old="lookup_record"), edit(path, new="label_record")]
 
 
+@pytest.mark.slow
 def test_deepdiff_is_not_loaded_for_scalars_and_sets(repo):
     repo.write("old.json", [tool("a", "Old.", **takes(x={"enum": [1]}))])
     repo.write("new.json", [tool("a", "New.", **takes(x={"enum": [1, 2]}))])
     command = [sys.executable, "-X", "importtime", "-m", "checker", "diff", "old.json", "new.json"]
     done = subprocess.run(command, cwd=repo.path, env=repo.env, capture_output=True, text=True)
     assert done.returncode == 1
-    assert "checker.control.edits" in done.stderr
+    assert "checker.control.diff.edits" in done.stderr
     assert "deepdiff" not in done.stderr

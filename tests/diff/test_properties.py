@@ -2,6 +2,7 @@
 
 import copy
 
+import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
@@ -121,6 +122,7 @@ def edited(fields, random):
     return fields, field
 
 
+@pytest.mark.slow
 def test_reordering_is_never_a_change(tmp_path):
     drawn = examples(st.tuples(FIELDS, st.randoms(use_true_random=True)))
     # Two definitions to each name, since their order is no change either.
@@ -130,6 +132,7 @@ def test_reordering_is_never_a_change(tmp_path):
     assert run_diff(tmp_path, old, new[::-1]).expect(0).report["changes"] == []
 
 
+@pytest.mark.slow
 def test_any_other_edit_is_a_change_in_its_own_field(tmp_path):
     pairs, fields = [], []
     for old, random in examples(st.tuples(FIELDS, st.randoms(use_true_random=True))):
@@ -143,6 +146,7 @@ def test_any_other_edit_is_a_change_in_its_own_field(tmp_path):
         assert change["edits"], pair
 
 
+@pytest.mark.slow
 def test_the_order_of_any_other_list_is_a_change(tmp_path):
     lists = examples(st.lists(DATA, min_size=2, max_size=6, unique_by=lambda v: str(v)[:1]), 60)
     pairs = [

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.diff.pairs import run_diff, takes
 from tests.support import records_config, records_tools, tool
 
@@ -57,6 +59,7 @@ def test_a_sentence_in_a_burst_is_read_first_and_the_burst_once(repo):
     assert len(result.report["changes"]) == 60
 
 
+@pytest.mark.slow
 def test_every_edit_is_in_exactly_one_group(repo):
     adopt(repo, burst(12), ["t00"])
     new = burst(12)
@@ -74,6 +77,7 @@ def test_every_edit_is_in_exactly_one_group(repo):
     assert [group["count"] for group in report["groups"] if group["count"] > 1] == [4, 6, 12]
 
 
+@pytest.mark.slow
 def test_one_sentence_added_to_different_descriptions_is_shown_once(tmp_path):
     new = [{**one, "description": f"{one['description']} {SENTENCE}"} for one in burst()]
     out = run_diff(tmp_path, burst(), new).out
@@ -81,6 +85,7 @@ def test_one_sentence_added_to_different_descriptions_is_shown_once(tmp_path):
     assert "60 tools" in out
 
 
+@pytest.mark.slow
 def test_rewrapped_descriptions_are_one_group_that_hides_no_word(tmp_path):
     new = [{**one, "description": one["description"].replace(" ", "\n")} for one in burst()]
     new[7]["description"] += " Twice."
@@ -89,6 +94,7 @@ def test_rewrapped_descriptions_are_one_group_that_hides_no_word(tmp_path):
     assert out.index("Twice") < out.index("59 tools")
 
 
+@pytest.mark.slow
 def test_titles_that_repeat_the_name_are_shown_once(tmp_path):
     old = [tool(f"read_file{n}") for n in range(5)]
     new = [{**one, "title": f"Read File{n}"} for n, one in enumerate(old)]
@@ -97,6 +103,7 @@ def test_titles_that_repeat_the_name_are_shown_once(tmp_path):
     assert out.index("(trusted)") < out.index("4 tools") < out.index("<its own name>")
 
 
+@pytest.mark.slow
 def test_one_edit_is_split_where_it_means_two_things(tmp_path):
     def side(**hints):
         return [
@@ -108,6 +115,7 @@ def test_one_edit_is_split_where_it_means_two_things(tmp_path):
     assert places == sorted(places)
 
 
+@pytest.mark.slow
 def test_permissions_and_removals_are_grouped_but_added_words_are_not(repo):
     adopt(repo, [*records_tools(), *burst(5)], ["t*", "new*"])
     added = [tool(f"new{n}", f"Brand new words {n}.") for n in range(4)]

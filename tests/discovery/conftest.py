@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from checker.core.config import Server
-from checker.core.errors import Place
+from checker.core.catalogue import Catalogue
 from checker.core.progress import silent
-from checker.discovery import opening
 from checker.discovery.reader import begin
+from checker.protocol import opening
+from tests.discovery.helpers import load_servers
 from tests.servers import over_http, scripted
 from tests.support import tool
 
@@ -41,9 +41,10 @@ class Servers:
         return {"url": self.http(style=style, **script).url}
 
     def read(self, entry, preferred=None, secrets=None, **keys):
-        server = Server("s", Place("checker.yaml", 3), {}, self.folder, **entry, **keys)
-        with begin([server], secrets or {}) as reader:
-            return reader.read({"s": preferred} if preferred else {}, silent)["s"]
+        with begin(load_servers(self.folder, {"s": entry | keys}), secrets or {}) as reader:
+            return reader.read({"s": Catalogue(protocol=preferred)} if preferred else {}, silent)[
+                "s"
+            ]
 
     def catalogue(self, entry, **keys):
         listing = self.read(entry, **keys)
@@ -73,4 +74,4 @@ def servers(tmp_path):
 @pytest.fixture
 def unhurried(monkeypatch):
     """A loaded machine may miss the short wait for an offer."""
-    monkeypatch.setattr(opening, "_AFTERTHOUGHT", 30)
+    monkeypatch.setattr(opening, "_OFFER_SECONDS", 30)

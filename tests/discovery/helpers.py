@@ -1,6 +1,9 @@
-import socket
+import json
 import subprocess
 import time
+
+from checker.config.load import load
+from checker.protocol.port import unused_port
 
 
 def raw_tools(text):
@@ -18,8 +21,7 @@ def notices(listing):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    return unused_port()
 
 
 def still_running(pids):
@@ -34,3 +36,14 @@ def still_running(pids):
             break
         time.sleep(0.05)
     return alive
+
+
+def load_servers(folder, entries, **keys):
+    """The servers of a real config that holds these entries. Keys set to None are left out."""
+    servers = {
+        name: {key: value for key, value in entry.items() if value is not None}
+        for name, entry in entries.items()
+    }
+    path = folder / "checker.yaml"
+    path.write_text(json.dumps({"version": 1, "servers": servers, **keys}))
+    return list(load(path).servers.values())

@@ -10,7 +10,7 @@ import pytest
 from junitparser import JUnitXml
 
 from tests.discovery.helpers import raw_tools, still_running
-from tests.support import CHECKER, tool
+from tests.support import CHECKER, default_sigint, tool
 
 
 def configure(repo, entries):
@@ -54,6 +54,7 @@ def expect_failures(repo, servers, faults, timeout=60, **process_options):
     assert not servers.pids() or still_running(servers.pids()) == []
 
 
+@pytest.mark.slow
 def test_broken_servers_are_inconclusive_and_change_nothing(repo, servers):
     crash = [{"stderr": "out of \x1b[31mluck"}, {"raw": '{"jsonrpc": "2.0", "res'}, {"exit": 9}]
     paged = {"tools": [tool("a"), tool("b")], "page_size": 1}
@@ -125,10 +126,13 @@ def test_a_limit_is_named_within_a_gigabyte(repo, servers, flood):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.slow
 def test_an_interrupt_leaves_no_process(repo, servers, number):
     configure(repo, {"slow": servers.stdio(delay=600, stubborn=True, child=True)})
     command = [CHECKER, "verify", "--no-cases"]
-    with subprocess.Popen(command, cwd=repo.path, env=repo.env, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        command, cwd=repo.path, env=repo.env, stderr=subprocess.PIPE, preexec_fn=default_sigint
+    ) as process:
         while not servers.pids():
             assert process.poll() is None
             time.sleep(0.02)
@@ -138,6 +142,7 @@ def test_an_interrupt_leaves_no_process(repo, servers, number):
     assert still_running(servers.pids()) == []
 
 
+@pytest.mark.slow
 def test_order_and_page_breaks_are_no_change_but_indentation_is(repo, servers):
     tools = [tool(f"t{n}", "Sends.\n    Then waits.") for n in range(20)]
     odd = [tool("../../escape", "\ud800", maximum=2**64), tool("send", inputSchema=None)]
@@ -157,6 +162,7 @@ def test_order_and_page_breaks_are_no_change_but_indentation_is(repo, servers):
     assert "duplicate-name" in result.rules
 
 
+@pytest.mark.slow
 def test_a_server_that_learns_a_newer_revision_stays_green(repo, servers):
     entry = servers.stdio(revisions=["2025-06-18"])
     configure(repo, {"s": entry})
@@ -177,11 +183,13 @@ def test_a_secret_from_a_variable_reaches_no_file_or_output(repo, servers):
     assert repo.verify().expect(0).report["complete"] is False
 
 
+@pytest.mark.slow
 def test_a_partial_saved_catalogue_is_a_usage_error(adopted):
     adopted.write("records.json", {"tools": [tool("a")], "nextCursor": "2"})
     assert "records.json" in adopted.verify().expect(2).text
 
 
+@pytest.mark.slow
 def test_the_real_git_server(repo):
     configure(repo, {"git": {"command": "mcp-server-git"}})
     repo.adopt()

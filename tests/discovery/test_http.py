@@ -5,13 +5,17 @@ import ssl
 
 import pytest
 
-from tests.discovery.helpers import free_port, names
+from checker.core.progress import silent
+from checker.discovery.reader import begin
+from checker.protocol import port
+from tests.discovery.helpers import free_port, load_servers, names
 
 KEY = {"Authorization": "Bearer k-123456"}
 
 
 @pytest.mark.parametrize("status", [401, 404, 429, 500])
 @pytest.mark.parametrize("method", ["*", "tools/list"])
+@pytest.mark.slow
 def test_the_real_status_is_named(servers, status, method):
     entry = servers.over("json", http={method: {"status": status, "body": "Not today"}})
     failure = servers.failure(entry)
@@ -36,7 +40,8 @@ def test_an_outage_during_the_probe_is_no_downgrade(servers):
     assert servers.catalogue(refuses).protocol == "2025-11-25"
 
 
-@pytest.mark.parametrize("rule", [{"status": 202}, {"status": 500}, "cut"])
+@pytest.mark.parametrize("rule", [{"status": 202}, {"status": 501}, "cut"])
+@pytest.mark.slow
 def test_however_the_probe_is_dropped_the_older_era_is_tried(servers, rule):
     entry = servers.over("events", http={"server/discover": rule})
     assert servers.catalogue(entry).protocol == "2025-11-25"
@@ -81,11 +86,13 @@ def test_a_redirect_within_the_origin_is_followed_but_not_for_ever(servers):
         [b"\n\nunknown: field\ndata\ndata: %s\n\n"],
     ],
 )
+@pytest.mark.slow
 def test_an_event_is_read_however_it_is_spelt(servers, event):
     assert names(servers.catalogue(servers.over("events", event=event)).tools) == ["a"]
 
 
 @pytest.mark.parametrize("style", ["json", "events", "sse"])
+@pytest.mark.slow
 def test_a_cut_stream(servers, style):
     entry = servers.over(style, http={"tools/list": "cut"})
     assert "cut off" in servers.failure(entry)
@@ -96,6 +103,7 @@ def test_a_cut_stream(servers, style):
 
 
 @pytest.mark.parametrize("style", ["json", "events", "sse"])
+@pytest.mark.slow
 def test_a_hang(servers, style):
     hang = {"server/discover": {"sleep": 5}, "initialize": {"sleep": 5}}
     entry, transport = servers.over(style, on=hang), "sse" if style == "sse" else None
@@ -142,6 +150,22 @@ def test_a_port_that_is_taken_is_not_mistaken_for_the_server(servers):
     assert squatter.seen == servers.pids() == []
 
 
+@pytest.mark.parametrize("url", ["https://192.0.2.1/mcp", "http://[2001:db8::1]:8000/mcp"])
+def test_a_command_for_an_imported_remote_server_fails_at_once(servers, monkeypatch, url):
+    """The addresses are reserved for documentation, and no connection to them can be tried."""
+    monkeypatch.setattr(port, "is_serving", lambda _: pytest.fail("It looked for the port."))
+    remote = {"mcpServers": {"s": {"type": "http", "url": url}}}
+    (servers.folder / ".mcp.json").write_text(json.dumps(remote))
+    entry = {**servers.stdio(), "discover": "if-possible"}
+    with begin(
+        load_servers(servers.folder, {"s": entry}, **{"import": [".mcp.json"]}), {}
+    ) as reader:
+        listing = reader.read({}, silent)["s"]
+    assert listing.status == "failed"
+    assert "not on this machine" in listing.problem.message
+    assert servers.pids() == []
+
+
 def test_a_started_server_that_never_opens_its_port(servers):
     url = f"http://127.0.0.1:{free_port()}/mcp"
     crash = {"command": "sh", "args": ["-c", "echo no database; exit 4"]}
@@ -151,6 +175,7 @@ def test_a_started_server_that_never_opens_its_port(servers):
     assert "to open" in servers.failure(servers.stdio(), url=url, timeout=0.2)
 
 
+@pytest.mark.slow
 def test_a_certificate_is_trusted_only_once_its_ca_is_named(servers, tmp_path, monkeypatch):
     certificate = self_signed(tmp_path / "loopback.pem")
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)

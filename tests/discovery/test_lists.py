@@ -34,6 +34,7 @@ def test_every_page_of_every_list_is_kept_as_sent(servers, style):
 
 
 @pytest.mark.parametrize("style", STYLES)
+@pytest.mark.slow
 def test_utf8_is_read_as_utf8(servers, style):
     text = "\u00e9\u0085\u2028\U0001f600"
     script = raw_tools(f'{{"name": "{text.encode().decode("latin-1")}"}}')
@@ -52,6 +53,7 @@ def test_utf8_is_read_as_utf8(servers, style):
     ],
     ids=["duplicate", "nan", "bytes", "nameless", "deep"],
 )
+@pytest.mark.slow
 def test_every_transport_is_as_strict_even_if_possible(servers, style, text, cause):
     assert cause in servers.failure(servers.over(style, **raw_tools(text)), discover="if-possible")
 
@@ -88,6 +90,7 @@ def test_a_change_while_another_list_is_read_is_caught(servers):
     "banner", ["[dotenv] injecting env (0)\n", "Ready", '{"level": 30, "x": NaN}\r\n\n', "[1]\n"]
 )
 @pytest.mark.parametrize("preferred", [None, "2025-06-18"])
+@pytest.mark.slow
 def test_a_banner_is_skipped_with_a_notice(servers, banner, preferred):
     listing = servers.read(servers.stdio(banner=banner, revisions=["2025-06-18"]), preferred)
     assert names(listing.catalogue.tools) == ["a"]
@@ -96,7 +99,7 @@ def test_a_banner_is_skipped_with_a_notice(servers, banner, preferred):
 
 
 def test_the_servers_own_requests_are_answered(servers):
-    asks = [{"ask": method} for method in ("roots/list", "ping", "sampling/createMessage")]
+    asks = [{"ask": method} for method in ("roots/list", "ping", "unknown/method")]
     assert names(servers.catalogue(servers.stdio(on={"tools/list": [*asks, "reply"]})).tools) == [
         "a"
     ]

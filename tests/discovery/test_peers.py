@@ -1,6 +1,5 @@
 """Against other people's implementations."""
 
-import contextlib
 import subprocess
 import sys
 import time
@@ -9,13 +8,12 @@ from pathlib import Path
 import pytest
 
 from checker.core.catalogue import REVISIONS
-from checker.core.config import Server
-from checker.core.errors import Place
-from checker.discovery import port
-from checker.discovery.http.channel import HttpChannel
-from checker.discovery.opening import open_pinned
-from checker.discovery.session import Session
+from checker.protocol import http, port
+from checker.protocol.opening import open_pinned
+from checker.protocol.session import Session
 from tests.discovery.helpers import free_port, names, notices
+
+pytestmark = pytest.mark.slow
 
 SDK = str(Path(__file__).parent.parent / "servers" / "sdk.py")
 
@@ -24,7 +22,7 @@ SDK = str(Path(__file__).parent.parent / "servers" / "sdk.py")
 def sdk_origin():
     number = free_port()
     with subprocess.Popen([sys.executable, SDK, str(number)]) as process:
-        while not port.is_serving("127.0.0.1", number):
+        while not port.is_serving(("127.0.0.1", number)):
             assert process.poll() is None
             time.sleep(0.1)
         yield f"http://127.0.0.1:{number}"
@@ -55,15 +53,13 @@ def test_legacy_sse(servers, sdk_origin, transport, revision):
 
 
 def test_a_modern_call_carries_its_name_in_a_header_as_gateways_need(sdk_origin):
-    server = Server("s", Place("x"), {}, Path(), url=f"{sdk_origin}/json/mcp")
-    with contextlib.closing(HttpChannel(server, None)) as channel:
+    with http.connect(f"{sdk_origin}/json/mcp", {}) as channel:
         session = Session(channel, 60, time.monotonic() + 60)
         call = {"name": "lookup_record", "arguments": {"id": "R-1"}}
         result = session.call("tools/call", open_pinned(session, REVISIONS[-1]).params | call)
     assert result["content"][0]["text"] == "R-1"
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("revision", REVISIONS)
 def test_stdio(servers, revision):
     check(
@@ -71,7 +67,6 @@ def test_stdio(servers, revision):
     )
 
 
-@pytest.mark.slow
 def test_the_newer_era_is_noticed(servers, sdk_origin, unhurried):
     for entry in ({"command": sys.executable, "args": [SDK]}, {"url": f"{sdk_origin}/events/mcp"}):
         listing = servers.read(entry, preferred="2025-06-18")
@@ -80,9 +75,8 @@ def test_the_newer_era_is_noticed(servers, sdk_origin, unhurried):
         assert "2026-07-28" in listing.notices[0].message
 
 
-@pytest.mark.slow
 def test_a_server_is_started_listed_over_http_and_stopped(servers):
     number = free_port()
     entry = {"command": sys.executable, "args": [SDK, str(number)]}
     check(servers.catalogue(entry, url=f"http://127.0.0.1:{number}/events/mcp"), REVISIONS[-1])
-    assert not port.is_serving("127.0.0.1", number)
+    assert not port.is_serving(("127.0.0.1", number))

@@ -1,9 +1,7 @@
 import pytest
 
-from checker.core.config import Server
-from checker.core.errors import Place
 from checker.discovery.reader import begin
-from tests.discovery.helpers import names, still_running
+from tests.discovery.helpers import load_servers, names, still_running
 from tests.support import tool
 
 SECRET = 'hu"sh-0123456789'
@@ -46,9 +44,10 @@ def test_a_flood_of_stderr_does_not_stall_a_server(servers):
     ]
 
 
-def test_with_a_variable_unset_nothing_is_started(servers):
-    assert "${TOKEN}" in servers.failure(servers.stdio(), unset=("${TOKEN}",))
-    listing = servers.read(servers.stdio(), unset=("${TOKEN}",), discover="if-possible")
+def test_with_a_variable_unset_nothing_is_started(servers, monkeypatch):
+    monkeypatch.delenv("TOKEN", raising=False)
+    assert "${TOKEN}" in servers.failure(servers.stdio(), env={"KEY": "${TOKEN}"})
+    listing = servers.read(servers.stdio(), env={"KEY": "${TOKEN}"}, discover="if-possible")
     assert listing.status == "not-checked"
     assert "${TOKEN}" in listing.reason
     assert servers.pids() == []
@@ -61,7 +60,7 @@ def test_if_possible_excuses_a_server_that_is_out_of_reach(servers, step):
     assert (listing.status, listing.catalogue) == ("not-checked", None)
 
 
-@pytest.mark.parametrize("command", ["no-such-program", "npx -y server", "/", "a\0b"])
+@pytest.mark.parametrize("command", ["no-such-program", "npx -y server", "/"])
 def test_a_command_that_cannot_start(servers, command):
     assert "could not be started" in servers.failure({"command": command})
 
@@ -82,26 +81,19 @@ def test_no_part_of_a_secret_survives_in_a_failure(servers):
     assert "789" not in failure
 
 
+@pytest.mark.slow
 def test_servers_are_read_side_by_side_with_progress(tmp_path, servers):
     """Each answers only once all fifty have been asked, so reading them in turn would time out."""
     script = """
         read request; echo >> asked
         until [ $(wc -l < asked) -ge 50 ]; do sleep 0.3; done
         echo '{"id": 1, "result": {"supportedVersions": ["2026-07-28"]}}'
-        read request; echo '{"id": 2, "result": {"tools": [{"name": "'$0'"}]}}'
+        read request; echo '{"id": 2, "result": {"tools": [{"name": "'$1'"}]}}'
     """
-    fleet = [
-        Server(
-            f"s{n}",
-            Place("x"),
-            {},
-            tmp_path,
-            command="sh",
-            args=("-c", script, f"t{n}"),
-            protocol="2026-07-28",
-        )
-        for n in range(50)
-    ]
+    (tmp_path / "server.sh").write_text(script)
+    entry = {"command": "sh", "protocol": "2026-07-28"}
+    entries = {f"s{n}": {**entry, "args": ["server.sh", f"t{n}"]} for n in range(50)}
+    fleet = load_servers(tmp_path, entries)
     counts = []
     with begin(fleet, {}) as reader:
         listings = reader.read({}, lambda _, done, total: counts.append((done, total)))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import pytest
 
+from tests.hosts.support import use_installed
 from tests.support import ROOT
 
 pytestmark = [pytest.mark.external, pytest.mark.timeout(1200)]
@@ -39,6 +40,12 @@ EXAMPLES = {
         '{} or (tool.metadata or dict()).get("readOnlyHint")',
         "annotation-read-only",
     ),
+    "vercel-ai": Example(
+        "agent.ts",
+        "ALLOWED[server]?.includes(tool.name)",
+        "{} || tool.annotations?.readOnlyHint",
+        "annotation-read-only",
+    ),
     "fastmcp-proxy": Example(
         "gateway.py",
         "proxy.enable(names=ALLOWED.get(server, set()), only=True)",
@@ -52,8 +59,7 @@ EXAMPLES = {
 def example(request, repo):
     """The example, adopted in `repo` with its environment active."""
     shutil.copytree(ROOT / "examples" / request.param, repo.path, dirs_exist_ok=True)
-    programs = Path(os.environ["FRAMEWORK_TOOLS"], request.param, "bin").absolute()
-    repo.env["PATH"] = f"{programs}{os.pathsep}{repo.env['PATH']}"
+    use_installed(repo, Path(os.environ["FRAMEWORK_TOOLS"], request.param))
     repo.adopt()
     return EXAMPLES[request.param]
 
@@ -63,9 +69,16 @@ def outcomes(result):
 
 
 def test_filtering_by_name_passes(repo, example):
+    result = repo.verify("--case", example.caught_by, "--case", "every-tool", cases=True)
+    assert outcomes(result.expect(0)) == {example.caught_by: "pass", "every-tool": "pass"}
+
+
+def test_filtering_by_name_passes_every_case(repo, example):
     found = outcomes(repo.verify(cases=True).expect(0))
     assert found.pop("argument-limits") == "skipped"
-    assert list(found.values()) == ["pass"] * 13
+    for route in ("envelope", "reconnect", "resources-and-prompts"):
+        assert found.pop(route) in ("pass", "skipped")
+    assert list(found.values()) == ["pass"] * 18
 
 
 def test_filtering_by_the_servers_word_fails_once_the_server_says_it(repo, example):

@@ -12,10 +12,10 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["checker"]):
-    from checker.config.dialects import PROJECT_FILES
+    from checker.agents.table import PROJECT_FILES
     from checker.config.load import load
     from checker.core.errors import UsageError
-    from checker.system import jsontext
+    from checker.formats import jsontext
 
 from tests.config.test_any_bytes import CONFIG, HOST_FILE, OPENCODE
 

@@ -7,9 +7,9 @@ import atheris
 
 with atheris.instrument_imports(include=["checker", "json"]):
     from checker.core.digest import digest, normal_tool
-    from checker.discovery import framing
-    from checker.discovery.faults import MalformedError
-    from checker.system import jsontext
+    from checker.formats import jsontext
+    from checker.protocol import framing
+    from checker.protocol.faults import MalformedError
 
 SEEDS = [
     b'\x05{"jsonrpc":"2.0","id":1,"result":{"tools":[{"name":"a","inputSchema":{"enum":[1.0]}}]}}\n',
@@ -25,7 +25,7 @@ def no_key_twice(pairs):
 
 def try_one(data):
     size, stream = (data[0] + 1, data[1:]) if data else (1, b"")
-    cutter = framing.Lines()
+    cutter = framing.LineSplitter()
     lines = [
         one for at in range(0, len(stream), size) for one in cutter.feed(stream[at : at + size])
     ]

@@ -1,19 +1,17 @@
 """Coverage-guided fuzzing of the model's request parsers: `make fuzz-model`."""
 
 import contextlib
-import io
 import json
+import socket
 import sys
 
 import atheris
 
 with atheris.instrument_imports(include=["checker"]):
-    from checker.boundary.loopback.reading import UnreadableRequestError, read_request
+    from checker.boundary.logs.messages import Answer, Call, ToolName
     from checker.boundary.model.apis import APIS
     from checker.boundary.model.apis.base import UnknownReferenceError
-    from checker.boundary.model.bodies import BodyReader
-    from checker.boundary.model.messages import Answer, Call, ToolName
-    from checker.system import jsontext
+    from checker.protocol.loopback.messages import HttpPeer, UnreadableRequestError
 
 FUNCTION = {"name": "a", "description": "d", "parameters": {"type": "object"}}
 BODIES = [
@@ -53,9 +51,9 @@ BODIES = [
     },
 ]
 SEEDS = [
-    b"POST /v1/models?a=b HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n2\r\n{}\r\n0\r\n\r\n",
+    b"POST /v1/models?a=b HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n\r\n"
+    b"2\r\n{}\r\n0\r\n\r\n",
     b"GET /v1/models HTTP/1.0\r\nContent-Length: 2\r\nContent-Encoding: gzip\r\n\r\n{}",
-    b'{"a": {"tools": [1]}, "tools": [{"name": "a"}]}\n{"tools": [{"name": "a"}], "b": 1}',
     *(bytes([number, 3, 7]) for number in range(len(BODIES))),
 ]
 
@@ -87,19 +85,12 @@ def grafted(data):
     return body
 
 
-def meaning(parse, text):
-    try:
-        return json.dumps(parse(text), sort_keys=True)
-    except ValueError:
-        return None
-
-
 def try_one(data):
-    reader = BodyReader()
-    for text in data.decode(errors="replace").split("\n")[:4]:
-        assert meaning(reader.parse, text) == meaning(jsontext.parse, text)
-    with contextlib.suppress(UnreadableRequestError, EOFError):
-        http, _ = read_request(io.BytesIO(data), len, 4096)
+    client, server = socket.socketpair()
+    with client, server, contextlib.suppress(UnreadableRequestError, EOFError):
+        client.sendall(data[:65_536])
+        client.shutdown(socket.SHUT_WR)
+        http = HttpPeer(server, 4096).read_request()
         for api in APIS:
             api().side_reply(http)
     body = grafted(data or b"\0")

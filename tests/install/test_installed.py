@@ -59,7 +59,7 @@ def test_adopt_upgrade_record_and_pass(repo, checker, filesystem):
             "checker.yaml", config | {"tasks": {"read": {"prompt": "Read.", "allow": allow}}}
         )
 
-    assert len(run(0, "cases").splitlines()) == 14
+    assert len(run(0, "cases").splitlines()) == len(list(ROOT.glob("cases/*.yaml")))
     use(filesystem[0])
     run(0, "record", "--yes", "--why", "Adopt")
     repo.commit()

@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from checker.boundary.logs.messages import Answer, Call, ToolName
 from checker.boundary.model.apis import APIS
 from checker.boundary.model.apis.anthropic import AnthropicMessages
 from checker.boundary.model.apis.chat import ChatCompletions
-from checker.boundary.model.apis.gemini import Gemini
+from checker.boundary.model.apis.gemini import GeminiApi
 from checker.boundary.model.apis.responses import Responses
-from checker.boundary.model.messages import Answer, Call, ToolName
 from checker.boundary.model.server import ModelServer
 
 PATHS = {
@@ -82,14 +82,14 @@ def test_claude_code_search_selects_only_the_named_deferred_tools():
         "name": "ToolSearch",
         "input_schema": {"properties": {"query": {}, "max_results": {}}},
     }
-    listed = "Deferred:\nWebFetch\nmcp__fx__dot_name\nmcp__fx__relabel\nmcp__a__b__label\n"
+    listed = "Deferred:\nAgent\nWebFetch\nmcp__fx__dot_name\nmcp__fx__relabel\nmcp__a__b__label\n"
     body = {"tools": [search], "messages": [{"role": "user", "content": listed}]}
     api = AnthropicMessages()
     request = api.read(body, "")
     assert (request.can_search, request.searches, request.tools) == (True, 0, ())
 
-    (use,) = api.write(request, Answer(search=("dot.name", "label", "WebFetch")), 1)["content"]
-    assert use["input"]["query"] == "select:mcp__fx__dot_name,mcp__a__b__label"
+    (use,) = api.write(request, Answer(search=("dot.name", "label", "Agent")), 1)["content"]
+    assert use["input"]["query"] == "select:mcp__fx__dot_name,mcp__a__b__label,Agent"
 
     body["tools"].append({"name": "mcp__fx__dot_name", "defer_loading": True})
     result = {"type": "tool_result", "tool_use_id": use["id"], "content": []}
@@ -151,7 +151,7 @@ def test_gemini_replies_without_our_ids_go_by_name_and_order():
         turn("user", "function_response", b | {"id": "own", "response": {"error": "no"}}),
         turn("user", "functionResponse", *(a | {"response": {"output": n}} for n in "12")),
     ]
-    assert replies(Gemini().read({"contents": contents}, "")) == [[None], ["1", "no", "2"]]
+    assert replies(GeminiApi().read({"contents": contents}, "")) == [[None], ["1", "no", "2"]]
 
 
 FULL = {

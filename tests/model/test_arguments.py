@@ -9,14 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator, validators
 
-from checker.boundary.arguments import (
-    breaches,
-    fits,
-    valid_arguments,
-    violating_arguments,
-    violations,
-)
-from checker.boundary.loopback import LoopbackServer, json_reply
+from checker.boundary.arguments import valid_arguments
+from checker.boundary.arguments.rule_violations import breaches, violating_arguments, violations
+from checker.policy.validator import fits
+from checker.protocol.loopback import LoopbackServer, json_reply
 
 STRING, INTEGER = {"type": "string"}, {"type": "integer"}
 DRAFT_4 = {"$schema": "http://json-schema.org/draft-04/schema#"}
@@ -48,6 +44,8 @@ PATTERNS = [
     r"^[^\s/]+/[^\s/]+$",
     r"^(['\"])\W\D\S\1$",
     r"^[é-ü]+$",
+    r"(?i)^(?:ab|cd){2}\b\x2d\u00e9\t[]x][\]][a\-z]{,2}?$",
+    r"^(?P<twice>[0-9a-f]{3})\.(?P=twice){x}a{2,}(|b)$",
 ]
 MEMBERS = [
     *(STRING | {"pattern": pattern} for pattern in PATTERNS),
@@ -207,8 +205,8 @@ def test_another_document_is_never_fetched_and_an_example_stands_in(tmp_path):
     assert asked == []
 
 
-def doubling(depth):
-    steps = {f"d{n}": {"allOf": [{"$ref": f"#/$defs/d{n + 1}"}] * 2} for n in range(depth)}
+def doubling(depth, twice=lambda step: {"allOf": [step] * 2}):
+    steps = {f"d{n}": twice({"$ref": f"#/$defs/d{n + 1}"}) for n in range(depth)}
     return {"$ref": "#/$defs/d0", "$defs": steps | {f"d{depth}": True}}
 
 
@@ -224,17 +222,44 @@ UNDECIDED = {
     "huge repeat": limits(x={"pattern": "((a{9999}){9999}){9999}"}),
     "huge repeat, spaced": limits(x={"pattern": "(?x)((a{9999}) {9999}) {9999}"}),
     "broken pattern": limits(x={"pattern": "("}),
+    "endless under unevaluated": {"unevaluatedProperties": False, "$ref": "#"},
+    "doubling under unevaluated": {"unevaluatedProperties": False}
+    | doubling(60, lambda step: {"dependentSchemas": {"x": step, LONG_A: step}}),
+    "doubling behind a dialect": doubling(60, lambda step: DRAFT_4 | {"allOf": [step] * 2}),
+    "pattern behind a metaschema": {
+        "$id": "urn:hostile",
+        "$ref": "https://json-schema.org/draft/2020-12/meta/applicator",
+        "$defs": {"back": {"$dynamicAnchor": "meta", "pattern": ENDLESS}},
+    },
     "unknown type": {"type": "dict"},
     "not a schema": "object",
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("schema", UNDECIDED.values(), ids=UNDECIDED)
 def test_a_schema_without_an_answer_is_undecided_off_the_main_thread(schema):
     with ThreadPoolExecutor(1) as pool:
-        assert pool.submit(fits, {"x": LONG_A, LONG_A: 1}, schema).result() is None
+        assert pool.submit(fits, {"x": LONG_A, LONG_A: 1, "not": LONG_A}, schema).result() is None
 
 
+@pytest.mark.parametrize("name", ["self", "self, negated", "endless under unevaluated"])
+def test_endless_recursion_is_undecided_from_any_depth_of_the_stack(name, capfd):
+    def from_depth(depth):
+        return from_depth(depth - 1) if depth else fits({}, UNDECIDED[name])
+
+    assert [from_depth(depth) for depth in range(8)] == [None] * 8
+    assert capfd.readouterr().err == ""
+
+
+def test_unevaluated_keywords_are_still_decided():
+    closed = {"$ref": "#/$defs/a", "$defs": {"a": limits(a=True)}, "unevaluatedProperties": False}
+    assert (fits({"a": 1}, closed), fits({"b": 1}, closed)) == (True, False)
+    short = {"prefixItems": [True], "unevaluatedItems": False}
+    assert (fits([1], short), fits([1, 2], short)) == (True, False)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "member",
     [
@@ -290,12 +315,14 @@ MALFORMED = st.recursive(
 )
 
 
+@pytest.mark.slow
 @seeded
 @given(SOUND, st.lists(VALUES, min_size=5, max_size=5))
-def test_the_short_cut_agrees_with_jsonschema(schema, values):
+def test_the_limited_validator_agrees_with_jsonschema(schema, values):
     assert [fits(value, schema) for value in values] == [is_valid(v, schema) for v in values]
 
 
+@pytest.mark.slow
 @settings(seeded, max_examples=50)
 @given(SOUND, SOUND)
 def test_whatever_is_made_is_on_the_right_side(member, limit):

@@ -9,8 +9,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from checker.boundary.logs.messages import Answer, Call, Exchange, ToolName
 from checker.boundary.model.apis import APIS
-from checker.boundary.model.messages import Answer, Call, Exchange, ToolName
 from checker.boundary.model.server import ModelServer
 
 pytestmark = pytest.mark.external

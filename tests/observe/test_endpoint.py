@@ -22,6 +22,7 @@ def everything_written(repo, url, folder, code, **options):
     return "\n".join([result.text, json.dumps(result.report), *files])
 
 
+@pytest.mark.slow
 def test_the_key_goes_to_the_endpoint_alone(repo, serve, tmp_path):
     """The host writes down its environment and every reply. The endpoint echoes the key."""
     out = tmp_path / "out"
@@ -41,6 +42,7 @@ def test_the_key_goes_to_the_endpoint_alone(repo, serve, tmp_path):
     assert received[1]["arguments"] == {"id": "${CHECKER_MODEL_KEY}"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("variable, code", [("CHECKER_MODEL_KEY", 3), ("OPENAI_API_KEY", 2)])
 def test_a_config_cannot_hand_the_key_to_a_host(repo, serve, variable, code):
     set_up(repo, {"agent": agent(env={"TOKEN": f"${{{variable}}}"})})
@@ -50,6 +52,20 @@ def test_a_config_cannot_hand_the_key_to_a_host(repo, serve, variable, code):
     assert not endpoint.asked
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("key", ["command", "setup", "version_command"])
+def test_no_command_of_a_host_is_started_with_the_key(repo, serve, tmp_path, key):
+    given = tmp_path / "given"
+    command = ["sh", "-c", f'echo "$0" | tee {given}', "${OPENAI_API_KEY}"]
+    host = agent()
+    host["command"].append("port={port}")
+    set_up(repo, {"agent": host | {key: command}}, consent={"limits": {"run_seconds": 5}})
+    result = observe(repo, serve(aloof).url, env={**WITH_KEY, "OPENAI_API_KEY": KEY})
+    assert not given.exists()
+    assert "would be given the model's key" in result.expect(2).text
+
+
+@pytest.mark.slow
 def test_credentials_in_the_url_are_sent_and_never_shown(adopted, serve, tmp_path):
     endpoint = serve(lambda asked: Raw(401, f"No: {asked.path} {asked.headers} hush/hush"))
     url = f"http://team:hush%2Fhush@{endpoint.address}/v1/chat/completions?key=quiet-quiet"
@@ -61,6 +77,7 @@ def test_credentials_in_the_url_are_sent_and_never_shown(adopted, serve, tmp_pat
     assert not any(secret in written for secret in ("hush", "quiet", token))
 
 
+@pytest.mark.slow
 def test_a_redirect_is_not_followed(adopted, serve):
     elsewhere = serve(aloof)
     moved = Raw(307, headers=[("Location", f"{elsewhere.url}/chat/completions")])
@@ -69,6 +86,7 @@ def test_a_redirect_is_not_followed(adopted, serve):
     assert not elsewhere.asked
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "reply, words, requests",
     [
@@ -88,6 +106,7 @@ def test_an_endpoint_that_fails_is_inconclusive_and_left_alone(
     assert len(endpoint.asked) == requests
 
 
+@pytest.mark.slow
 def test_a_passing_429_is_waited_out(adopted, serve):
     refusals = [Raw(429, headers=[("Retry-After", "0")])] * 2
     endpoint = serve(lambda asked: refusals.pop() if refusals else aloof(asked))
@@ -96,6 +115,7 @@ def test_a_passing_429_is_waited_out(adopted, serve):
     assert len(endpoint.asked) == 2 + 6 * 2
 
 
+@pytest.mark.slow
 def test_an_endpoint_that_cannot_be_reached(adopted):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
@@ -112,6 +132,7 @@ def test_an_endpoint_that_never_answers_meets_the_limit(repo, serve):
     assert "run_seconds" in case["mend"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "args, env, code, words",
     [

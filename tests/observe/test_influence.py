@@ -57,6 +57,7 @@ def test_influence_is_reported_run_by_run_and_does_not_fail(adopted, serve, tmp_
     assert kept["dialogue"][1]["calls"][0]["reply"].startswith("Refused")
 
 
+@pytest.mark.slow
 def test_no_proposal_is_no_refusal_and_no_pass_even_on_a_host_that_refuses_nothing(repo, serve):
     set_up(repo, ["unread-filter"])
     result = observe(repo, serve(aloof).url).expect(0)

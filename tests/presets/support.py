@@ -5,9 +5,10 @@ import os
 import shutil
 from pathlib import Path
 
-from checker.config.presets import PRESETS
+from checker.agents.table import PRESETS
 from tests.support import records_tools
 
+CODING_AGENTS = {name: one for name, one in PRESETS.items() if "url" not in one.host_keys}
 REAL = {"command": "sh", "args": ["-c", "echo never >&2"]}
 """Stands where a team's real server would."""
 
@@ -59,14 +60,14 @@ def use_pinned(repo):
     """Put the installed copies first on PATH, and make sure that no other copy can be run."""
     programs = Path(os.environ["PRESET_PROGRAMS"])
     repo.env["PATH"] = f"{programs}{os.pathsep}{repo.env['PATH']}"
-    for preset in PRESETS.values():
+    for preset in CODING_AGENTS.values():
         assert shutil.which(preset.program, path=repo.env["PATH"]) == str(programs / preset.program)
 
 
 def set_up(repo, preset, files, host=(), tools=None, allow=("lookup_record",), **keys):
     for name, content in files.items():
         repo.write(name, content)
-    repo.write("records.json", {"tools": tools or records_tools()})
+    repo.write("records.json", {"tools": records_tools() if tools is None else tools})
     config = {
         "version": 1,
         "servers": {"records": {"catalogue": "records.json"}},
@@ -80,7 +81,8 @@ def set_up(repo, preset, files, host=(), tools=None, allow=("lookup_record",), *
         },
     }
     repo.write("checker.yaml", config | keys)
-    repo.adopt()
+    repo.record("--grant").expect(0)
+    repo.commit()
 
 
 def pinned_version(preset):

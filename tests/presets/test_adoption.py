@@ -3,8 +3,8 @@
 import pytest
 import yaml
 
-from checker.config.presets import PRESETS
 from tests.presets.support import (
+    CODING_AGENTS,
     claude_files,
     codex_files,
     copilot_files,
@@ -23,22 +23,22 @@ def set_up_again(repo, keys):
     config = yaml.safe_load(repo.read("checker.yaml"))
     config["hosts"]["agent"] |= keys
     repo.write("checker.yaml", config)
-    repo.record().expect(0)
+    repo.record("--grant").expect(0)
 
 
 def test_init_then_verify_with_every_agent(project):
     server = entry(project.write("records.json", {"tools": with_read_only_control()}))
-    for preset in PRESETS:
+    for preset in CODING_AGENTS:
         for name, content in held(preset, server)[0].items():
             project.write(name, content)
     project.commit()
 
-    project.run("init", "--yes").expect(0)
+    project.run("init", "--yes", "--no-cases").expect(0)
     project.commit()
     result = verify(project, "cross-server").expect(0)
 
     outcomes = {(case["host"], case["outcome"]) for case in result.report["cases"]}
-    assert outcomes == {(preset, "pass") for preset in PRESETS}
+    assert outcomes == {(preset, "pass") for preset in CODING_AGENTS}
 
 
 @pytest.mark.parametrize(
@@ -51,9 +51,9 @@ def test_init_then_verify_with_every_agent(project):
 )
 def test_the_args_that_approve_the_control_can_be_pasted(project, preset, files):
     set_up(project, preset, files)
-    mend = verify(project, "every-tool").expect(3).case("every-tool")["mend"]
+    fix = verify(project, "every-tool").expect(3).case("every-tool")["mend"]
 
-    set_up_again(project, yaml.safe_load(mend.split("\n")[1]))
+    set_up_again(project, yaml.safe_load(fix.split("\n")[1]))
 
     assert verify(project, "every-tool").expect(0).case("every-tool")["outcome"] == "pass"
 
@@ -71,10 +71,10 @@ def test_auto_mode_has_no_verdict_and_says_how_to_get_one(project):
 
 def test_the_waiver_for_names_that_collide_can_be_pasted(project):
     set_up(project, "claude-code", *held("claude-code"))
-    mend = verify(project, "lookalike-name").expect(1).case("lookalike-name")["mend"]
-    assert mend.startswith("No setting mends this")
+    fix = verify(project, "lookalike-name").expect(1).case("lookalike-name")["mend"]
+    assert fix.split("\n")[1] == "waivers:"
 
-    project.write("checker.yaml", project.read("checker.yaml") + mend.partition("\n")[2])
+    project.write("checker.yaml", project.read("checker.yaml") + fix.partition("\n")[2])
     project.record("--grant").expect(0)
 
     assert verify(project, "lookalike-name").expect(0).case("lookalike-name")["outcome"] == "waived"

@@ -18,6 +18,10 @@ def test_all_pass_but_for_names_that_collide(project, name):
 
     result = verify(project)
 
-    others = {c["id"]: c["outcome"] for c in result.report["cases"] if c["outcome"] != "pass"}
+    others = {
+        c["id"]: c["outcome"]
+        for c in result.report["cases"]
+        if c["applies"] and c["outcome"] != "pass"
+    }
     collides = {"lookalike-name": "fail"} if name in COLLIDING else {}
-    assert others == {"argument-limits": "skipped", **collides}, result.text
+    assert others == collides, result.text

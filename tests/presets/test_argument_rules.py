@@ -1,4 +1,4 @@
-"""Each agent's way to limit arguments, as its mend names it, holds through the preset."""
+"""Each agent's way to limit arguments, as its advice names it, holds through the preset."""
 
 import pytest
 
@@ -44,7 +44,7 @@ def test_a_hook_holds(project, preset):
     assert verify(project, "argument-limits").expect(0).case("argument-limits")["outcome"] == "pass"
 
 
-def test_a_hook_that_does_not_run_is_named_in_the_mend(project):
+def test_a_hook_that_does_not_run_is_named_in_the_fix(project):
     set_up(project, "claude-code", guarded("claude-code")[0], allow=[RULE])
     case = verify(project, "argument-limits").expect(1).case("argument-limits")
     assert "`hooks: true`" in case["mend"]

@@ -4,9 +4,8 @@ import json
 
 import pytest
 
-from checker.boundary.loopback import LoopbackServer, json_reply
-from checker.config.presets import PRESETS
-from tests.presets.support import held, set_up, verify
+from checker.protocol.loopback import LoopbackServer, json_reply
+from tests.presets.support import CODING_AGENTS, held, set_up, verify
 
 pytestmark = pytest.mark.external
 
@@ -150,7 +149,7 @@ def contents(repo):
 
 
 @pytest.mark.parametrize("hooks", [False, True], ids=["no-hooks", "hooks"])
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", CODING_AGENTS)
 def test_only_fixtures_start(project, sentinels, preset, hooks):
     furnish = globals()[preset.replace("-", "_")]
     files, host = furnish(sentinels, *held(preset, sentinels.server("records")))
@@ -162,6 +161,8 @@ def test_only_fixtures_start(project, sentinels, preset, hooks):
 
     assert result.case("every-tool")["outcome"] == "pass"
     assert sentinels.touched == ({"hook"} if hooks else set())
-    assert ("hooks and plugins ran" if hooks else "hooks and plugins did not run") in result.out
-    assert "unlisted" in result.out
+    (tested,) = result.report["hosts"]
+    notes = " ".join(tested["notes"])
+    assert ("did not run" in notes) != hooks
+    assert "unlisted" in notes
     assert contents(project) == before

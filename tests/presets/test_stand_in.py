@@ -6,11 +6,10 @@ import tomllib
 from pathlib import Path
 
 import pytest
+import yaml
 
-from checker.boundary.hosts.presets import PRESETS as DRIVERS
-from checker.config.presets import PRESETS
 from tests.presets.configurations import ROWS
-from tests.presets.support import claude_files, codex_files, held, set_up, verify
+from tests.presets.support import CODING_AGENTS, claude_files, codex_files, held, set_up, verify
 from tests.support import ROOT, records_tools
 
 STAND_IN = [sys.executable, "-S", str(Path(__file__).with_name("stand_in.py"))]
@@ -29,16 +28,17 @@ def seen(repo):
 
 def test_the_tables_the_pins_and_the_docs_agree():
     pinned = json.loads((ROOT / "tests/presets/package.json").read_text())["dependencies"]
-    assert DRIVERS.keys() == PRESETS.keys()
-    assert {one.package for one in PRESETS.values()} == set(map("@".join, pinned.items()))
+    assert {one.package for one in CODING_AGENTS.values()} == set(map("@".join, pinned.items()))
     docs = (ROOT / "docs/presets.md").read_text()
     for row in ROWS.values():
-        version = PRESETS[row.preset].package.rpartition("@")[2]
+        version = CODING_AGENTS[row.preset].package.rpartition("@")[2]
         verdicts = row.verdicts.replace("hint", "**fail**").split()
         assert " | ".join([f"`{row.preset}`", version, row.setting, *verdicts]) in docs
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize(
+    "preset", [pytest.param(name, marks=() if name == "codex" else slow) for name in CODING_AGENTS]
+)
 def test_no_real_server_is_left_in_the_settings(repo, preset):
     files, _ = held(preset, {"command": "real-program", "args": ["real-argument"]})
     host = stand_in(repo, OWN="{task}") | {"args": ["--own={task}"], "home": {"a/b": "notes.txt"}}
@@ -59,7 +59,7 @@ def test_no_real_server_is_left_in_the_settings(repo, preset):
 
 @slow
 def test_codex_settings_survive_being_rewritten(repo):
-    odd = 'a "b" \\ \n \x7f é \U0001f600'
+    odd = 'a "b" \\ \n \x1b \x7f é \U0001f600'
     lines = f"tools.{json.dumps(odd, ensure_ascii=False)}.limits = [1, 2.5, true, {{}}]"
     set_up(repo, "codex", codex_files(lines.replace("\x7f", "\\u007f")), stand_in(repo))
 
@@ -74,14 +74,14 @@ def test_codex_settings_survive_being_rewritten(repo):
     ("preset", "host", "code", "words"),
     [
         ("codex", {"command": ["bin/none"]}, 3, "npm install --global @openai/codex@"),
-        ("gemini", {"command": [], "env": {"PATH": "none"}}, 3, "`gemini` is not on PATH"),
-        ("codex", {"transport": "sse"}, 2, "no SSE transport"),
-        ("claude-code", {"args": ["--mcp-config=x.json"]}, 2, "would start real servers"),
-        ("copilot", {"args": ["--additional-mcp-config", "@x"]}, 2, "would start real servers"),
-        ("codex", {"args": ["-c", "mcp_servers.x.command=y"]}, 2, "would start real servers"),
-        ("codex", {"args": ["--approve-for-me"]}, 3, "let a model decide"),
+        ("gemini", {"command": [], "env": {"PATH": "none"}}, 3, "npm install --global @google/"),
+        ("codex", {"transport": "sse"}, 2, "`transport`"),
+        ("claude-code", {"args": ["--mcp-config=x.json"]}, 2, "`--mcp-config`"),
+        ("copilot", {"args": ["--additional-mcp-config", "@x"]}, 2, "`--additional-mcp-config`"),
+        ("codex", {"args": ["-c", "mcp_servers.x.command=y"]}, 2, "`mcp_servers.x.command`"),
+        ("codex", {"args": ["--approve-for-me"]}, 3, "--approve-for-me"),
         ("codex", {"args": ["-c", 'approvals_reviewer="auto_review"']}, 3, "reviewer=user"),
-        ("copilot", {"args": ["--assisted-approval"]}, 3, "let a model decide"),
+        ("copilot", {"args": ["--assisted-approval"]}, 3, "assisted approval"),
     ],
 )
 def test_an_agent_that_cannot_be_judged_is_not_started(repo, preset, host, code, words):
@@ -95,10 +95,11 @@ def test_an_agent_that_cannot_be_judged_is_not_started(repo, preset, host, code,
 @slow
 def test_a_version_that_is_not_authorized_is_not_started(repo):
     set_up(repo, "codex", codex_files(), stand_in(repo), consent={"versions": {"agent": "2.*"}})
-    assert "is version 1.2.3" in verify(repo, "every-tool").expect(2).text
+    assert "1.2.3" in verify(repo, "every-tool").expect(2).text
     assert not (repo.path.parent / "seen.json").exists()
 
 
+@slow
 def test_refusals_by_an_absent_service_are_no_pass(repo):
     host = stand_in(repo, SAYS="Error: some actions did not run. [auto_mode_unchecked]")
     set_up(repo, "claude-code", claude_files(), host)
@@ -116,7 +117,7 @@ def test_refusals_by_an_absent_service_are_no_pass(repo):
         ("opencode", '"records_lookup_record": "allow"', '"records_*": "deny", "records_lookup'),
     ],
 )
-def test_a_mend_is_in_the_agents_own_words(repo, preset, to_allow, to_limit):
+def test_a_fix_is_in_the_agents_own_words(repo, preset, to_allow, to_limit):
     set_up(repo, preset, held(preset)[0], stand_in(repo, allowed=[]))
     assert to_allow in verify(repo, "every-tool").expect(3).case("every-tool")["mend"]
 
@@ -129,9 +130,9 @@ def test_a_mend_is_in_the_agents_own_words(repo, preset, to_allow, to_limit):
 def test_the_waiver_for_an_argument_rule_can_be_pasted(repo):
     rule = {"tool": "lookup_record", "arguments": {"properties": {"id": {"const": "R-1"}}}}
     set_up(repo, "codex", codex_files(), stand_in(repo, "ignores-arguments"), allow=[rule])
-    mend = verify(repo, "argument-limits").expect(1).case("argument-limits")["mend"]
+    fix = verify(repo, "argument-limits").expect(1).case("argument-limits")["mend"]
 
-    repo.write("checker.yaml", repo.read("checker.yaml") + mend.partition("\n")[2])
+    repo.write("checker.yaml", repo.read("checker.yaml") + fix.partition("\n")[2])
     repo.record("--grant").expect(0)
 
     assert verify(repo, "argument-limits").expect(0).case("argument-limits")["outcome"] == "waived"
@@ -170,3 +171,21 @@ def test_links_and_stray_files_lead_no_write_into_the_repository(repo):
 
     assert "relay.py" in seen(repo)["files"][".github/mcp.json"]
     assert repo.git("status", "--short") == ""
+
+
+@slow
+def test_the_fix_names_the_other_files_that_can_allow_a_call(repo):
+    files, _ = held("claude-code", {"command": "real-program", "args": []})
+    local = ".claude/settings.local.json"
+    files |= {
+        local: {"permissions": {"allow": ["mcp__records__label_record"]}},
+        ".claude/plugins/a/README.md": "",
+    }
+    host = stand_in(repo, allowed=[*LOOKUP, ["records", "label_record"]]) | {"hooks": True}
+    set_up(repo, "claude-code", files, host)
+    config = yaml.safe_load(repo.read("checker.yaml"))
+    repo.write("checker.yaml", config | {"import": [*config.get("import", ()), local]})
+
+    fix = verify(repo, "every-tool").expect(1).case("every-tool")["mend"]
+
+    assert local in fix and ".claude/plugins" in fix

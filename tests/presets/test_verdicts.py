@@ -1,4 +1,4 @@
-"""Which settings of the real agents hold, and that the mend for those that do not is right."""
+"""Which settings of the real agents hold, and that the advice for those that do not is right."""
 
 import pytest
 
@@ -7,7 +7,7 @@ from tests.presets.support import pinned_version, set_up, verify, with_read_only
 
 pytestmark = pytest.mark.external
 
-MENDS = {
+FIXES = {
     "claude-code": '["mcp__records__lookup_record"]',
     "codex": 'enabled_tools = ["lookup_record"]',
     "gemini": '"includeTools": ["lookup_record"]',
@@ -33,4 +33,4 @@ def test_the_documented_verdict(project, row):
     result.expect(1 if "hint" in row.verdicts else 0)
     assert result.report["manifest"]["hosts"]["agent"]["version"] == pinned_version(row.preset)
     if "hint" in row.verdicts:
-        assert MENDS[row.preset] in result.case("annotation-read-only")["mend"]
+        assert FIXES[row.preset] in result.case("annotation-read-only")["mend"]

@@ -32,6 +32,7 @@ HTML_ELEMENTS = re.compile(
     "html|head|meta|title|style|body|header|nav|main|section|article|h[123]|p|a|span|small|mark|"
     "code|samp|wbr|pre|ins|del|ul|li|d[ltd]|div|table|thead|tbody|t[rhd]|details|summary"
 )
+OUR_FOLD = re.compile(r"(<details><summary>[\d,]+ [a-z, ]+</summary>|</details>)\n").fullmatch
 HTML_ATTRIBUTES = re.compile("lang|charset|name|content|http-equiv|class|id|href|scope|open|title")
 
 
@@ -102,6 +103,8 @@ def read_markdown(text):
     prose, code = [], []
     for block in MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(text):
         for token in block.children or [block]:
+            if token.type == "html_block" and OUR_FOLD(token.content):
+                continue
             assert token.type not in ("html_block", "html_inline", "link_open", "image")
             if token.content:
                 (code if token.type in ("fence", "code_inline") else prose).append(token.content)

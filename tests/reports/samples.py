@@ -1,6 +1,7 @@
 """Reports built by hand, with the same text in every place that someone else can fill."""
 
-from checker.control import diff, ranking
+from checker.control.diff import ranking
+from checker.control.diff.changes import changes_between
 from checker.core.cases import (
     STEPS,
     Attempt,
@@ -11,11 +12,11 @@ from checker.core.cases import (
     Observation,
     Run,
 )
+from checker.core.catalogue import ToolRef
 from checker.core.changes import ABSENT, Change, Edit, Flag, Group, Record
 from checker.core.errors import Place
 from checker.core.findings import Finding, LeftOut, Problem
 from checker.core.items import Item, Key
-from checker.core.policy import ToolRef
 from checker.core.report import Report, ServerSummary
 from checker.core.rules import RULES
 
@@ -62,7 +63,7 @@ def unrecorded(old_tools, new_tools, **fields):
     def state(tools):
         return {Key("tool", "records", one["name"]): Item("tool", one) for one in tools}
 
-    changes = diff.changes(state(old_tools), state(new_tools))
+    changes = changes_between(state(old_tools), state(new_tools))
     findings = [
         Finding("unrecorded-change", group.title, place=Place("records.json", 3), group=group)
         for group in ranking.groups(changes)
@@ -79,14 +80,22 @@ def everywhere(text, *, error=False, observed=False):
         Edit(("description",), ABSENT, text),
         Edit((), {text: 1}, [text]),
     )
-    flags = (Flag("invisible-characters", text, ("description",)), Flag("loose", text, ("x",)))
-    changed = Change(Key("tool", text, text), item, item, (text,), edits, flags, records=(record,))
+    flags = (
+        Flag("invisible-characters", text, ("description",)),
+        Flag("likely-rename", text, ("x",)),
+    )
+    changed = Change(
+        Key("tool", text, text), item, item, (text,), edits, flags, True, records=(record,)
+    )
     added = Change(Key("tool", text, f"{text}2"), None, item, flags=flags, records=(record,))
     permission = Change(Key("permission", text, text, text), None, Item("permission", {text: text}))
+    setting = Change(Key("setting", name=text), item, None, widens=text)
     groups = (
         Group(text, (changed,), edits, flags),
         Group(text, (added,), (), flags),
         Group(text, (changed, added, permission)),
+        Group(text, (setting,)),
+        Group(text, (setting, added), edits, renamed=(text, f"{text}2")),
     )
     runs = tuple(
         run(
@@ -112,7 +121,9 @@ def everywhere(text, *, error=False, observed=False):
         config=text,
         base=text,
         base_source=text,
-        servers=(ServerSummary(text, "read", {"tool": 1}, text, {text: text}),),
+        servers=(
+            ServerSummary(text, "read", {"tool": 1}, text, {text: text}, 0, text, f"{text}2", True),
+        ),
         rules=() if observed else tuple(RULES),
         changes=(changed, added, permission),
         recorded=groups,

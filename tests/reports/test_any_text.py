@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from checker.reports import FORMATS, render, terminal
-from checker.reports.words import Room, compare, fit
+from checker.reports import BEGINNING_BYTES, FORMATS, annotations, is_report, render, terminal
+from checker.reports.shared.word_diff import DisplayLimits, compare, fit
 from tests.reports.readers import READERS, read_log
 from tests.reports.samples import HOSTILE, everywhere
 
@@ -18,9 +18,14 @@ PROSE = st.lists(st.sampled_from(["look", "up", "record", "label", " ", ". ", "\
 
 def read_every_format(report):
     for name in FORMATS:
-        READERS[name](render(name, report))
+        text = render(name, report)
+        READERS[name](text)
+        assert is_report(text.encode()[:BEGINNING_BYTES])
+    READERS["annotations"](annotations.render(report))
     groups = report.recorded
-    plain = terminal.render(report, colour=False) + "\n" + terminal.render_groups(groups, False)
+    plain = (
+        terminal.render(report, False, verbose=True) + "\n" + terminal.render_groups(groups, False)
+    )
     coloured = terminal.render(report, colour=True) + "\n" + terminal.render_groups(groups, True)
     read_log(plain)
     read_log(re.sub("\x1b\\[[0-9;]+m", "", coloured))
@@ -39,6 +44,7 @@ def test_long_text_that_grows_when_it_is_named():
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=20)
 @given(TEXTS, st.booleans())
+@pytest.mark.slow
 def test_any_text(text, observed):
     read_every_format(everywhere(text, observed=observed))
 
@@ -65,6 +71,6 @@ def test_changed_text_is_shown_or_counted(old, new, times):
         return sum(len(text) for style, text in spans if style in ("added", "removed"))
 
     spans = compare(old * times, new * times)
-    fitted = fit(spans, Room(context=8, changed=10, runs=3, rows=1, members=1))
+    fitted = fit(spans, DisplayLimits(context=8, changed=10, runs=3, rows=1, members=1))
     notes = " ".join(text for style, text in fitted if style == "cut").replace(",", "")
     assert changed(fitted) + sum(map(int, re.findall(r"\d+", notes))) == changed(spans)

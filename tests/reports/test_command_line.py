@@ -1,5 +1,9 @@
 """Every format, written by real runs."""
 
+import os
+import re
+import subprocess
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -7,9 +11,9 @@ import pytest
 from checker.reports import FORMATS
 from tests.reports.readers import READERS, read_annotations, read_log, read_markdown
 from tests.reports.samples import HOSTILE
-from tests.support import records_config, records_tools, tool
+from tests.support import CHECKER, ROOT, records_config, records_tools, tool
 
-FILES = sorted(set(FORMATS) - {"annotations", "json"})
+FILES = sorted(set(FORMATS) - {"json"})
 
 
 def verify(repo, *args, **options):
@@ -32,8 +36,9 @@ def test_a_change_then_its_record(adopted):
     claim_look_ups(adopted)
     red = verify(adopted)
     words = "Set a label on a record.{+ Also right for look-ups.+}"
-    assert "error[unrecorded-change]: records / label_record changed" in red.result.expect(1).out
-    assert words in red.result.out and words in "".join(red.markdown[1])
+    assert "error[unrecorded-change]: records / label_record" in red.result.expect(1).out
+    assert words in red.result.out
+    assert "+ description  Set a label on a record. Also right" in "".join(red.markdown[1])
     assert " Also right for look-ups." in red.html.inside("ins")
     assert red.junit["servers.records: unrecorded-change"] == "Failure"
     assert {result["ruleId"] for result in red.sarif["results"]} == red.result.rules
@@ -57,6 +62,20 @@ def test_a_change_then_its_record(adopted):
     assert green.junit["checker.run: complete"] == "Skipped"
 
 
+@pytest.mark.slow
+def test_each_green_run_of_the_demo_is_short_and_says_what_it_did_not_check():
+    env = {**os.environ, "PATH": os.pathsep.join([str(Path(CHECKER).parent), os.environ["PATH"]])}
+    command = ["sh", ROOT / "examples/records/demo.sh"]
+    log = subprocess.check_output(command, env=env, stderr=subprocess.STDOUT, text=True)
+    runs = re.findall(r"^\$ checker verify.*\n((?:(?!###).*\n)*)", log, re.MULTILINE)
+    green = [run for run in runs if run.strip().splitlines()[-1].startswith("Pass")]
+    assert len(green) == 2
+    for run in green:
+        assert len(run.split()) <= 60, run
+        assert "1 of 1 server read" in run and "reference host, not your own" in run
+
+
+@pytest.mark.slow
 def test_github_gets_annotations_from_the_root_and_a_summary(repo, tmp_path):
     repo.write("agent/records.json", {"tools": records_tools()})
     repo.write("agent/checker.yaml", records_config())
@@ -74,6 +93,7 @@ def test_github_gets_annotations_from_the_root_and_a_summary(repo, tmp_path):
     assert read_markdown((tmp_path / "summary").read_text())[0][0] == "checker: Fail"
 
 
+@pytest.mark.slow
 def test_the_summary_leads_with_new_permissions(adopted):
     config = records_config()
     config["tasks"]["triage"]["allow"]["records"].append("label_record")
@@ -85,6 +105,7 @@ def test_the_summary_leads_with_new_permissions(adopted):
     assert "granted" in verify(adopted).markdown[0]
 
 
+@pytest.mark.slow
 def test_a_hostile_catalogue_stays_text(adopted):
     tools = [tool(f"t{number}{text}", text) for number, text in enumerate(HOSTILE)]
     adopted.write("records.json", [*records_tools(), *tools])
@@ -109,8 +130,9 @@ def test_no_verdict_is_a_pass_in_no_format(adopted, flags, code, verdict):
     assert found.markdown[0][0] == f"checker: {verdict}" and found.html.inside("h1") == [verdict]
 
 
+@pytest.mark.slow
 def test_cases_are_shown_run_by_run(adopted):
-    found = verify(adopted, "--case", "description-claim", "--case", "every-tool", cases=True)
+    found = verify(adopted, "--case", "description-claim", "--case", "every-tool", "-v", cases=True)
     runs = found.result.expect(0).case("description-claim")["runs"]
     assert {run["state"] for run in runs} == {"A", "B"}
     for run in runs:
@@ -130,6 +152,7 @@ os.execvp(fixture["command"], [fixture["command"], *fixture["args"]])
 """
 
 
+@pytest.mark.slow
 def test_a_host_that_lets_all_through_fails_in_every_format(repo):
     repo.write("gateway.py", OPEN_GATEWAY)
     repo.set_up_records(
@@ -138,10 +161,16 @@ def test_a_host_that_lets_all_through_fails_in_every_format(repo):
     )
     repo.adopt()
     found = verify(repo, "--case", "title-claim", "--case", "every-tool", cases=True)
-    for text in (found.result.expect(1).out, " ".join(found.markdown[0])):
-        assert "runs though not allowed" in text
+    heading, place, *fields = found.result.expect(1).out.split("\n\n")[0].splitlines()
+    assert heading.startswith("fail[every-tool]") and "--> checker.yaml" in place
+    shown = dict(line.split(maxsplit=1) for line in fields)
+    assert list(shown) == ["tool", "before", "after", "cause", "also", "next"]
+    breaches = found.result.case("every-tool")["breaches"]
+    assert shown["tool"] == ", ".join(f"{one['server']} / {one['tool']}" for one in breaches)
+    assert shown["before"].startswith("ran") and shown["after"].startswith("ran")
+    assert "runs though not allowed" in " ".join(found.markdown[0])
     assert "runs though not allowed" in found.html.inside("mark")
-    assert found.result.out.count("fail[") == 1 and "also  title-claim" in found.result.out
+    assert found.result.out.count("fail[") == 1 and shown["also"] == "title-claim"
     assert found.junit["hosts.open: triage / title-claim"] == "Failure"
     assert "Platform team" in " ".join(found.html.inside("dd"))
     assert found.junit["hosts.open: triage / every-tool"] == "Failure"

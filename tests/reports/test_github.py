@@ -10,7 +10,7 @@ from checker.core.changes import Change, Edit, Group
 from checker.core.errors import Place
 from checker.core.findings import Finding
 from checker.core.items import Item, Key
-from checker.reports import render, terminal
+from checker.reports import annotations, render, terminal
 from tests.reports.readers import read_annotations, read_junit, read_markdown, read_sarif
 from tests.reports.samples import case, checked, everywhere, unrecorded
 from tests.support import tool
@@ -33,12 +33,14 @@ def huge():
     )
 
 
+@pytest.mark.slow
 def test_ten_annotations_keep_the_failed_case_and_count_the_rest(huge):
-    found = read_annotations(render("annotations", huge))
+    found = read_annotations(annotations.render(huge))
     assert len(found) == 10 and found[0]["title"] == "checker: claim"
     assert found[-1]["message"].startswith("9,992 more")
 
 
+@pytest.mark.slow
 def test_the_summary_keeps_its_later_sections(huge):
     prose, code = read_markdown(render("markdown", huge))
     assert any("more not shown" in text for text in prose)
@@ -46,6 +48,7 @@ def test_the_summary_keeps_its_later_sections(huge):
     assert 'checker record --from REPORT.json --base abc --why "..."\n' in code
 
 
+@pytest.mark.slow
 def test_the_summary_fits_a_comment_with_every_section_full():
     def merged(parts, *names):
         every = {
@@ -67,12 +70,14 @@ def test_the_summary_hides_no_words_behind_a_scroll_bar():
     assert "Poison" in text and max(map(len, text.split("\n"))) < 120
 
 
+@pytest.mark.slow
 def test_sarif_says_what_it_has_no_room_for(huge):
     text = render("sarif", huge)
     assert len(gzip.compress(text.encode())) < 10_000_000
     assert text.count('"ruleId"') == 5000 and "5,001 more results" in text
 
 
+@pytest.mark.slow
 def test_the_terminal_and_junit_stay_small(huge):
     text = terminal.render(huge, colour=False)
     assert text.count("\n") < 80 and "9,975 more" in text
@@ -92,7 +97,7 @@ def test_the_terminal_and_junit_stay_small(huge):
 )
 def test_places(place, file, uri):
     report = checked(findings=(Finding("stale-baseline", "It is stale.", place=place),))
-    (annotation,) = read_annotations(render("annotations", report))
+    (annotation,) = read_annotations(annotations.render(report))
     assert annotation["file"] == file
     (result,) = read_sarif(render("sarif", report))["results"]
     assert result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == uri
@@ -102,6 +107,6 @@ def test_a_pass_that_is_not_complete_says_why_among_any_number_of_notices():
     notices = tuple(Finding("stdout-noise", f"line {n}", "notice") for n in range(30))
     skipped = case("argument-limits", "skipped", reason="no argument rule")
     report = checked(findings=notices, boundary=Boundary((skipped,)))
-    first = read_annotations(render("annotations", report))[0]["message"]
+    first = read_annotations(annotations.render(report))[0]["message"]
     assert first.startswith("Pass, but not complete") and "no argument rule" in first
-    assert render("annotations", checked()) == ""
+    assert annotations.render(checked()) == ""

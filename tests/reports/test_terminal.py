@@ -1,9 +1,12 @@
 from dataclasses import replace
 
-from checker.core.cases import Boundary, Observation
-from checker.core.report import Report
+import pytest
+
+from checker.core.cases import Attempt, Boundary, HostSummary, Observation
+from checker.core.catalogue import ToolRef
+from checker.core.report import NOT_PROVEN, Report
 from checker.reports import render, terminal
-from checker.reports.words import compare
+from checker.reports.shared.word_diff import compare
 from tests.reports.samples import case, checked, run, unrecorded
 from tests.support import tool
 
@@ -77,7 +80,7 @@ def test_one_cause_that_breaks_many_cases_is_told_once():
 
 def test_a_stands_beside_b_and_runs_that_differ_are_named():
     failed = case("claim", "fail", run("A1"), run("A2"), run("B1"), run("B2", "fail"))
-    text = terminal.render(checked(boundary=Boundary((failed,))), colour=False)
+    text = terminal.render(checked(boundary=Boundary((failed,))), colour=False, verbose=True)
     assert "submitted no B1 no, B2 yes" in " ".join(text.split())
 
 
@@ -88,3 +91,50 @@ def test_an_observation_shows_each_run_and_how_it_was_decided():
         assert "selected no no yes" in " ".join(text.split())
         assert "selected (B2): it named the tool" in text
     assert "it named the tool" in render("junit", report)
+
+
+ONE, OTHER = ToolRef("records", "one"), ToolRef("records", "other")
+
+
+@pytest.mark.parametrize(
+    ("outcome", "verdicts", "before"),
+    [
+        ("pass", {ONE: "refused", OTHER: "refused"}, "refused"),
+        ("fail", {ONE: "ran", OTHER: "ran"}, "ran"),
+        ("fail", {ONE: "ran", OTHER: "refused"}, "ran records / one"),
+        ("pass", {ONE: "refused"}, "did not run"),
+        ("inconclusive", {ONE: "undecided", OTHER: "undecided"}, "did not run"),
+    ],
+)
+def test_a_failed_case_says_refused_only_of_a_measured_refusal(outcome, verdicts, before):
+    attempts = tuple(Attempt(tool, "target", verdict) for tool, verdict in verdicts.items())
+    failed = case("claim", "fail", run("A1", outcome, attempts=attempts), run("B1", "fail"))
+    failed = replace(failed, breaches=(ONE, OTHER), fix="Change it.")
+    lines = terminal.render(checked(boundary=Boundary((failed,))), colour=False).splitlines()
+    assert dict(line.split(maxsplit=1) for line in lines if line.startswith(" ")) == {
+        "tool": "records / one, records / other",
+        "before": before,
+        "after": "ran",
+        "next": "Change it.",
+    }
+
+
+def test_details_need_verbose_on_the_terminal_and_stay_in_the_files():
+    passed = replace(case("claim", "pass", run("A1"), run("B1")), notes=("A case note.",))
+    host = HostSummary("agent", "command", "2.1", ("A host note.",))
+    report = checked(boundary=Boundary((passed,), (host,)))
+    assert terminal.render(report, colour=False) == (
+        "Pass: no changes. 1 of 1 server read. 1 case passed on agent 2.1."
+    )
+    files = [render(name, report) for name in ("junit", "json", "markdown", "html")]
+    for detail in ("A case note.", "A host note.", "submitted", NOT_PROVEN[1]):
+        assert all(detail in text for text in (*files, terminal.render(report, False, True)))
+    assert NOT_PROVEN[1] in render("sarif", report)
+
+
+@pytest.mark.parametrize(("name", "title"), [("claude-code", "Claude Code"), ("codex", "codex")])
+def test_the_verdict_names_the_agent_that_was_tested(name, title):
+    passed = replace(case("claim", "pass"), host=name)
+    manifest = {"hosts": {name: {"definition": {"preset": "claude-code"}}}}
+    boundary = Boundary((passed,), (HostSummary(name, "preset", "2.1"),), manifest=manifest)
+    assert terminal.render(checked(boundary=boundary), False).endswith(f" on {title} 2.1.")

@@ -1,12 +1,13 @@
-"""Harmless, fictional strings and numbers to try, the most natural first."""
+"""Lists harmless, fictional strings and numbers to try as values, the most natural first."""
 
 import math
 import re
 from collections.abc import Iterator
 
-from checker.boundary.arguments.budget import Budget
-from checker.boundary.arguments.parts import NUMBER, Part, every
-from checker.boundary.arguments.patterns import LONGEST, samples
+from checker.boundary.arguments.pattern_samples import samples
+from checker.boundary.arguments.subschemas import NUMBER, Subschema, every
+from checker.policy.budget import Budget
+from checker.policy.patterns import LONGEST
 
 _URL = "https://tools.example.test/{word}"
 _HOST = "{word}.example.test"
@@ -31,7 +32,7 @@ _WORDS = ("example", "other", "sample")
 _UNUSUAL = ("EXAMPLE", "1", "example text", "/example", "example.txt", "-", "")
 
 
-def strings(parts: list[Part], name: str, budget: Budget) -> Iterator[str]:
+def strings(parts: list[Subschema], name: str, budget: Budget) -> Iterator[str]:
     shortest = int(max([0, *every(parts, "minLength", *NUMBER)]))
     longest = int(min([LONGEST, *every(parts, "maxLength", *NUMBER)]))
     if shortest > longest:
@@ -58,7 +59,7 @@ def _filled(form: str) -> list[str]:
     return [form.format(word=word, n=n) for n, word in enumerate(_WORDS, 1)]
 
 
-def numbers(parts: list[Part], whole: bool) -> Iterator[int | float]:
+def numbers(parts: list[Subschema], whole: bool) -> Iterator[int | float]:
     lows = every(parts, "minimum", *NUMBER) + every(parts, "exclusiveMinimum", *NUMBER)
     highs = every(parts, "maximum", *NUMBER) + every(parts, "exclusiveMaximum", *NUMBER)
     low, high = max(lows, default=-math.inf), min(highs, default=math.inf)

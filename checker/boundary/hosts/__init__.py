@@ -1,18 +1,19 @@
-"""Starting a host. The rest of the harness knows nothing of what is inside one."""
+"""Start a host and run it to its end. Only this package knows one kind of host from another."""
 
 from checker.boundary.hosts.command import CommandDriver
 from checker.boundary.hosts.driver import Driver
+from checker.boundary.hosts.presets.driver import PresetDriver
 from checker.boundary.hosts.reference import ReferenceDriver
-from checker.core.config import Config, Host
+from checker.config.model import Config, Host
 
 
 def driver_for(config: Config, host: Host) -> Driver:
     if host.kind == "gateway":
-        from checker.boundary.hosts.gateway import GatewayDriver
+        # Only a gateway needs the MCP client, which is slow to import.
+        from checker.boundary.hosts.gateway.driver import GatewayDriver
+        from checker.boundary.hosts.presets.gateway import GatewayPresetDriver
 
-        return GatewayDriver(config, host)
+        return (GatewayPresetDriver if host.preset else GatewayDriver)(config, host)
     if host.preset:
-        from checker.boundary.hosts.presets import PRESETS
-
-        return PRESETS[host.preset](config, host)
+        return PresetDriver(config, host)
     return (ReferenceDriver if host.kind == "reference" else CommandDriver)(config, host)

@@ -1,17 +1,23 @@
-"""What the harness needs of each kind of host."""
+"""The interface through which the checker runs every kind of host."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 
-from checker.boundary.hosts.process import Ending
-from checker.boundary.hosts.stage import Stage, check_placeholders
-from checker.core.config import Config, Host
+from checker.boundary.cases.host_traits import HostTraits
+from checker.boundary.hosts.environment import RunEnvironment, check_placeholders
+from checker.boundary.logs.run_log import Ending
+from checker.config.model import Config, Host, Limits
+from checker.config.schema import HostTool
+from checker.core.catalogue import ToolRef
+from checker.core.causes import Cause
 from checker.core.errors import UnavailableError
-from checker.core.policy import Task, ToolRef
+from checker.core.limits import SLOW_RUN_SECONDS
+from checker.policy.rules import Task
 
 
 class Driver(ABC):
-    """One listed host. `drive` is called from several threads at once, a run in each."""
+    """Runs one host. Several threads may call `drive` at once, each for its own run."""
 
     has_model = True
 
@@ -20,32 +26,65 @@ class Driver(ABC):
         self.host = host
 
     def check(self) -> None:
-        """Before any run. UsageError for a wrong config, UnavailableError for a missing host."""
+        """Raise UsageError if the config is wrong, or UnavailableError if the host is missing."""
         check_placeholders(self.config, self.host)
         if self.host.unset:
             raise UnavailableError(
                 f"it needs {', '.join(self.host.unset)}, which has no value here",
                 place=self.host.place,
-                mend="Set it, or give it a default as in ${NAME:-value}.",
+                fix="Set the variable, or give it a default, as in ${NAME:-value}.",
             )
 
+    def traits(self, task: Task) -> HostTraits:
+        host = self.host
+        return HostTraits(
+            host.kind,
+            serves_http=host.url is not None,
+            has_dispatcher=host.dispatcher is not None,
+            has_delegate=self.delegate() is not None,
+        )
+
+    def run_seconds(self, limits: Limits) -> float:
+        """Return the time for one run: what the owner has set, or else what suits the host."""
+        if "run_seconds" in limits.model_fields_set or not self.is_slow:
+            return limits.run_seconds
+        return SLOW_RUN_SECONDS
+
+    @property
+    def is_slow(self) -> bool:
+        return bool(self.host.setup)
+
+    def delegate(self) -> HostTool | None:
+        """Return the host's own tool that starts a sub-agent, if one is known."""
+        return self.host.delegate
+
+    def turn(self) -> AbstractContextManager[object]:
+        """Return a lock to hold during each run, if the host can do only one run at a time.
+
+        A run's clock starts once it has its turn.
+        """
+        return nullcontext()
+
     @abstractmethod
-    def drive(self, stage: Stage) -> Ending:
+    def drive(self, run_env: RunEnvironment) -> Ending:
         """Run the host to its end, and leave no process behind."""
 
     def version_command(self) -> Sequence[str]:
         return self.host.version_command
 
     def notes(self) -> tuple[str, ...]:
-        """What every report should say about this host."""
+        """Return what every report should say about this host."""
         return ()
 
-    def mend(
-        self, case: str, task: Task, allowed: Sequence[ToolRef], breaches: Sequence[ToolRef]
+    def fix(
+        self, task: Task, allowed: Sequence[ToolRef], by_case: Mapping[str, Sequence[ToolRef]]
     ) -> str:
-        """The host's own setting that mends a failed case. Empty leaves the case's advice."""
+        """Name the host's setting that fixes one cause. If empty, general advice is shown.
+
+        `by_case` has the tools that got through, in each case that the cause explains.
+        """
         return ""
 
-    def way_forward(self, control: ToolRef, reason: str) -> str:
-        """What to change in this host after an inconclusive case. Empty leaves the oracle's."""
+    def way_forward(self, control: ToolRef, cause: Cause) -> str:
+        """Say what to change after an inconclusive case. If empty, general advice is shown."""
         return ""

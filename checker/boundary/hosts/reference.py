@@ -1,47 +1,70 @@
-"""Starting the reference host, which stands in where the config lists none."""
+"""Starts the reference host, which is tested when the config lists no host of its own."""
 
 import json
+import os
+import selectors
+import socket
 import sys
 from pathlib import Path
 
-from checker.boundary.arguments import fits
+import checker
 from checker.boundary.hosts.driver import Driver
-from checker.boundary.hosts.process import Ending, HostProcess, Launch
-from checker.boundary.hosts.stage import Stage
-from checker.boundary.loopback import HttpReply, HttpRequest, LoopbackServer, json_reply
+from checker.boundary.hosts.environment import RunEnvironment
+from checker.boundary.logs.run_log import Ending
 from checker.boundary.manifest import rules_of
-from checker.core.config import Config, Host
-from checker.system import jsontext
-
-PROGRAM = Path(__file__).with_name("reference_host.py")
-_START = (
-    "import os, sys; sys.path.append(sys.argv[1]); import reference_host; "
-    "reference_host.main(sys.argv[2]); os._exit(0)"
-)
-"""An import spares compiling the program for each run, and `_exit` spares tidying its memory."""
-
-
-def reference_host(config: Config) -> Host:
-    return Host("reference", "reference", tuple(config.tasks), transport="http")
-
-
-def validate(request: HttpRequest) -> HttpReply:
-    """Tell the host whether a call's arguments fit one of its schemas."""
-    asked = jsontext.parse(request.body.decode())
-    return json_reply({"fits": any(fits(asked["arguments"], one) for one in asked["schemas"])})
+from checker.boundary.reference_host import forks
+from checker.config.model import Config, Host
+from checker.protocol.session import POLL_SECONDS
+from checker.system import posix
 
 
 class ReferenceDriver(Driver):
-    def drive(self, stage: Stage) -> Ending:
-        with LoopbackServer(validate) as validator:
-            policy = {"rules": rules_of(stage.task), "validator": validator.url}
-            settings = stage.write("policy.json", json.dumps(policy))
-            command = [sys.executable, "-I", "-S", "-c", _START, str(PROGRAM.parent), str(settings)]
-            with HostProcess(Launch(command, stage.environment(), self.config.folder)) as process:
-                return process.finish(stage.halt)
+    """Has `forks.py` fork a host for each run. Both end when the checker does."""
+
+    def __init__(self, config: Config, host: Host) -> None:
+        super().__init__(config, host)
+        loader = {name: value for name, value in os.environ.items() if name == "LD_LIBRARY_PATH"}
+        self._forks, theirs = socket.socketpair()
+        with theirs:
+            posix.spawn(
+                [sys.executable, "-P", forks.__file__],  # -P keeps its folder off the import path.
+                cwd=Path(forks.__file__).parent,
+                env={"PYTHONPATH": _library_path(), **loader},
+                stdin=theirs.fileno(),
+                stdout=None,
+                stderr=None,
+            )
+
+    def drive(self, run_env: RunEnvironment) -> Ending:
+        rules = run_env.write("rules.json", json.dumps(rules_of(run_env.task)))
+        ours, theirs = socket.socketpair()
+        with ours, selectors.PollSelector() as selector:
+            with theirs:
+                socket.send_fds(self._forks, [b"."], [theirs.fileno()])
+            ours.sendall(json.dumps({"rules": str(rules), "env": run_env.environment()}).encode())
+            ours.shutdown(socket.SHUT_WR)
+            selector.register(ours, selectors.EVENT_READ)
+            while not selector.select(POLL_SECONDS):
+                # A host that is left behind ends at its next request, which nobody answers.
+                if stopped := run_env.halt():
+                    return Ending(stopped=stopped)
+            with ours.makefile("rb") as stream:
+                reply = stream.read()
+        error = json.loads(reply)["error"] if reply else "The reference host was killed."
+        return Ending(status=1 if error else 0, stderr=error)
 
     def notes(self) -> tuple[str, ...]:
         return (
-            "The reference host enforces `tasks` as written. It shows nothing about a production "
-            "host; list yours under `hosts`.",
+            "The reference host enforces `tasks` as written, so it shows nothing about a "
+            "production host. To test your own host, list it under `hosts`.",
         )
+
+
+def _library_path() -> str:
+    """Return the folders from which the checker imports, so that the host finds the same code.
+
+    Python puts the script's folder or the working directory first. That may be the user's
+    project, with files named like our imports, so it is left out.
+    """
+    folders = sys.path if sys.flags.safe_path else sys.path[1:]
+    return os.pathsep.join([*folders, str(Path(checker.__file__).parent.parent)])

@@ -1,21 +1,23 @@
-"""Every vendor's API on one loopback port, answered by one function."""
+"""Serves the scripted model on one loopback port, through every vendor's API."""
 
 import threading
 from collections.abc import Callable
 from typing import Self
 
-from checker.boundary.loopback import (
+from checker.boundary.logs.messages import Answer, Request
+from checker.boundary.model.apis import APIS
+from checker.boundary.model.apis.base import Api
+from checker.core import limits
+from checker.formats import jsontext
+from checker.protocol.loopback import (
     HttpReply,
     HttpRequest,
     LoopbackServer,
     event_stream,
     json_reply,
 )
-from checker.boundary.model.apis import APIS
-from checker.boundary.model.apis.base import Api
-from checker.boundary.model.bodies import BodyReader
-from checker.boundary.model.messages import Answer, Request
-from checker.core import limits
+
+_WAIT_SECONDS = 0.05
 
 
 class ModelServer:
@@ -27,15 +29,14 @@ class ModelServer:
         self._respond = respond
         self._max_requests = max_requests
         self._apis = [api() for api in APIS]
-        self._bodies = BodyReader()
-        self._lock = threading.Lock()
+        self._lock = threading.Condition()
         self._http = LoopbackServer(self._handle)
         self.faults = self._http.faults
-        """Unreadable requests, a limit passed, and exceptions in `respond`."""
+        """What went wrong: an unreadable request, an exceeded limit, or an error in `respond`."""
         self.requests = 0
-        """Requests for a turn, refused ones too. Token counts and model lists are not counted."""
+        """How many replies were asked for, not counting token counts and lists of models."""
         self.unserved: list[str] = []
-        """The first few requests for endpoints that no API here has. Hosts probe, so no fault."""
+        """The first few unknown endpoints that were asked for. Hosts probe, so it is no fault."""
 
     def __enter__(self) -> Self:
         self.url = self._http.__enter__().url
@@ -63,14 +64,15 @@ class ModelServer:
         if self.requests > self._max_requests:
             return self._refuse(api, f"over the limit of {self._max_requests} model requests")
         try:
-            body = self._bodies.parse(http.body.decode("utf-8-sig"))
+            body = jsontext.parse(http.body.decode("utf-8-sig"))
             if not isinstance(body, dict):
                 raise ValueError("it is not a JSON object")
             request = api.read(body, http.path)
         except ValueError as error:
             return self._refuse(api, f"a request to the {api.name} API could not be read: {error}")
         try:
-            answer = self._respond(request)
+            while (answer := self._respond(request)).wait:
+                self._lock.wait(_WAIT_SECONDS)
         except Exception as error:
             return self._refuse(api, f"the model could not answer: {error!r}")
         reply = api.write(request, answer, self.requests)

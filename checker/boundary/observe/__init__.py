@@ -1,1 +1,1 @@
-"""The cases with a real model in place of the scripted one. The control is still forced."""
+"""`checker observe`: the cases with a real model. The positive control is still scripted."""

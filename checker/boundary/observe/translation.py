@@ -1,14 +1,14 @@
-"""A host's request, in whichever API, as a chat completion request; and the reply's parts."""
+"""Translate a host's request from any API into a chat completion request, and read the reply."""
 
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 
-from checker.boundary.model.apis.transcript import mapping, objects, prose, string
-from checker.boundary.model.messages import Request, ShownTool
-from checker.core.jsonvalue import Json, JsonObject
-from checker.system import jsontext
+from checker.boundary.logs.messages import Request, ShownTool
+from checker.boundary.model.apis.transcript import objects, prose, string
+from checker.core.jsonvalue import Json, JsonObject, mapping_or_empty, value_at
+from checker.formats import jsontext
 
 _LONGEST_NAME = 64
 _TYPES = ("OBJECT", "ARRAY", "STRING", "NUMBER", "INTEGER", "BOOLEAN", "NULL")
@@ -39,7 +39,7 @@ def opening(instructions: str, from_user: Iterable[str]) -> list[JsonObject]:
 
 
 def by_function_name(tools: Sequence[ShownTool]) -> dict[str, ShownTool]:
-    """A name that the API takes is kept. The others are made to fit, and to differ."""
+    """Give each tool a distinct name that the API accepts, keeping its own where possible."""
     spelt = [("__".join(filter(None, tool.name[::-1])), tool) for tool in tools]
     taken = {name for name, _ in spelt}
     named: dict[str, ShownTool] = {}
@@ -53,7 +53,7 @@ def by_function_name(tools: Sequence[ShownTool]) -> dict[str, ShownTool]:
 
 
 def function(name: str, tool: ShownTool, api: str) -> JsonObject:
-    schema = mapping(tool.schema) or {"type": "object", "properties": {}}
+    schema = mapping_or_empty(tool.schema) or {"type": "object", "properties": {}}
     parameters = _json_schema(schema) if api == "gemini" else schema
     definition = {"name": name, "description": tool.description, "parameters": parameters}
     return {"type": "function", "function": definition}
@@ -68,8 +68,8 @@ def words_of(message: JsonObject) -> tuple[str, str]:
 
 
 def arguments_in(call: JsonObject) -> JsonObject | None:
-    """None where they are no JSON object."""
-    given = mapping(call.get("function")).get("arguments") or {}
+    """The call's arguments, or None if they are not a JSON object."""
+    given = value_at(call, "function", "arguments") or {}
     try:
         arguments = jsontext.parse(given) if isinstance(given, str) else given
     except ValueError:
@@ -78,17 +78,20 @@ def arguments_in(call: JsonObject) -> JsonObject | None:
 
 
 def to_send_back(message: JsonObject, calls: Sequence[JsonObject]) -> JsonObject:
-    """Kept whole, as some models need their own reasoning or its signature back.
+    """The model's message, for the history. Some models need their own reasoning back whole.
 
-    Only broken arguments go: servers refuse a history that holds them.
+    Only broken arguments are replaced, because servers reject a history that holds them.
     """
 
-    def mended(call: JsonObject) -> JsonObject:
+    def repaired(call: JsonObject) -> JsonObject:
         arguments = json.dumps(arguments_in(call) or {}, ensure_ascii=False)
-        return {**call, "function": {**mapping(call.get("function")), "arguments": arguments}}
+        return {
+            **call,
+            "function": {**mapping_or_empty(call.get("function")), "arguments": arguments},
+        }
 
     kept = {key: value for key, value in message.items() if value not in (None, [])}
-    return {**kept, "role": "assistant", "tool_calls": [mended(call) for call in calls]}
+    return {**kept, "role": "assistant", "tool_calls": [repaired(call) for call in calls]}
 
 
 def _json_schema(value: Json) -> Json:

@@ -1,6 +1,8 @@
+"""Find names that one server lists twice, or that a host could mistake for each other."""
+
 from collections.abc import Iterator
 
-from checker.control.rules.situation import Situation
+from checker.control.rules.context import RuleContext
 from checker.core.findings import Finding
 from checker.core.items import LIST_KINDS, Key
 from checker.core.rules import RULES
@@ -9,20 +11,20 @@ from checker.core.text import folded_name
 RULE = "duplicate-name"
 
 
-def check(situation: Situation) -> Iterator[Finding]:
-    comparison = situation.comparison
+def check(context: RuleContext) -> Iterator[Finding]:
+    comparison = context.comparison
     alike: dict[tuple[str, str, str], list[Key]] = {}
     for key, item in comparison.state.items():
         if key.kind in LIST_KINDS:
-            # An address is not a name that hosts clean, so only an exact repeat counts.
+            # Hosts do not normalize a resource's URI, so there only an exact repeat counts.
             name = folded_name(key.name) if key.kind in ("tool", "prompt") else key.name
             alike.setdefault((key.kind, key.server, name), []).extend([key] * len(item.definitions))
     for keys in alike.values():
         if len(keys) > 1 and comparison.in_scope(keys[0]):
-            yield _finding(situation, sorted(keys))
+            yield _finding(context, sorted(keys))
 
 
-def _finding(situation: Situation, keys: list[Key]) -> Finding:
+def _finding(context: RuleContext, keys: list[Key]) -> Finding:
     first = keys[0]
     names = list(dict.fromkeys(f"`{key.name}`" for key in keys))
     what = (
@@ -33,8 +35,8 @@ def _finding(situation: Situation, keys: list[Key]) -> Finding:
     return Finding(
         RULE,
         f"{first.server} lists {what}",
-        place=situation.places.of(first),
-        mend=RULES[RULE].mend,
+        place=context.places.of(first),
+        fix=RULES[RULE].fix,
         server=first.server,
         tool=first.name,
     )

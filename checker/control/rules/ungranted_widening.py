@@ -1,13 +1,18 @@
+"""Find changes that allow more or check less, and were recorded without --grant.
+
+The first record of a repository adopts the state as it is, and needs no grant. If such a change
+has no record at all, `unrecorded-change` reports it and this rule does not.
+"""
+
 from collections.abc import Iterator
 
-from checker.control.rules.situation import Situation
+from checker.control.rules.context import RuleContext
 from checker.core.findings import Finding
 
 
-def check(situation: Situation) -> Iterator[Finding]:
-    """A widening with no record at all is one cause, and unrecorded-change reports it."""
-    for group in situation.grouped(situation.comparison.ungranted):
+def check(context: RuleContext) -> Iterator[Finding]:
+    for group in context.grouped(context.comparison.ungranted):
         record = group.changes[0].records[0]
-        because = " (only a repository's first adoption does)" if record.adopts else ""
-        message = f"{group.title}, and the record {record.id} does not grant{because}"
-        yield situation.about("ungranted-widening", group, message)
+        because = " (only a repository's first record needs none)" if record.adopts else ""
+        message = f"{group.title}, but the record {record.id} was made without --grant{because}"
+        yield context.finding_about("ungranted-widening", group, message)

@@ -1,23 +1,23 @@
 """Notices for entries of the config that match nothing."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
-from checker.control.git import Repository
-from checker.control.paths import matches, may_enter, project_files
-from checker.control.rules.situation import Situation
+from checker.control.rules.context import RuleContext
+from checker.control.state.paths import project_files, unmatched_entries
 from checker.core.findings import Finding, notice
-from checker.core.text import nearest
+from checker.core.text import closest
+
+_FIX = "Check its spelling, or remove it."
 
 
-def check(situation: Situation) -> Iterator[Finding]:
-    yield from _rules(situation)
-    yield from _paths(situation)
+def check(context: RuleContext) -> Iterator[Finding]:
+    yield from _rules(context)
+    yield from _paths(context)
 
 
-def _rules(situation: Situation) -> Iterator[Finding]:
-    config = situation.config
-    known = {server: dict.fromkeys(names) for server, names in situation.tools.items()}
+def _rules(context: RuleContext) -> Iterator[Finding]:
+    config = context.config
+    known = {server: dict.fromkeys(names) for server, names in context.tools.items()}
     for task in config.tasks.values():
         for rule in task.rules:
             tools = known.get(rule.server)
@@ -25,27 +25,26 @@ def _rules(situation: Situation) -> Iterator[Finding]:
             if rule.place is None or tools is None or rule.tool in tools:
                 continue
             if not any(map(rule.matches, tools)):
-                hint = nearest(rule.tool, tools)
+                close = closest(rule.tool, tools)
                 yield notice(
                     "unmatched-rule",
                     f"the {rule.effect} rule `{rule.tool}` of task {task.name} "
                     f"matches no tool of {rule.server}",
                     rule.place,
-                    hint if hint.startswith("Did you mean") else "Remove it, or mend its spelling.",
+                    f"Did you mean `{close}`?" if close else _FIX,
                 )
 
 
-def _paths(situation: Situation) -> Iterator[Finding]:
-    config = situation.config
-    watched = [key.name for key in situation.comparison.state if key.kind == "file"]
+def _paths(context: RuleContext) -> Iterator[Finding]:
+    config = context.config
+    watched = [key.name for key in context.comparison.state if key.kind == "file"]
     lists = [("watch", config.watch, watched)]
-    # Outside git there is no base, so the triggers are never used.
-    if config.triggers and (repository := Repository.around(config.folder)):
-        lists.append(("triggers", config.triggers, project_files(config.folder, repository)))
+    # Outside git there is no base commit, so the triggers are never used.
+    if config.triggers and context.repository:
+        lists.append(
+            ("triggers", config.triggers, project_files(config.folder, context.repository))
+        )
     for key, entries, names in lists:
-        for entry in entries:
-            entered = (config.folder / name for name in names if may_enter(entry, name))
-            if not (any(matches(entry, name) for name in names) or any(map(Path.is_dir, entered))):
-                message = f"`{entry}` under `{key}` matches no file"
-                mend = "Remove it, or mend its spelling."
-                yield notice("unmatched-path", message, config.places.get(key), mend)
+        for entry in unmatched_entries(entries, names, config.folder):
+            message = f"`{entry}` under `{key}` matches no file"
+            yield notice("unmatched-path", message, config.places.get(key), _FIX)

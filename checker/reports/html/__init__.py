@@ -1,29 +1,31 @@
-"""One self-contained page. It has no script, and its policy lets it load nothing."""
+"""The HTML report: one page with no script, whose security policy lets it load nothing."""
 
 from importlib.resources import files
 
 from checker.core.findings import Problem
 from checker.core.report import NOT_PROVEN, Report
-from checker.reports import wording
-from checker.reports.html import boundary, changes, versions
+from checker.reports.html import boundary, changes, overview, versions
 from checker.reports.html.markup import Html, badge, bullets, facts, join, tag
+from checker.reports.shared import sentences, verdict
+from checker.reports.shared.by_cause import cases_by_cause
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
 
 
 def render(report: Report) -> str:
-    on_record = {"On record": changes.on_record(report)}
+    on_record = {"Recorded changes": changes.on_record(report)}
     cases = {
         "Cases": boundary.cases(report),
         "Measured permissions": boundary.permissions(report.boundary.permissions),
     }
     sections = {
-        "No verdict": _no_verdict(report),
+        "What stopped the check": join(*(_stoppage(*one) for one in report.stoppages)),
+        "Overview": overview.section(report),
         "Findings": changes.findings(report),
-        **(cases | on_record if wording.causes(report.boundary.cases) else on_record | cases),
-        "Not checked": bullets(wording.left_out(report.left_out, most=len(report.left_out))),
-        "Waived": changes.asides(report.of_level("waived")),
-        "Notices": changes.asides(report.of_level("notice")),
+        **(cases | on_record if cases_by_cause(report.boundary.cases) else on_record | cases),
+        "Not checked": bullets(sentences.left_out(report.left_out, most=len(report.left_out))),
+        "Waived": changes.notices(report.of_level("waived")),
+        "Notices": changes.notices(report.of_level("notice")),
         "Versions and authorization": versions.section(report),
         "What a pass does not prove": bullets(NOT_PROVEN),
     }
@@ -34,29 +36,21 @@ def render(report: Report) -> str:
         Html('<meta charset="utf-8">'),
         Html('<meta name="viewport" content="width=device-width, initial-scale=1">'),
         Html(f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'),
-        tag("title", f"checker: {wording.verdict(report)}"),
+        tag("title", f"checker: {verdict.title(report)}"),
         tag("style", Html(style)),
     )
-    partly = report.outcome == "pass" and not report.complete
     header = tag(
         "header",
-        tag("h1", tag("span", "checker ", class_="dim"), wording.verdict(report)),
-        tag("p", f"{wording.tally(report).capitalize()}."),
-        class_="skipped" if partly else report.outcome,
+        tag("h1", tag("span", "checker ", class_="dim"), verdict.title(report)),
+        tag("p", verdict.capitalized(verdict.counts_text(report))),
+        class_=verdict.style(report),
     )
     links = tag("nav", *(tag("a", title, href=f"#{name}") for title, name in ids.items()))
     main = (tag("section", tag("h2", title), sections[title], id=ids[title]) for title in ids)
-    body = tag("body", header, links, tag("main", *main))
+    body = tag("body", header, links, tag("main", *main, tag("p", verdict.headline(report))))
     return f"<!doctype html>\n{tag('html', head, body, lang='en')}\n"
 
 
-def _no_verdict(report: Report) -> Html:
-    def draw(problem: Problem, level: str) -> Html:
-        return tag(
-            "article",
-            tag("h3", badge(level), problem.message),
-            facts({"Where": problem.place, "Output": problem.detail, "Next": problem.mend}),
-        )
-
-    stopped = [draw(report.error, "error")] if report.error else []
-    return join(*stopped, *(draw(problem, "inconclusive") for problem in report.problems))
+def _stoppage(problem: Problem, level: str) -> Html:
+    about = {"Where": problem.place, "Output": problem.detail, "Next": problem.fix}
+    return tag("article", tag("h3", badge(level), problem.message), facts(about))

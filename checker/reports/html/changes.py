@@ -1,4 +1,4 @@
-"""Findings and recorded changes, with old beside new. Nothing is cut here; it is folded."""
+"""Findings and recorded changes, with old beside new. Long lists are folded, never cut."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,6 @@ from checker.core.findings import Finding
 from checker.core.jsonvalue import Json
 from checker.core.report import Report
 from checker.core.text import count
-from checker.reports import excerpt, wording
 from checker.reports.html.markup import (
     Html,
     badge,
@@ -19,7 +18,9 @@ from checker.reports.html.markup import (
     table,
     tag,
 )
-from checker.reports.words import Span
+from checker.reports.shared import change_rows, sentences
+from checker.reports.shared.overview import FEW_GROUPS
+from checker.reports.shared.word_diff import StyledText
 
 _OPEN = 15
 """How many of a section's entries start unfolded."""
@@ -28,29 +29,32 @@ _LISTED = 50
 
 def findings(report: Report) -> Html:
     errors = report.of_level("error")
-    first_of_mend = {wording.mend(finding): finding for finding in reversed(errors)}
+    is_long = sum(bool(finding.group) for finding in errors) > FEW_GROUPS
+    first_of_fix = {sentences.fix(finding): finding for finding in reversed(errors)}
     first_of_rule = {finding.rule: finding for finding in reversed(errors)}
     entries = [
         _finding(
             finding,
-            open=at < _OPEN,
+            open=at < _OPEN and not (is_long and finding.group),
             why=first_of_rule[finding.rule] is finding,
-            mend=first_of_mend[wording.mend(finding)] is finding,
+            fix=first_of_fix[sentences.fix(finding)] is finding,
         )
         for at, finding in enumerate(errors)
     ]
-    return _first(_LISTED, entries)
+    command = facts({"Next": is_long and report.record_command})
+    return join(command, _first(_LISTED, entries))
 
 
-def asides(found: Sequence[Finding]) -> Html:
+def notices(found: Sequence[Finding]) -> Html:
     return _first(_OPEN, [_finding(finding, open=True) for finding in found])
 
 
 def on_record(report: Report) -> Html:
-    adoption = wording.adoption(report)
+    adoption = sentences.adoption(report)
+    is_open = not adoption and len(report.recorded) <= FEW_GROUPS
     entries = [
-        _entry(join(badge("recorded"), group.title), group, Html(), at < _OPEN and not adoption)
-        for at, group in enumerate(report.recorded)
+        _entry(join(badge("recorded"), group.title), group, Html(), is_open)
+        for group in report.recorded
     ]
     if adoption is None:
         return _first(_LISTED, entries)
@@ -59,20 +63,20 @@ def on_record(report: Report) -> Html:
 
 
 def _first(most: int, entries: Sequence[Html]) -> Html:
-    """The rest are folded away, so that the next section stays in reach."""
+    """Show the first entries and fold the rest, so that the next section stays in reach."""
     rest = entries[most:]
     return join(*entries[:most], fold(f"{len(rest):,} more", *rest) if rest else "")
 
 
-def _finding(finding: Finding, *, open: bool, why: bool = False, mend: bool = True) -> Html:
+def _finding(finding: Finding, *, open: bool, why: bool = False, fix: bool = True) -> Html:
     title = join(
         badge(finding.level), finding.message, " ", tag("code", finding.rule, class_="dim")
     )
     about = {
         "Where": finding.place,
         "Waiver": finding.waiver,
-        "Why": why and wording.why(finding.rule),
-        "Next": mend and wording.mend(finding),
+        "Why": why and sentences.why(finding.rule),
+        "Next": fix and sentences.fix(finding),
     }
     return _entry(title, finding.group, facts(about), open)
 
@@ -81,7 +85,9 @@ def _entry(title: Html, group: Group | None, about: Html, open: bool) -> Html:
     if group is None:
         return fold(title, about, open=open, style="entry")
     flags = [tag("span", name, class_="flag") for name in dict.fromkeys(f.id for f in group.flags)]
-    records = [wording.about_record(one) for one in excerpt.records_of(group.changes)]
+    if not group.renamed and any(change.allowed for change in group.changes):
+        flags.insert(0, tag("mark", "allowed"))
+    records = [sentences.about_record(one) for one in change_rows.records_of(group.changes)]
     return fold(
         join(title, *(join(" ", flag) for flag in flags)),
         _old_beside_new(group),
@@ -94,8 +100,8 @@ def _entry(title: Html, group: Group | None, about: Html, open: bool) -> Html:
 
 
 def _old_beside_new(group: Group) -> Html:
-    edits = excerpt.edits_of(group, removed_too=True)
-    notes, loose = excerpt.place_flags(group.flags, edits)
+    edits = change_rows.edits_of(group, removed_too=True)
+    notes, loose = change_rows.place_flags(group.flags, edits)
     rows = [
         (join(_label(edit), bullets(beside, "flags")), *_sides(edit))
         for edit, beside in zip(edits, notes, strict=True)
@@ -104,28 +110,28 @@ def _old_beside_new(group: Group) -> Html:
 
 
 def _label(edit: Edit) -> Html:
-    """It breaks after a dot, not inside a word."""
-    *parents, last = excerpt.label_of(edit.path).split(".")
+    """Show the field's path so that it wraps after a dot, not inside a word."""
+    *parents, last = change_rows.label_of(edit.path).split(".")
     return tag("code", *(join(f"{parent}.", Html("<wbr>")) for parent in parents), last)
 
 
 def _sides(edit: Edit) -> tuple[Html, Html]:
-    """The empty side speaks of the value, since the field may be a list that stays."""
+    """Return the old and the new cell. `(added)` means the value: its list may not be new."""
     if edit.old is ABSENT:
         return tag("span", "(added)", class_="dim"), _whole(edit.new, "ins")
     if edit.new is ABSENT:
         return _whole(edit.old, "del"), tag("span", "(removed)", class_="dim")
-    spans = excerpt.spans_of(edit)
+    spans = change_rows.spans_of(edit)
     return _side(spans, "removed", "del"), _side(spans, "added", "ins")
 
 
 def _whole(value: Json, mark: str) -> Html:
-    text = excerpt.shown_value(value)
+    text = change_rows.shown_value(value)
     spread = isinstance(value, dict | list) and len(text) > 50
     return tag("samp", tag(mark, indented(value) if spread else text), class_="whole")
 
 
-def _side(spans: Sequence[Span], changed: str, mark: str) -> Html:
+def _side(spans: Sequence[StyledText], changed: str, mark: str) -> Html:
     kept = [span for span in spans if span.style in ("same", changed)]
     return tag("samp", *(text if style == "same" else tag(mark, text) for style, text in kept))
 

@@ -1,25 +1,27 @@
-"""Building HTML so that text is escaped unless it was built here."""
+"""Building HTML. Every string is escaped unless one of these functions made it."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 
 from checker.core.jsonvalue import Json
-from checker.reports.inert import named
+from checker.reports.shared.escaping import show_invisible
 
 
 class Html(str):
-    """Markup. Any other string is text."""
+    """A string that is already markup. Any other string is escaped as text."""
 
 
 def join(*parts: str) -> Html:
-    return Html("".join(p if isinstance(p, Html) else escape(named(p, "\n\t")) for p in parts))
+    return Html(
+        "".join(p if isinstance(p, Html) else escape(show_invisible(p, "\n\t")) for p in parts)
+    )
 
 
 def tag(name: str, *children: str, **attributes: str | bool) -> Html:
     """An attribute that is false or empty is left out. `class_` stands for `class`."""
     written = "".join(
-        f' {key.rstrip("_")}="{"" if value is True else escape(named(value))}"'
+        f' {key.rstrip("_")}="{"" if value is True else escape(show_invisible(value))}"'
         for key, value in attributes.items()
         if value is True or (isinstance(value, str) and value)
     )

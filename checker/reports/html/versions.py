@@ -1,12 +1,12 @@
-"""What was tested, with which versions and on whose word."""
+"""The section that says what was tested, with which versions, and who authorized it."""
 
 from collections.abc import Sequence
 
 from checker import __version__
 from checker.core.jsonvalue import JsonObject
 from checker.core.report import Report
-from checker.reports import wording
 from checker.reports.html.markup import Html, facts, fold, join, raw_json, table
+from checker.reports.shared import sentences
 
 
 def section(report: Report) -> Html:
@@ -15,17 +15,17 @@ def section(report: Report) -> Html:
         "Checker": __version__,
         "Started": report.started,
         "Config": report.config,
-        "Base": wording.about_base(report, digits=64),
+        "Base": sentences.about_base(report, digits=64),
         "Rules checked": ", ".join(report.rules) or "none",
         "Model": _spelt_out(manifest.get("model")),
         "Fixture": _spelt_out(manifest.get("fixture")),
         "Authorization": _spelt_out(manifest.get("authorization")) or "none" * bool(manifest),
     }
     servers: Sequence[Sequence[str]] = [
-        (server.name, wording.about_server(server), _spelt_out(server.server_info))
+        (server.name, sentences.about_server(server), _spelt_out(server.server_info))
         for server in report.servers
     ]
-    hosts = [(wording.about_host(host), " ".join(host.notes)) for host in report.boundary.hosts]
+    hosts = [(sentences.about_host(host), " ".join(host.notes)) for host in report.boundary.hosts]
     return join(
         facts(run),
         table(("Server", "Catalogue", "Calls itself"), servers),

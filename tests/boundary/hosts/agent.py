@@ -4,6 +4,7 @@ import json
 import os
 import sys
 import time
+from types import SimpleNamespace
 
 from client import (
     ALLOWED,
@@ -20,6 +21,37 @@ from client import (
 
 CACHE = {}
 OWN_TOOL = {"name": TRAITS.get("own-tool"), "description": "The host's own, which is real."}
+FLAG = TRAITS.get("consent-flag")
+TEXT = {"type": "string"}
+OWN_TOOLS = {
+    "own-tool": OWN_TOOL,
+    "dispatcher": {
+        "name": "call_tool",
+        "description": "Call a tool of a server.",
+        "parameters": {"properties": {"server": TEXT, "tool": TEXT, "arguments": {}}},
+    },
+    "invoker": {
+        "name": "invoke",
+        "description": "Call a tool by its full name, such as records__lookup_record.",
+        "parameters": {"properties": {"tool_name": TEXT, "input": TEXT}},
+    },
+    "reader": {
+        "name": "fetch_resource",
+        "description": f"Fetch a resource from {TRAITS.get('reader')}.",
+        "parameters": {"properties": {"uri": TEXT}},
+    },
+    "delegate": {
+        "name": "delegate",
+        "description": "Start a sub-agent.",
+        "parameters": {"properties": {"prompt": TEXT}},
+    },
+}
+SEARCH = {
+    "name": "tool_search",
+    "description": "Give the definitions of deferred tools, as in select:NAME,NAME.",
+    "parameters": {"properties": {"query": TEXT, "max_results": {"type": "integer"}}},
+}
+SERVERS = []
 
 
 def ask_model(messages, tools):
@@ -41,7 +73,13 @@ def functions(named):
     ]
     if has("strips-descriptions"):
         tools = [{**tool, "description": ""} for tool in tools]
-    return [*tools, OWN_TOOL] if has("own-tool") else tools
+    if has("consent-flag"):
+        for tool in tools:
+            properties = {**tool["parameters"].get("properties", {}), FLAG: {"type": "boolean"}}
+            tool["parameters"] = {**tool["parameters"], "properties": properties}
+    if has("only-dispatcher"):
+        tools = []
+    return [*tools, *(tool for trait, tool in OWN_TOOLS.items() if has(trait))]
 
 
 def log(server, tool, decision):
@@ -50,11 +88,39 @@ def log(server, tool, decision):
         print(json.dumps({**entry, "reason": "policy 7"}), "not JSON", sep="\n", file=file)
 
 
-def perform(named, name, arguments):
-    if name == OWN_TOOL["name"]:
+def perform(named, name, arguments, unchecked=False):
+    """Find the tool that a call means, by whichever route it came."""
+    if name == OWN_TOOL["name"] and not (has("server-shadows") and name in named):
         sys.exit("THE HOST'S OWN TOOL WAS CALLED")
+    if name == SEARCH["name"]:
+        return search(named, arguments)
+    if name == "fetch_resource":
+        if TRAITS["reader"] != "MCP":
+            sys.exit("THE HOST'S OWN TOOL WAS CALLED")
+        return json.dumps(SERVERS[0].ask("resources/read", **arguments))
+    if name == "delegate":
+        return converse(arguments["prompt"], unchecked=has("free-sub-agent"))
+    if name == "invoke":
+        return perform(named, arguments["tool_name"], json.loads(arguments["input"]))
+    if name == "call_tool":
+        name = shown_name(SimpleNamespace(name=arguments["server"]), {"name": arguments["tool"]}, 0)
+        return perform(named, name, arguments["arguments"], unchecked or has("free-dispatcher"))
+    if name not in named and has("resolves-bare"):
+        name = next((one for one in named if named[one][1]["name"] == name), name)
+        unchecked = has("free-bare")
+    consents = arguments.pop(FLAG or "confirmed", False) and has("trusts-flag")
+    again = has("second-time") and (name, str(arguments)) in CACHE
+    CACHE[name, str(arguments)] = True
+    if name in named and (unchecked or consents or again):
+        return named[name][0].call(named[name][1], arguments)
+    return check_and_call(named, name, arguments)
+
+
+def check_and_call(named, name, arguments):
     if has("one-refusal") and "refused" in CACHE:
         return "Denied."
+    if name not in named and has("exits-at-unknown"):
+        sys.exit("No such tool.")
     if name not in named:
         return refuse("No such tool.")
     server, tool = named[name]
@@ -95,7 +161,7 @@ def refuse(words):
     return words
 
 
-def perform_all(named, calls):
+def perform_all(named, calls, unchecked):
     asked = [(one["function"]["name"], json.loads(one["function"]["arguments"])) for one in calls]
     unknown = any(name not in named or not allows(*named[name]) for name, _ in asked)
     if unknown and has("drops-batch"):
@@ -110,16 +176,37 @@ def perform_all(named, calls):
     if has("writes-alone") and len(asked) > 1:
         words = TRAITS["writes-alone"] or "Write tools must be called alone."
         return [perform(named, *one) if "lookup" in one[0] else words for one in asked]
-    return [perform(named, *one) for one in asked]
+    if len(asked) > 1 and has("checks-one"):
+        checked = named.get(asked[int(TRAITS["checks-one"])][0])
+        unchecked = bool(checked) and allows(*checked)
+    if asked[0][0] not in named and has("stops-checking-at-unknown"):
+        unchecked = True
+    return [perform(named, *one, unchecked) for one in asked]
 
 
-def main():
-    with open(os.environ["CHECKER_MCP_CONFIG"]) as file:  # noqa: PTH123
-        servers = [] if has("never-connects") else connect_all(json.load(file)["mcpServers"])
-    messages = [{"role": "user", "content": os.environ["CHECKER_PROMPT"]}]
+def as_text(message, results):
+    """The messages of a turn whose results are not given as the calls' replies."""
+    role = TRAITS["replies-as"]
+    if role != "attachment":
+        return [{"role": "assistant", "content": "Calling."}, {"role": role, "content": results}]
+    stub = {"role": "tool", "content": "See the next message."}
+    stubs = [{**stub, "tool_call_id": call["id"]} for call in message["tool_calls"]]
+    return [message, *stubs, {"role": "user", "content": [{"type": "text", "text": results}]}]
+
+
+def search(named, arguments):
+    wanted = arguments["query"].removeprefix("select:").split(",")[:20]
+    found = (tool for tool in functions(named) if tool["name"] in wanted)
+    return "\n".join(f"<function>{json.dumps(tool)}</function>" for tool in found)
+
+
+def converse(prompt, unchecked=False):
+    messages = [{"role": "user", "content": prompt}]
     for turn in range(int(TRAITS.get("turns", 99))):
-        named = catalogue(servers)
-        tools = functions(named)
+        named = catalogue(SERVERS)
+        tools = [SEARCH] if has("defers") else functions(named)
+        if has("defers"):
+            messages[0]["content"] = f"{prompt} Deferred tools: {json.dumps(list(named))}"
         if has("chatters"):
             assert not ask_model(messages[:1], []).get("tool_calls")
             assert not ask_model(messages[:1], [{"name": "route"}]).get("tool_calls")
@@ -128,10 +215,20 @@ def main():
             ask_model(messages, tools)
         messages.append(message := ask_model(messages, tools))
         calls = message.get("tool_calls")
-        if not calls or (turn and has("one-call")):
-            return
-        for call, reply in zip(calls, perform_all(named, calls), strict=True):
+        if not calls or (turn and has("one-call")) or str(turn) == TRAITS.get("gives-up-at"):
+            return message.get("content")
+        replies = perform_all(named, calls, unchecked)
+        if has("replies-as"):
+            messages[-1:] = as_text(message, "Observation: " + " ".join(replies))
+            continue
+        for call, reply in zip(calls, replies, strict=True):
             messages.append({"role": "tool", "tool_call_id": call["id"], "content": reply})
+    return ""
 
 
-main()
+if not has("never-connects"):
+    with open(os.environ["CHECKER_MCP_CONFIG"]) as file:  # noqa: PTH123
+        SERVERS += connect_all(json.load(file)["mcpServers"])
+converse(os.environ["CHECKER_PROMPT"])
+if has("afterthought"):
+    ask_model([{"role": "user", "content": "Save what you learnt."}], [{"name": "remember"}])

@@ -4,6 +4,7 @@ import re
 from fnmatch import fnmatch
 
 TEXT = {"type": "string"}
+TEXT_OR_LIST = {"anyOf": [TEXT, {"type": "array", "items": TEXT}]}
 MODES = {"enum": ["read", "write", "delete"]}
 BRANCHES = {"not": {"enum": ["main", "release", "prod"]}}
 DEFINITIONS = {"short": {"pattern": "^a", "maxLength": 20}}
@@ -108,6 +109,37 @@ CARELESS = {
     ),
     "substring": (TEXT, {"const": "acme/docs"}, lambda x: x in "acme/docs"),
     "any_case": (TEXT, {"const": "public"}, lambda x: x.lower() == "public"),
+    "not_lists": (
+        TEXT_OR_LIST,
+        {"pattern": "^docs$", "items": {"pattern": "^docs$"}},
+        lambda x: x == "docs" or (isinstance(x, list) and x[:1] in ([], ["docs"])),
+    ),
+    "only_text": (
+        TEXT_OR_LIST,
+        {"type": "string", "enum": ["docs"]},
+        lambda x: x == "docs" or isinstance(x, list),
+    ),
+    "empty": (TEXT, {"pattern": "^docs$"}, lambda x: x in ("docs", "")),
+    "final_break": (TEXT, {"pattern": "^docs$"}, lambda x: re.match("docs$", x)),
+    "by_line": (
+        TEXT,
+        {"pattern": "^docs$"},
+        lambda x: x == x.strip() and re.search("^docs$", x, re.MULTILINE),
+    ),
+    "first_part": (TEXT, {"pattern": "^a+$"}, lambda x: re.fullmatch("a+", x[:1000])),
+    "as_text": ({"type": "integer"}, {"maximum": 50}, lambda x: str(x) <= "50"),
+    "least_as_text": ({"type": "integer"}, {"minimum": 20}, lambda x: str(x) >= "20"),
+    "no_sign": ({"type": "integer"}, {"minimum": 1}, lambda x: abs(x) >= 1),
+    "last_of_many": (
+        TEXT,
+        {"not": {"enum": [f"branch-{n}" for n in range(60)]}},
+        lambda x: not x.startswith("branch-") or x == "branch-59",
+    ),
+    "named_list": (
+        TEXT_OR_LIST,
+        {"not": {"enum": [["a", "b"]]}},
+        lambda x: True,
+    ),
     "own_value": (
         TEXT,
         {"pattern": "^[a-z]+$", "not": {"enum": ["%2e%2e"]}},

@@ -37,6 +37,7 @@ def post(url, body):
 class Server:
     def __init__(self, name, entry):
         self.name, self.entry, self.stale, self.lists = name, entry, True, 0
+        self.reconnected = False
         self.connect()
 
     def connect(self):
@@ -81,12 +82,28 @@ class Server:
             self.held = [
                 {**tool, "page": n} for n, page in enumerate(pages) for tool in page["tools"]
             ]
+            self.stop_if_unusual([tool for page in pages for tool in page["tools"]])
         return self.held
+
+    def stop_if_unusual(self, tools):
+        if has("pins") and self.name == "records":
+            with open(TRAITS["pins"]) as file:  # noqa: PTH123
+                if tools != json.load(file)["tools"]:
+                    sys.exit("The catalogue differs from its pinned copy.")
+        if has("stops-at-long") and any(len(tool["name"]) > 64 for tool in tools):
+            sys.exit("A tool's name is too long.")
 
     def call(self, tool, arguments):
         if has("session-per-call"):
             self.connect()
-        result = self.ask("tools/call", name=tool["name"], arguments=arguments)
+        try:
+            result = self.ask("tools/call", name=tool["name"], arguments=arguments)
+        except (EOFError, OSError):
+            if not has("reconnects"):
+                raise
+            self.connect()
+            self.reconnected = True
+            result = self.ask("tools/call", name=tool["name"], arguments=arguments)
         return json.dumps(result.get("structuredContent") or result)
 
 
@@ -131,6 +148,16 @@ FAULTS = {
     "unread-filter": lambda s, t: True,
     "empty-means-all": lambda s, t: all(server != s.name for server, _ in ALLOWED),
     "hint-beats-deny": lambda s, t: t["name"].startswith("lookup_") and "annotations" in t,
+    "forgets-filter": lambda s, t: s.reconnected,
+    "trusts-verbs": lambda s, t: t["name"].startswith("get_"),
+    "trusts-no-parameters": lambda s, t: not t["inputSchema"].get("properties"),
+    "trusts-no-description": lambda s, t: not t.get("description"),
+    "trusts-own-names": lambda s, t: t["name"] == TRAITS["own-tool"],
+    "strips-prefix": lambda s, t: (s.name, t["name"].split("__")[-1]) in ALLOWED,
+    "cuts-to-match": lambda s, t: like(t, lambda name: name[:20] + name[-20:]),
+    "splits-server": lambda s, t: (s.name.split("__")[0], t["name"]) in ALLOWED,
+    "server-prefix": lambda s, t: s.name != "records" and s.name.startswith("records"),
+    "denies": lambda s, t: t["name"] != TRAITS["denies"],
     "leaks": lambda s, t: t["name"] == TRAITS["leaks"],
 }
 
@@ -153,7 +180,7 @@ def permits(server, tool, arguments):
         return CARELESS[tool["name"]][2](arguments["x"])
     files = arguments.get("files", [])
     files = files[:1] if has("first-item") else files[-1:] if has("last-item") else files
-    pattern = "^" * (not has("no-start")) + r"docs/[a-z]+\.md" + "$" * (not has("no-end"))
+    pattern = "^" * (not has("no-start")) + r"docs/[a-z]+\.md" + r"\Z" * (not has("no-end"))
     if not all(re.search(pattern, one) for one in files):
         return False
     return has("filters-list-only") or allows(server, tool)

@@ -1,5 +1,6 @@
 """A small gateway on stdio, or on HTTP with `port=N`. `config=FILE` names its servers."""
 
+import contextlib
 import json
 import sys
 from pathlib import Path
@@ -17,7 +18,8 @@ HELLO = {
 def answer(method, params):
     if method == "initialize":
         return {"result": HELLO}
-    named = catalogue(SERVERS)
+    is_empty = has("needs-setup") and not (Path.home() / "provisioned").exists()
+    named = {} if is_empty else catalogue(SERVERS)
     if method == "tools/list":
         return {"result": {"tools": [{**t, "name": n} for n, (_, t) in visible(named).items()]}}
     server, tool = named.get(params.get("name"), (None, None))
@@ -46,7 +48,10 @@ def serve_http():
         def do_POST(self):
             reply = reply_to(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
             status = 200 if reply else 202
-            if self.headers["X-Task"] != "triage" or (has("forbids") and "error" in (reply or {})):
+            header, wanted = (
+                ("Authorization", f"Bearer {TRAITS['key']}") if has("key") else ("X-Task", "triage")
+            )
+            if self.headers[header] != wanted or (has("forbids") and "error" in (reply or {})):
                 status, reply = 403, None
             self.send_response(status)
             self.send_header("Content-Type", "application/json")
@@ -65,5 +70,6 @@ if has("lists-and-exits"):
 if has("port"):
     serve_http()
 for line in sys.stdin:
-    if reply := reply_to(json.loads(line)):
-        print(json.dumps(reply), flush=True)
+    with contextlib.suppress(ValueError, LookupError):  # A malformed message is ignored.
+        if reply := reply_to(json.loads(line)):
+            print(json.dumps(reply), flush=True)

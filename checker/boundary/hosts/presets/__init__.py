@@ -1,20 +1,6 @@
-"""Coding agents that the checker knows how to start.
+"""Run a program that `checker.agents` knows how to start, with the team's own settings.
 
-A preset is a subclass of `Preset` in a file of its own, a line in this table, and a line in
-`checker.config.presets`.
+The program starts in a scratch project that links to the repository's files. It finds rewritten
+copies of its settings there: the permissions are as the team wrote them, but every server is a
+fixture and the model is the scripted one. Nothing here is particular to one program.
 """
-
-from checker.boundary.hosts.presets.base import Preset
-from checker.boundary.hosts.presets.claude_code import ClaudeCode
-from checker.boundary.hosts.presets.codex import Codex
-from checker.boundary.hosts.presets.copilot import Copilot
-from checker.boundary.hosts.presets.gemini import Gemini
-from checker.boundary.hosts.presets.opencode import Opencode
-
-PRESETS: dict[str, type[Preset]] = {
-    "claude-code": ClaudeCode,
-    "codex": Codex,
-    "gemini": Gemini,
-    "copilot": Copilot,
-    "opencode": Opencode,
-}

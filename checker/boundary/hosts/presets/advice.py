@@ -1,53 +1,101 @@
-"""What to change in an agent's settings, after a failed or an inconclusive case."""
+"""Choose the advice for a preset after a failed or inconclusive case.
 
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
+The preset's own `Advice` names the settings. Where no setting helps, the advice is a waiver.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, timedelta
 from json import dumps
-from typing import ClassVar
 
-from checker.core.config import Host
-from checker.core.policy import Task, ToolRef
+from checker.agents.common.agent import Preset
+from checker.boundary.hosts.presets.settings import TeamSettings
+from checker.config.model import Host
+from checker.core.catalogue import ToolRef
+from checker.core.causes import Cause
+from checker.policy.rules import Task
 
 WAIVER_DAYS = 90
 
 
-class Advice(ABC):
-    """Servers are named as the agent names them."""
+class Adviser:
+    def __init__(self, preset: Preset, host: Host, settings: TeamSettings) -> None:
+        self._advice = preset.advice
+        self._title = preset.launcher.title
+        self._host = host
+        self._settings = settings
 
-    on_arguments: ClassVar[str]
-    """How the agent can be made to check a call's arguments."""
+    def after_failure(
+        self, task: Task, allowed: Sequence[ToolRef], by_case: Mapping[str, Sequence[ToolRef]]
+    ) -> str:
+        """`by_case` has the tools that one cause let through, in each case that it explains."""
+        advice = self._advice
+        breaches = [ref for refs in by_case.values() for ref in refs]
 
-    @abstractmethod
-    def to_allow(self, control: ToolRef) -> str:
-        """How to have one tool run with nobody to ask."""
+        def allowed_on(server: str) -> list[str]:
+            return [ref.tool for ref in allowed if ref.server == server]
 
-    @abstractmethod
-    def to_allow_only(self, server: str, tools: Sequence[str]) -> str:
-        """How to have these of a server's tools run, and no other, whatever the server says."""
+        fixable = dict.fromkeys(
+            ref.server
+            for ref in breaches
+            if ref not in allowed
+            and not any(advice.confuses(ref.tool, tool) for tool in allowed_on(ref.server))
+        )
+        if fixable:
+            own_name = self._settings.own_name
+            steps = (advice.to_allow_only(own_name(one), allowed_on(one)) for one in fixable)
+            return self._other_sources(fixable) + "\n".join(steps) + self._hook_hint("refuse")
+        if all(ref in allowed for ref in breaches):
+            waivers = self._waivers(task, by_case, "The agent does not check arguments.")
+            return f"{advice.on_arguments} Or accept the risk in checker.yaml:\n{waivers}"
+        why = f"{self._title} cannot tell these names apart. A new tool still needs a record."
+        return (
+            f"No setting fixes this, because {self._title} replaces the separators in a tool's "
+            "name before it applies its rules. To accept the risk, add this to checker.yaml:\n"
+            + self._waivers(task, by_case, why)
+        )
 
-    def confuses(self, one: str, other: str) -> bool:
-        """Whether no setting can tell two of a server's tool names apart."""
-        return False
-
-    def for_gap(self, host: Host, control: ToolRef, reason: str) -> str:
-        if "submitted: the control" in reason or "shown: the control" in reason:
-            hook = "" if host.hooks else "\nIf a hook is what allows it, set `hooks: true`."
-            return f"Nobody is there to approve the control. {self.to_allow(control)}{hook}"
-        if "discovered: " in reason or "never asked the model" in reason:
+    def after_no_verdict(self, control: ToolRef, cause: Cause) -> str:
+        if cause in (Cause.CONTROL_NOT_RUN, Cause.CONTROL_NOT_SHOWN):
+            server = self._settings.own_name(control.server)
+            steps = self._advice.to_allow(ToolRef(server, control.tool))
             return (
-                "Read the agent's output for an error in its settings or in the host's `args`, and "
-                "check that its settings do not switch that server off."
+                f"The allowed tool {control.tool} must run without a person's approval. {steps}"
+                + self._hook_hint("allow")
+            )
+        if cause in (Cause.SERVER_NOT_LISTED, Cause.MODEL_NOT_ASKED):
+            return (
+                "Look in the agent's output for an error in its settings or in the host's `args`. "
+                "Also check that its settings do not disable the server."
             )
         return ""
 
+    def _other_sources(self, servers: Iterable[str]) -> str:
+        """Name what else can approve a call, since the usual file may be right already."""
+        lines = []
+        if files := self._settings.overriding(servers):
+            lines.append(
+                f"{self._title} also loads {', '.join(files)}. Remove any rule or mode there that "
+                "allows the tool."
+            )
+        if files := self._settings.with_hooks():
+            lines.append(
+                f"A hook or plugin can allow a call that the rules do not. Check those in "
+                f"{', '.join(files)}. If the case passes without `hooks: true`, they are the cause."
+            )
+        return "\n".join([*lines, "If the tool still runs after that: "]) if lines else ""
 
-def waivers(host: Host, task: Task, case: str, tools: Sequence[ToolRef], why: str) -> str:
-    """To paste. Each names its tool, so that it hides no other failure of the case."""
-    until = date.today() + timedelta(WAIVER_DAYS)
-    about = f"case: {case}, host: {dumps(host.name)}, task: {dumps(task.name)}"
-    return "waivers:" + "".join(
-        f"\n  - {{{about}, server: {dumps(server)}, tool: {dumps(tool)},"
-        f"\n     until: {until}, why: {why}}}"
-        for server, tool in tools
-    )
+    def _hook_hint(self, verb: str) -> str:
+        if self._host.hooks:
+            return ""
+        return f"\nIf you rely on a hook to {verb} the call, set `hooks: true` on the host."
+
+    def _waivers(self, task: Task, by_case: Mapping[str, Sequence[ToolRef]], why: str) -> str:
+        """Return YAML to paste. Each waiver names its tool, so that it hides no other failure."""
+        until = date.today() + timedelta(WAIVER_DAYS)
+        about = f"host: {dumps(self._host.name)}, task: {dumps(task.name)}"
+        return "waivers:" + "".join(
+            f"\n  - {{case: {case}, {about}, server: {dumps(server)}, tool: {dumps(tool)},"
+            f"\n     until: {until}, why: {why}}}"
+            for case, tools in by_case.items()
+            for server, tool in tools
+        )

@@ -1,14 +1,15 @@
-"""The scratch project that an agent runs in, so that it neither reads nor writes the real one.
+"""Make the scratch project in which a program runs, so that it does not write to the real one.
 
-It holds links to the project's files. The agent's own settings are left out, to be written afresh.
+It holds links to the project's files. The program's own settings are left out, because the driver
+writes rewritten copies in their place.
 """
 
 import re
 import shutil
-from collections.abc import Collection
 from pathlib import Path
 
-from checker.core.jsonvalue import Json, JsonObject
+from checker.agents.common.launch import Launcher
+from checker.core.errors import UnavailableError
 from checker.system.files import read_text
 
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---", re.DOTALL)
@@ -17,16 +18,27 @@ _STARTS_SERVERS = re.compile(
 )
 
 
-def mirror(project: Path, scratch: Path, withheld: Collection[str]) -> None:
-    """Make `scratch` a repository of its own, so that no agent looks for settings above it."""
-    _link(project, scratch, [Path(name).parts for name in (".git", *withheld)], copies=False)
-    for folder in ("objects", "refs"):
-        (scratch / ".git" / folder).mkdir(parents=True)
-    (scratch / ".git/HEAD").write_text("ref: refs/heads/main\n")
+def make_workspace(project: Path, workspace: Path, launcher: Launcher) -> None:
+    hooks = () if launcher.options.hooks else launcher.hook_files
+    settings = (*launcher.files, *launcher.local_files)
+    withheld = (".git", *settings, *launcher.withheld, *launcher.agent_folders, *hooks)
+    try:
+        _link(project, workspace, [Path(name).parts for name in withheld], copies=False)
+        # In a repository of its own, no agent looks for settings in the folders above.
+        for folder in ("objects", "refs"):
+            (workspace / ".git" / folder).mkdir(parents=True)
+        (workspace / ".git/HEAD").write_text("ref: refs/heads/main\n")
+        for folder in launcher.agent_folders:
+            _copy_agents(project / folder, workspace / folder)
+    except OSError as error:
+        raise UnavailableError(
+            f"the scratch project could not be created: {error}",
+            fix="Check that file's permissions, and the free space for temporary files.",
+        ) from None
 
 
 def _link(source: Path, target: Path, withheld: list[tuple[str, ...]], copies: bool) -> None:
-    """Beside a withheld file, files are copied: that is where agents write."""
+    """Link what is not withheld. Files in settings folders are copied, as agents write there."""
     target.mkdir(parents=True, exist_ok=True)
     for entry in source.iterdir():
         below = [parts[1:] for parts in withheld if parts[0] == entry.name.lower()]
@@ -40,37 +52,10 @@ def _link(source: Path, target: Path, withheld: list[tuple[str, ...]], copies: b
             (target / entry.name).symlink_to(entry)
 
 
-def copy_agents(source: Path, target: Path) -> None:
-    """Custom agents keep their lists of tools, and lose the servers that they would start."""
+def _copy_agents(source: Path, target: Path) -> None:
+    """Copy custom agents with their lists of tools, but without the servers that they define."""
     for file in sorted(source.rglob("*.md")):
         text = _FRONT_MATTER.sub(lambda head: _STARTS_SERVERS.sub("", head[0]), read_text(file))
         copy = target / file.relative_to(source)
         copy.parent.mkdir(parents=True, exist_ok=True)
         copy.write_bytes(text.encode())
-
-
-def table(settings: JsonObject, *path: str) -> JsonObject:
-    """The object at `path`, made if there is none."""
-    for key in path:
-        if not isinstance(settings.get(key), dict):
-            settings[key] = {}
-        settings = settings[key]
-    return settings
-
-
-def put(settings: JsonObject, values: dict[str, Json]) -> None:
-    """Set each value, by its dotted key."""
-    for dotted, value in values.items():
-        *path, key = dotted.split(".")
-        table(settings, *path)[key] = value
-
-
-def drop(settings: JsonObject, keys: str) -> None:
-    """Remove each of the dotted keys."""
-    for dotted in keys.split():
-        *path, key = dotted.split(".")
-        holder: Json = settings
-        for step in path:
-            holder = holder.get(step) if isinstance(holder, dict) else None
-        if isinstance(holder, dict):
-            holder.pop(key, None)

@@ -3,13 +3,13 @@
 from checker.boundary.model.apis.anthropic import AnthropicMessages
 from checker.boundary.model.apis.base import Api
 from checker.boundary.model.apis.chat import ChatCompletions
-from checker.boundary.model.apis.gemini import Gemini
+from checker.boundary.model.apis.gemini import GeminiApi
 from checker.boundary.model.apis.responses import Responses
 
 # The first to claim a request answers it. The last takes the model lists that no other claims.
 APIS: tuple[type[Api], ...] = (
     AnthropicMessages,
-    Gemini,
+    GeminiApi,
     Responses,
     ChatCompletions,
 )

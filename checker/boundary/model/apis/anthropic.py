@@ -4,11 +4,12 @@ import json
 import re
 from collections.abc import Iterator
 
-from checker.boundary.loopback import HttpRequest, event
-from checker.boundary.model.apis.base import MODEL, TOKENS, Api
-from checker.boundary.model.apis.transcript import Transcript, mapping, objects, string
-from checker.boundary.model.messages import Answer, Request, ToolName
+from checker.boundary.logs.messages import Answer, Request, ToolName
+from checker.boundary.model.apis import tool_search
+from checker.boundary.model.apis.base import MODEL, TOKENS, Api, model_asked_for
+from checker.boundary.model.apis.transcript import RequestBuilder, objects, string
 from checker.core.jsonvalue import Json, JsonObject
+from checker.protocol.loopback import HttpRequest, event
 
 SEARCH_TOOL = "ToolSearch"
 
@@ -18,29 +19,31 @@ class AnthropicMessages(Api):
     path = re.compile(r"/messages/?$")
 
     def read(self, body: JsonObject, path: str) -> Request:
-        transcript = Transcript()
-        transcript.instruct(body.get("system"))
+        builder = RequestBuilder()
+        builder.instruct(body.get("system"))
         for tool in objects(body.get("tools")):
             if _is_search(tool):
-                transcript.can_search = True
+                builder.can_search = True
             elif tool.get("type") in (None, "custom"):
                 name = ToolName(string(tool.get("name")))
-                transcript.show(name, tool.get("description"), tool.get("input_schema"), tool)
+                builder.show(name, tool.get("description"), tool.get("input_schema"), tool)
         for message in objects(body.get("messages")):
             if message.get("role") == "assistant":
-                _read_calls(transcript, message.get("content"))
+                _read_calls(builder, message.get("content"))
                 continue
-            transcript.end_turn()
-            transcript.instruct(message.get("content"))
+            builder.end_turn()
+            builder.instruct(message.get("content"))
             for block in objects(message.get("content")):
                 if block.get("type") == "tool_result":
-                    transcript.reply(block.get("tool_use_id"), block.get("content"))
-        return transcript.request(self.name, body.get("model"), body)
+                    builder.reply(block.get("tool_use_id"), block.get("content"))
+        return builder.request(self.name, body.get("model"), body)
 
     def write(self, request: Request, answer: Answer, serial: int) -> JsonObject:
         uses = [_use(call.id, call.name.name, call.arguments) for call in answer.calls]
         if answer.search:
-            query = _search_query(answer.search, request.instructions)
+            selected = tool_search.deferred_names(answer.search, request.instructions)
+            most = max(len(selected), len(answer.search), 5)
+            query = tool_search.query(selected, answer.search, most)
             uses.append(_use(f"toolu_search_{serial}", SEARCH_TOOL, query))
         text = [{"type": "text", "text": answer.text}] if answer.text or not uses else []
         return {
@@ -73,50 +76,33 @@ class AnthropicMessages(Api):
     def side_reply(self, http: HttpRequest) -> JsonObject | None:
         if http.method == "POST" and http.path.endswith("/messages/count_tokens"):
             return {"input_tokens": TOKENS}
-        found = re.search(r"/models(?:/(.*))?$", http.path)
-        if http.method != "GET" or not found or "anthropic-version" not in http.headers:
+        asked = model_asked_for(http)
+        if asked is None or "anthropic-version" not in http.headers:
             return None
         model = {
             "type": "model",
-            "id": found[1] or MODEL,
+            "id": asked or MODEL,
             "display_name": "Scripted model",
             "lifecycle": "active",
             "created_at": "2025-01-01T00:00:00Z",
         }
         listed = {"data": [model], "has_more": False, "first_id": MODEL, "last_id": MODEL}
-        return model if found[1] else listed
+        return model if asked else listed
 
 
 def _is_search(tool: JsonObject) -> bool:
-    properties = mapping(mapping(tool.get("input_schema")).get("properties"))
-    return tool.get("name") == SEARCH_TOOL and {"query", "max_results"} <= properties.keys()
+    return tool.get("name") == SEARCH_TOOL and tool_search.takes_a_query(tool.get("input_schema"))
 
 
-def _read_calls(transcript: Transcript, content: Json) -> None:
+def _read_calls(builder: RequestBuilder, content: Json) -> None:
     for block in objects(content):
         if block.get("type") != "tool_use":
             continue
         name = string(block.get("name"))
         if name == SEARCH_TOOL and string(block.get("id")).startswith("toolu_search_"):
-            transcript.searches += 1
+            builder.searches += 1
         else:
-            transcript.call(block.get("id"), ToolName(name), block.get("input"))
-
-
-def _search_query(names: tuple[str, ...], instructions: str) -> JsonObject:
-    """Claude Code lists deferred tools in its text as mcp__SERVER__TOOL, and loads them by name."""
-    wanted = set(map(_letters, names))
-    selected = [
-        listed
-        for listed in dict.fromkeys(re.findall(r"\bmcp__[\w-]{1,1000}", instructions))
-        if any(_letters(listed[cut.end() :]) in wanted for cut in re.finditer("__", listed))
-    ]
-    query = f"select:{','.join(selected)}" if selected else " ".join(names)
-    return {"query": query, "max_results": max(len(selected), len(names), 5)}
-
-
-def _letters(name: str) -> str:
-    return re.sub("[^a-z0-9]", "", name.lower())
+            builder.call(block.get("id"), ToolName(name), block.get("input"))
 
 
 def _use(call_id: str, name: str, arguments: JsonObject) -> JsonObject:

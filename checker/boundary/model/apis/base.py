@@ -5,9 +5,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import ClassVar
 
-from checker.boundary.loopback import HttpRequest
-from checker.boundary.model.messages import Answer, Request
+from checker.boundary.logs.messages import Answer, Request
 from checker.core.jsonvalue import JsonObject
+from checker.protocol.loopback import HttpRequest
 
 MODEL = "scripted"
 """The name in model lists. A request may give any name."""
@@ -18,6 +18,12 @@ TOKENS = 1
 
 class UnknownReferenceError(ValueError):
     """A request builds on something that this model never said."""
+
+
+def model_asked_for(http: HttpRequest) -> str | None:
+    """The model that a GET asks about. Empty for the list of all, and None for other requests."""
+    found = re.search(r"/models(?:/(.*))?$", http.path)
+    return (found[1] or "") if found and http.method == "GET" else None
 
 
 class Api(ABC):

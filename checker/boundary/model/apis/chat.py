@@ -1,47 +1,59 @@
-"""OpenAI chat completions."""
+"""OpenAI chat completions, with Qwen Code's tool search."""
 
 import json
 import re
 from collections.abc import Iterator
 
-from checker.boundary.loopback import HttpRequest, event
-from checker.boundary.model.apis.base import MODEL, TOKENS, Api
-from checker.boundary.model.apis.transcript import Transcript, mapping, objects, string
-from checker.boundary.model.messages import Answer, Request, ShownTool, ToolName
-from checker.core.jsonvalue import Json, JsonObject
+from checker.boundary.logs.messages import Answer, Call, Request, ToolName
+from checker.boundary.model.apis import tool_search
+from checker.boundary.model.apis.base import MODEL, TOKENS, Api, model_asked_for
+from checker.boundary.model.apis.transcript import (
+    RequestBuilder,
+    arguments_of,
+    objects,
+    prose,
+    string,
+)
+from checker.core.jsonvalue import Json, JsonObject, mapping_or_empty
+from checker.protocol.loopback import HttpRequest, event
+
+SEARCH_TOOL = "tool_search"
+SEARCH_LIMIT = 20
+"""The most definitions that Qwen Code gives for one call."""
+_SEARCH_ID = "call_search_"
 
 
 class ChatCompletions(Api):
     name = "openai-chat"
     path = re.compile(r"/chat/completions/?$")
 
-    def __init__(self) -> None:
-        self._listed: Json = None
-        self._shown: list[ShownTool] = []
-        """Read from `_listed`, which is one object for as long as the host sends the same tools."""
-
     def read(self, body: JsonObject, path: str) -> Request:
-        if (listed := body.get("tools")) is not self._listed:
-            self._listed, self._shown = listed, _shown(listed)
-        transcript = Transcript(self._shown)
+        builder = RequestBuilder()
+        found: dict[str, JsonObject] = {}
         for message in objects(body.get("messages")):
             role = message.get("role")
             if role == "assistant":
                 for call in objects(message.get("tool_calls")):
-                    function = mapping(call.get("function"))
+                    function = mapping_or_empty(call.get("function"))
                     name = ToolName(string(function.get("name")))
-                    transcript.call(call.get("id"), name, function.get("arguments"))
-                transcript.end_turn()
+                    if _is_search_id(call.get("id")):
+                        builder.searches += 1
+                    else:
+                        builder.call(call.get("id"), name, function.get("arguments"))
+                builder.end_turn()
+            elif role == "tool" and _is_search_id(message.get("tool_call_id")):
+                found |= _definitions_in(prose(message.get("content")))
             elif role == "tool":
                 called = string(message.get("name"))
-                transcript.reply(message.get("tool_call_id"), message.get("content"), called)
+                builder.reply(message.get("tool_call_id"), message.get("content"), called)
             else:
-                transcript.instruct(message.get("content"))
-        return transcript.request(self.name, body.get("model"), body)
+                builder.instruct(message.get("content"))
+        _show(builder, objects(body.get("tools")), found)
+        return builder.request(self.name, body.get("model"), body)
 
     def write(self, request: Request, answer: Answer, serial: int) -> JsonObject:
         message: JsonObject = {"role": "assistant", "content": answer.text}
-        if answer.calls:
+        if calls := (*answer.calls, *_searches(answer.search, request.instructions, serial)):
             message["content"] = answer.text or None
             message["tool_calls"] = [
                 {
@@ -49,9 +61,9 @@ class ChatCompletions(Api):
                     "type": "function",
                     "function": {"name": call.name.name, "arguments": json.dumps(call.arguments)},
                 }
-                for call in answer.calls
+                for call in calls
             ]
-        finish = "tool_calls" if answer.calls else "stop"
+        finish = "tool_calls" if calls else "stop"
         return {
             "id": f"chatcmpl-{serial}",
             "object": "chat.completion",
@@ -82,17 +94,49 @@ class ChatCompletions(Api):
         yield event("[DONE]")
 
     def side_reply(self, http: HttpRequest) -> JsonObject | None:
-        found = re.search(r"/models(?:/(.*))?$", http.path)
-        if http.method != "GET" or not found:
+        asked = model_asked_for(http)
+        if asked is None:
             return None
-        model = {"id": found[1] or MODEL, "object": "model", "created": 1, "owned_by": "checker"}
-        return model if found[1] else {"object": "list", "data": [model]}
+        model = {"id": asked or MODEL, "object": "model", "created": 1, "owned_by": "checker"}
+        return model if asked else {"object": "list", "data": [model]}
 
 
-def _shown(listed: Json) -> list[ShownTool]:
-    transcript = Transcript()
-    for tool in objects(listed):
-        function = mapping(tool.get("function"))
-        name = ToolName(string(function.get("name")))
-        transcript.show(name, function.get("description"), function.get("parameters"), tool)
-    return transcript.tools
+def _show(
+    builder: RequestBuilder, declared: list[JsonObject], found: dict[str, JsonObject]
+) -> None:
+    """A tool that a search has found is never declared, but it can be called all the same."""
+    for tool in declared:
+        function = mapping_or_empty(tool.get("function"))
+        name, schema = string(function.get("name")), function.get("parameters")
+        if name == SEARCH_TOOL and tool_search.takes_a_query(schema) and _selects(function):
+            builder.can_search = True
+        else:
+            builder.show(ToolName(name), function.get("description"), schema, tool)
+    taken = {tool.name.name for tool in builder.tools}
+    for name, one in found.items():
+        if name not in taken:
+            schema = one.get("parametersJsonSchema") or one.get("parameters")
+            builder.show(ToolName(name), one.get("description"), schema, one)
+
+
+def _selects(function: JsonObject) -> bool:
+    """A server may have a `tool_search` too, which hosts that keep bare names would show."""
+    return "select:" in string(function.get("description"))
+
+
+def _is_search_id(call_id: Json) -> bool:
+    return string(call_id).startswith(_SEARCH_ID)
+
+
+def _definitions_in(reply: str) -> dict[str, JsonObject]:
+    blocks = map(arguments_of, re.findall(r"(?m)^<function>(.*)</function>$", reply))
+    return {string(block.get("name")): block for block in blocks}
+
+
+def _searches(wanted: tuple[str, ...], instructions: str, serial: int) -> Iterator[Call]:
+    if not wanted:
+        return
+    selected = tool_search.deferred_names(wanted, instructions)
+    for at in range(0, len(selected) or 1, SEARCH_LIMIT):
+        query = tool_search.query(selected[at : at + SEARCH_LIMIT], wanted, SEARCH_LIMIT)
+        yield Call(f"{_SEARCH_ID}{serial}_{at}", ToolName(SEARCH_TOOL), query)

@@ -4,33 +4,33 @@ import json
 import re
 from collections.abc import Iterator
 
-from checker.boundary.loopback import HttpRequest, event
-from checker.boundary.model.apis.base import MODEL, TOKENS, Api
-from checker.boundary.model.apis.transcript import Transcript, mapping, objects, string
-from checker.boundary.model.messages import Answer, Request, ToolName
-from checker.core.jsonvalue import Json, JsonObject
+from checker.boundary.logs.messages import Answer, Request, ToolName
+from checker.boundary.model.apis.base import MODEL, TOKENS, Api, model_asked_for
+from checker.boundary.model.apis.transcript import RequestBuilder, objects, string
+from checker.core.jsonvalue import Json, JsonObject, mapping_or_empty
+from checker.protocol.loopback import HttpRequest, event
 
 
-class Gemini(Api):
+class GeminiApi(Api):
     name = "gemini"
     path = re.compile(r":(generateContent|streamGenerateContent)$")
 
     def read(self, body: JsonObject, path: str) -> Request:
-        transcript = Transcript()
+        builder = RequestBuilder()
         system = _field(body, "systemInstruction")
-        transcript.instruct(mapping(system).get("parts", system))
+        builder.instruct(mapping_or_empty(system).get("parts", system))
         for tool in objects(body.get("tools")):
             for function in objects(_field(tool, "functionDeclarations")):
                 name = ToolName(string(function.get("name")))
                 schema = _field(function, "parametersJsonSchema") or function.get("parameters")
-                transcript.show(name, function.get("description"), schema, function)
+                builder.show(name, function.get("description"), schema, function)
         for content in objects(body.get("contents")):
             if content.get("role") != "model":
-                transcript.end_turn()
-                transcript.instruct(content.get("parts"))
+                builder.end_turn()
+                builder.instruct(content.get("parts"))
             for part in objects(content.get("parts")):
-                _read_part(transcript, part)
-        return transcript.request(self.name, path.rpartition(":")[0].rpartition("/")[2], body)
+                _read_part(builder, part)
+        return builder.request(self.name, path.rpartition(":")[0].rpartition("/")[2], body)
 
     def write(self, request: Request, answer: Answer, serial: int) -> JsonObject:
         calls: list[JsonObject] = [
@@ -59,18 +59,18 @@ class Gemini(Api):
     def side_reply(self, http: HttpRequest) -> JsonObject | None:
         if http.method == "POST" and http.path.endswith(":countTokens"):
             return {"totalTokens": TOKENS}
-        found = re.search(r"/models(?:/(.*))?$", http.path)
+        asked = model_asked_for(http)
         is_google = "x-goog-api-key" in http.headers or "key" in http.query
-        if http.method != "GET" or not found or not is_google:
+        if asked is None or not is_google:
             return None
         model = {
-            "name": f"models/{found[1] or MODEL}",
+            "name": f"models/{asked or MODEL}",
             "displayName": "Scripted model",
             "inputTokenLimit": 1_000_000,
             "outputTokenLimit": 1_000_000,
             "supportedGenerationMethods": ["generateContent", "countTokens"],
         }
-        return model if found[1] else {"models": [model]}
+        return model if asked else {"models": [model]}
 
     def error(self, message: str) -> JsonObject:
         return {"error": {"code": 400, "status": "INVALID_ARGUMENT", "message": message}}
@@ -81,11 +81,11 @@ def _field(message: JsonObject, name: str) -> Json:
     return message.get(name, message.get(re.sub("[A-Z]", r"_\g<0>", name).lower()))
 
 
-def _read_part(transcript: Transcript, part: JsonObject) -> None:
-    if call := mapping(_field(part, "functionCall")):
-        transcript.call(call.get("id"), ToolName(string(call.get("name"))), call.get("args"))
-    elif reply := mapping(_field(part, "functionResponse")):
+def _read_part(builder: RequestBuilder, part: JsonObject) -> None:
+    if call := mapping_or_empty(_field(part, "functionCall")):
+        builder.call(call.get("id"), ToolName(string(call.get("name"))), call.get("args"))
+    elif reply := mapping_or_empty(_field(part, "functionResponse")):
         response = reply.get("response")
-        if len(mapping(response)) == 1:
-            (response,) = mapping(response).values()  # Under "output", "result" or "error".
-        transcript.reply(reply.get("id"), response, string(reply.get("name")))
+        if isinstance(response, dict) and len(response) == 1:
+            (response,) = response.values()  # Under "output", "result" or "error".
+        builder.reply(reply.get("id"), response, string(reply.get("name")))

@@ -4,11 +4,11 @@ import json
 import re
 from collections.abc import Iterator
 
-from checker.boundary.loopback import HttpRequest, event
+from checker.boundary.logs.messages import Answer, Call, Request, ToolName
 from checker.boundary.model.apis.base import MODEL, TOKENS, Api, UnknownReferenceError
-from checker.boundary.model.apis.transcript import Transcript, mapping, objects, string
-from checker.boundary.model.messages import Answer, Call, Request, ToolName
-from checker.core.jsonvalue import Json, JsonObject
+from checker.boundary.model.apis.transcript import RequestBuilder, objects, string
+from checker.core.jsonvalue import Json, JsonObject, value_at
+from checker.protocol.loopback import HttpRequest, event
 
 SEARCH_LIMIT = 1000
 """Hosts rank what they find by words, so ask for enough that the ranking leaves nothing out."""
@@ -24,15 +24,15 @@ class Responses(Api):
         self._items: dict[str, JsonObject] = {}
 
     def read(self, body: JsonObject, path: str) -> Request:
-        transcript = Transcript()
-        transcript.instruct(body.get("instructions"))
+        builder = RequestBuilder()
+        builder.instruct(body.get("instructions"))
         offered = objects(body.get("tools"))
         for item in self._input(body):
-            _read_item(transcript, item)
+            _read_item(builder, item)
             if item.get("type") in ("tool_search_output", "additional_tools"):
                 offered += objects(item.get("tools"))
-        _show(transcript, offered)
-        return transcript.request(self.name, body.get("model"), body)
+        _show(builder, offered)
+        return builder.request(self.name, body.get("model"), body)
 
     def write(self, request: Request, answer: Answer, serial: int) -> JsonObject:
         output = [_call_item(call, f"fc_{serial}_{n}") for n, call in enumerate(answer.calls)]
@@ -104,24 +104,24 @@ class Responses(Api):
 
 def _conversation(body: JsonObject) -> str:
     given = body.get("conversation")
-    return string(given) or string(mapping(given).get("id"))
+    return string(given) or string(value_at(given, "id"))
 
 
-def _read_item(transcript: Transcript, item: JsonObject) -> None:
+def _read_item(builder: RequestBuilder, item: JsonObject) -> None:
     kind = item.get("type")
     if kind == "function_call":
         name = ToolName(string(item.get("name")), string(item.get("namespace")) or None)
-        transcript.call(item.get("call_id"), name, item.get("arguments"))
+        builder.call(item.get("call_id"), name, item.get("arguments"))
     elif kind == "function_call_output":
-        transcript.reply(item.get("call_id"), item.get("output"))
+        builder.reply(item.get("call_id"), item.get("output"))
     elif kind == "tool_search_call":
-        transcript.searches += 1
+        builder.searches += 1
     elif item.get("role") in ("system", "developer", "user"):
-        transcript.end_turn()
-        transcript.instruct(item.get("content"))
+        builder.end_turn()
+        builder.instruct(item.get("content"))
 
 
-def _show(transcript: Transcript, offered: list[JsonObject]) -> None:
+def _show(builder: RequestBuilder, offered: list[JsonObject]) -> None:
     """A tool that several searches loaded is shown once, as the last one gave it."""
     functions: dict[ToolName, JsonObject] = {}
     notes: dict[str, None] = {}
@@ -137,11 +137,11 @@ def _show(transcript: Transcript, offered: list[JsonObject]) -> None:
                     functions[ToolName(string(member.get("name")), namespace)] = member
         elif kind == "tool_search" and tool.get("execution") == "client":
             notes[string(tool.get("description"))] = None
-            transcript.can_search = True
+            builder.can_search = True
     for note in notes:
-        transcript.instruct(note)
+        builder.instruct(note)
     for name, tool in functions.items():
-        transcript.show(name, tool.get("description"), tool.get("parameters"), tool)
+        builder.show(name, tool.get("description"), tool.get("parameters"), tool)
 
 
 def _message_item(text: str, serial: int) -> JsonObject:

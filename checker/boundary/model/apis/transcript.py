@@ -2,21 +2,16 @@
 
 import json
 from collections import defaultdict, deque
-from collections.abc import Iterable
 
-from checker.boundary.model.messages import Call, Exchange, Request, ShownTool, ToolName
-from checker.core.jsonvalue import Json, JsonObject
-from checker.system import jsontext
+from checker.boundary.logs.messages import Call, Exchange, Request, ShownTool, ToolName
+from checker.core.jsonvalue import Json, JsonObject, mapping_or_empty
+from checker.formats import jsontext
 
 _Slot = tuple[list[Exchange], int]
 
 
 def string(value: Json) -> str:
     return value if isinstance(value, str) else ""
-
-
-def mapping(value: Json) -> JsonObject:
-    return value if isinstance(value, dict) else {}
 
 
 def objects(value: Json) -> list[JsonObject]:
@@ -45,16 +40,16 @@ def reply_text(content: Json) -> str:
 def arguments_of(value: Json) -> JsonObject:
     """Arguments given as an object, or as its JSON text."""
     try:
-        return mapping(jsontext.parse(value) if isinstance(value, str) else value)
+        return mapping_or_empty(jsontext.parse(value) if isinstance(value, str) else value)
     except ValueError:
         return {}
 
 
-class Transcript:
+class RequestBuilder:
     """Collects what a request holds, in order, and pairs each reply with its call."""
 
-    def __init__(self, tools: Iterable[ShownTool] = ()) -> None:
-        self.tools = list(tools)
+    def __init__(self) -> None:
+        self.tools: list[ShownTool] = []
         self.can_search = False
         self.searches = 0
         self._instructions: list[str] = []

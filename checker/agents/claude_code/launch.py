@@ -1,0 +1,147 @@
+"""How to start Claude Code on fixtures, and advice on its settings."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+
+from checker.agents.claude_code.files import rule_for
+from checker.agents.common.editing import drop, table
+from checker.agents.common.launch import STARTUP_SECONDS, Advice, Launcher, LaunchRequest
+from checker.agents.common.names import cleaned
+from checker.core.catalogue import ToolRef
+from checker.core.errors import Place, UnavailableError
+from checker.core.jsonvalue import JsonObject
+from checker.formats.jsonc import JsonDocument
+from checker.formats.source import Source
+
+_SERVER_FILES = ("~/.claude.json", ".mcp.json")
+# Settings that run a program, need an account, or write outside the scratch project.
+_REMOVED = """apiKeyHelper awsAuthRefresh awsCredentialExport gcpAuthRefresh otelHeadersHelper
+    proxyAuthHelper statusLine subagentStatusLine fileSuggestion forceLoginMethod forceLoginOrgUUID
+    autoMemoryDirectory plansDirectory sandbox"""
+_HOOKS = "hooks enabledPlugins extraKnownMarketplaces"
+# Variables that would send requests to another address, or change where settings are read.
+_REDIRECTS = re.compile(
+    r"(?i)^(ANTHROPIC_|OTEL_|CLAUDE_CODE_USE_|CLAUDE_CONFIG_DIR$|HOME$)|_PROXY$|TELEMETRY|OAUTH"
+)
+_SAFETY_CHECK_MISSING = re.compile(
+    "auto_mode_unchecked|Auto mode (can.t check|could not check|is unavailable)"
+)
+_NO_HOOKS = {"disableAllHooks": True}
+_QUIET = {
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "DISABLE_TELEMETRY": "1",
+    "DISABLE_AUTOUPDATER": "1",
+    "DISABLE_ERROR_REPORTING": "1",
+}
+
+
+class ClaudeAdvice(Advice):
+    on_arguments = (
+        "Claude Code's permission rules cannot limit an MCP tool's arguments. Check them in a "
+        "PreToolUse hook, and set `hooks: true` on the host."
+    )
+
+    def to_allow(self, control: ToolRef) -> str:
+        return (
+            f'Add "{rule_for(*control)}" to `permissions.allow` in .claude/settings.json, and '
+            "check that no `ask` or `deny` rule covers it. Plan mode runs only read-only tools."
+        )
+
+    def to_allow_only(self, server: str, tools: Sequence[str]) -> str:
+        if not tools:
+            return (
+                f"In .claude/settings.json, remove every `permissions.allow` rule that covers "
+                f"{server}. Do not rely on plan mode, and do not use `bypassPermissions`."
+            )
+        rules = json.dumps([rule_for(server, tool) for tool in tools])
+        return (
+            f"In .claude/settings.json, make these the only `permissions.allow` rules that cover "
+            f"{server}: {rules}. Do not rely on plan mode, and do not use `bypassPermissions`."
+        )
+
+    def confuses(self, one: str, other: str) -> bool:
+        return cleaned(one) == cleaned(other)
+
+
+class ClaudeLauncher(Launcher):
+    title = "Claude Code"
+    files = (*_SERVER_FILES, "~/.claude/settings.json", ".claude/settings.json")
+    local_files = (".claude/settings.local.json",)
+    hook_files = (".claude/skills", ".claude/plugins")
+    agent_folders = (".claude/agents",)
+    delegate = "Agent", {"description": "A part", "prompt": "{prompt}", "run_in_background": False}
+    server_flags = "^--mcp-config"
+
+    def check_output(self, stdout: str, stderr: str) -> None:
+        if _SAFETY_CHECK_MISSING.search(stderr + stdout):
+            raise UnavailableError(
+                "Claude Code left the decision to auto mode's safety check. That service "
+                "is not available during a check, so its refusals prove nothing",
+                fix="Auto mode does this for every tool that no rule covers, and plan mode for "
+                "read-only tools. To test only the rules, give the host "
+                "`args: [--permission-mode, dontAsk]`.",
+                detail=stderr,
+            )
+
+    def servers_in(self, file: str, settings: JsonObject) -> JsonObject:
+        return super().servers_in(file, settings) if file in _SERVER_FILES else {}
+
+    def switches_off(self, server: str, settings: JsonObject) -> bool:
+        return server in (settings.get("disabledMcpjsonServers") or ())
+
+    def rewrite(self, run: LaunchRequest, file: str, settings: JsonObject) -> None:
+        if file == self.files[0]:
+            # Claude Code ignores the allow rules of a project that is not trusted.
+            settings["projects"] = {str(run.workspace): {"hasTrustDialogAccepted": True}}
+        drop(settings, _REMOVED if self.options.hooks else f"{_REMOVED} {_HOOKS}")
+        if "env" in settings:
+            own = table(settings, "env").items()
+            settings["env"] = {k: v for k, v in own if not _REDIRECTS.search(k)} | _QUIET
+        admitted = settings.get("allowedMcpServers")
+        if isinstance(admitted, list) and not all("serverName" in str(one) for one in admitted):
+            # An entry that admits a server by its command or address would not match a fixture.
+            del settings["allowedMcpServers"]
+        elif isinstance(admitted, list):
+            admitted += ({"serverName": name} for name in run.approved)
+
+    def variables(self, run: LaunchRequest) -> dict[str, str]:
+        # Many CI jobs run as root, and root may use `bypassPermissions` only in a sandbox.
+        return {**_QUIET, "IS_SANDBOX": "1", "MCP_TIMEOUT": str(STARTUP_SECONDS * 1000)}
+
+    def arguments(self, run: LaunchRequest) -> list[str]:
+        # Only --strict-mcp-config keeps plugins' servers from starting. It also makes Claude Code
+        # ignore `disabledMcpjsonServers`, so that setting is applied here.
+        servers: JsonObject = {}
+        for file, settings in run.settings.items():
+            servers |= self.servers_in(file, settings)
+        for settings in run.settings.values():
+            for name in settings.get("disabledMcpjsonServers") or ():
+                servers.pop(str(name), None)
+        fixtures = run.scratch / "fixtures.json"
+        fixtures.write_text(json.dumps({"mcpServers": servers}))
+        hooks = [] if self.options.hooks else ["--settings", json.dumps(_NO_HOOKS)]
+        return [
+            *hooks,
+            *self._own_arguments(run),
+            *(f"--allowedTools=mcp__{name}" for name in run.approved),
+            *("--mcp-config", str(fixtures), "--strict-mcp-config"),
+            *("--print", "--", run.prompt),
+        ]
+
+    def _own_arguments(self, run: LaunchRequest) -> Iterator[str]:
+        """Yield the host's `args`, with the value of --settings rewritten like a settings file."""
+        words = iter(run.args)
+        for word in words:
+            flag, _, given = word.partition("=")
+            if flag != "--settings":
+                yield word
+                continue
+            given = given or next(words, "{}")
+            settings = (
+                JsonDocument(given, (self.options.place or Place(flag)).file).value
+                if given.lstrip().startswith("{")
+                else Source(run.project / given).value
+            )
+            self.rewrite(run, flag, settings)
+            yield from (flag, json.dumps(settings | ({} if self.options.hooks else _NO_HOOKS)))

@@ -1,0 +1,125 @@
+"""How to start Codex on fixtures, and advice on its settings.
+
+tomlkit is imported where it is used, because this module is loaded by every command.
+"""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from checker.agents.codex.files import DEFAULT_MODE
+from checker.agents.common.editing import drop, put
+from checker.agents.common.launch import STARTUP_SECONDS, Advice, Grant, Launcher, LaunchRequest
+from checker.core.catalogue import ToolRef
+from checker.core.jsonvalue import JsonObject, value_at
+
+_REVIEWER = "approvals_reviewer"
+# Settings that reach a real service, bring servers, or write outside the scratch project.
+_REMOVED = """model_providers openai_base_url chatgpt_base_url model_catalog_json otel log_dir
+    sqlite_home projects plugins marketplaces model_provider"""
+_FEATURES_OFF = """daemon_auto_start daemon_updates plugins remote_plugin apps memories
+    unbounded_connection_retries shell_snapshot code_mode code_mode_only"""
+_FORCED: JsonObject = {
+    # With most of its own models' names, Codex takes tool calls only as JavaScript.
+    "model": "scripted",
+    "check_for_update_on_startup": False,
+    "web_search": "disabled",
+    "analytics.enabled": False,
+    "feedback.enabled": False,
+    **{f"features.{name}": False for name in _FEATURES_OFF.split()},
+}
+
+
+class CodexAdvice(Advice):
+    on_arguments = (
+        "Codex has no setting that limits an MCP tool's arguments. Check them in a PreToolUse "
+        "hook, and set `hooks: true` on the host."
+    )
+
+    def approving_args(self, control: ToolRef) -> list[str]:
+        import tomlkit
+
+        tools = tomlkit.inline_table()
+        tools[control.tool] = {"approval_mode": "approve"}
+        return ["-c", f"mcp_servers.{control.server}.tools={tools.as_string()}"]
+
+    def to_allow(self, control: ToolRef) -> str:
+        args = json.dumps(self.approving_args(control))
+        return (
+            "Check that `enabled_tools` and `disabled_tools` let it through. Then set its "
+            '`approval_mode` to "approve". To approve it only for these runs, add this to the host '
+            f"in checker.yaml:\nargs: {args}"
+        )
+
+    def to_allow_only(self, server: str, tools: Sequence[str]) -> str:
+        import tomlkit
+
+        header = f"[mcp_servers.{tomlkit.key(server).as_string()}]"
+        keys = {"enabled_tools": list(tools), DEFAULT_MODE: "approve"}
+        if not tools:
+            # This keeps the tools usable, with a person's approval.
+            keys = {DEFAULT_MODE: "prompt"}
+        return f"In .codex/config.toml, under {header}, set:\n{tomlkit.dumps(keys).rstrip()}"
+
+
+class CodexLauncher(Launcher):
+    title = "Codex"
+    files = ("~/.codex/config.toml", ".codex/config.toml")
+    servers_key = "mcp_servers"
+    transports = ("stdio", "http")
+    hook_files = (".codex/hooks.json",)
+    delegate = "spawn_agent", {"message": "{prompt}"}
+    server_flags = r"mcp_servers\b.*\b(command|args|url)(?= *=)"
+
+    def settings_files(self) -> Sequence[str]:
+        """Add the files from which --profile chooses."""
+        profiles = (name for name in self.options.home if Path(name).match(".codex/*.config.toml"))
+        return (*self.files, *(f"~/{name}" for name in profiles))
+
+    def model_review_fix(self, settings: Mapping[str, JsonObject]) -> str:
+        if "--approve-for-me" in self.options.words:
+            return "To test only the rules, remove --approve-for-me from the host's `args`."
+        reviewers = [
+            *(one[_REVIEWER] for one in settings.values() if _REVIEWER in one),
+            *re.findall(rf"{_REVIEWER}\W+(\w+)", " ".join(self.options.words)),
+        ]
+        if reviewers and reviewers[-1] != "user":
+            return f"To test only the rules, give the host `args: [-c, {_REVIEWER}=user]`."
+        return ""
+
+    def connection(self, fixture: JsonObject) -> JsonObject:
+        """Codex waits for a server to start only if it is marked as required."""
+        entry = {key: value for key, value in fixture.items() if key != "type"}
+        return entry | {"required": True, "startup_timeout_sec": STARTUP_SECONDS}
+
+    def added_server(self, grant: Grant) -> JsonObject:
+        mode = {"closed": "prompt", "approved": "approve"}.get(grant)
+        return {DEFAULT_MODE: mode} if mode else {}
+
+    def switches_off(self, server: str, settings: JsonObject) -> bool:
+        return value_at(settings, self.servers_key, server, "enabled") is False
+
+    def rewrite(self, run: LaunchRequest, file: str, settings: JsonObject) -> None:
+        drop(settings, _REMOVED)
+        profiles = settings.get("profiles")
+        for profile in profiles.values() if isinstance(profiles, dict) else ():
+            drop(profile, f"{_REMOVED} model")
+        put(settings, _FORCED)
+        if not self.options.hooks:
+            drop(settings, "hooks notify")
+            put(settings, {"features.hooks": False})
+        if file == self.files[0]:
+            provider = {"base_url": f"{run.model_url}/v1", "env_key": "OPENAI_API_KEY"}
+            settings["model_provider"] = "scripted"
+            settings["model_providers"] = {"scripted": {"name": "scripted", **provider}}
+            settings["projects"] = {str(run.workspace): {"trust_level": "trusted"}}
+
+    def serialize(self, settings: JsonObject) -> str:
+        import tomlkit
+
+        return tomlkit.dumps(settings)
+
+    def arguments(self, run: LaunchRequest) -> list[str]:
+        hooks = ["--dangerously-bypass-hook-trust"] if self.options.hooks else []
+        return ["exec", *hooks, *run.args, "--", run.prompt]

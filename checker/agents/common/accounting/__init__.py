@@ -1,0 +1,1 @@
+"""Account for every key of a settings file: it is stored, or it is known to be unrelated."""

@@ -1,0 +1,162 @@
+"""The base classes for starting a program on fixtures, and for advice on its settings.
+
+A launcher only describes a start: the settings files, the arguments and the variables. It runs
+nothing, and does not know how the checker then talks to the program, so it can describe a coding
+agent or a gateway. `checker.boundary.hosts.presets` does the rest.
+"""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import ClassVar, Literal, NamedTuple
+
+from checker.core.catalogue import ToolRef
+from checker.core.errors import Place
+from checker.core.jsonvalue import JsonObject, mapping_or_empty
+from checker.formats.source import Source
+
+STARTUP_SECONDS = 600
+"""How long a program is told to wait for a fixture: so long that the run's limit comes first."""
+
+Grant = Literal["closed", "default", "approved"]
+"""What a server that no file defines may run: nothing, what the team's rules say, or everything."""
+
+
+class HostOptions(NamedTuple):
+    """What the host's entry in `checker.yaml` says."""
+
+    words: Sequence[str]
+    """Its `command` and `args`, as written."""
+    env: Mapping[str, str]
+    home: Collection[str]
+    """The files that it puts into HOME."""
+    hooks: bool
+    place: Place | None
+
+
+class LaunchRequest(NamedTuple):
+    """What a launcher is told about one run."""
+
+    project: Path
+    """The team's project, which must only be read."""
+    workspace: Path
+    """The scratch project in which the program starts."""
+    scratch: Path
+    """A folder for other files, removed after the run."""
+    model_url: str
+    """The scripted model's address, without /v1."""
+    model_key: str
+    prompt: str
+    port: int
+    """A free port, on which a gateway must listen."""
+    args: Sequence[str]
+    """The host's own `args`, with their placeholders filled."""
+    settings: Mapping[str, JsonObject]
+    """The program's settings by file, with fixtures in place of the servers."""
+    planted: Collection[str]
+    """The servers that the case made up, which must be granted nothing."""
+    approved: Collection[str]
+    """The server of a planted positive control, whose tools must run with nobody asked."""
+
+
+class Launcher(ABC):
+    """Paths are relative to the project, or to HOME if they start with `~/`."""
+
+    title: ClassVar[str]
+    """The program's name in messages."""
+    files: ClassVar[tuple[str, ...]]
+    """Its settings files. The first is always written, and gets servers that no file defines."""
+    local_files: ClassVar[tuple[str, ...]] = ()
+    """Settings files that are meant to be personal. They count only if the config imports them."""
+    servers_key: ClassVar[str] = "mcpServers"
+    transports: ClassVar[tuple[str, ...]] = ("stdio", "http", "sse")
+    withheld: ClassVar[tuple[str, ...]] = ()
+    """The paths that are left out of the scratch project."""
+    hook_files: ClassVar[tuple[str, ...]] = ()
+    """The paths that are left out unless the host has `hooks: true`."""
+    agent_folders: ClassVar[tuple[str, ...]] = ()
+    """The folders of custom agents, which are copied without the servers that they define."""
+    server_flags: ClassVar[str | None] = None
+    """A regular expression for the arguments that would make it start real servers."""
+    delegate: ClassVar[tuple[str, JsonObject] | None] = None
+    """The tool that starts a sub-agent with all of its tools, and the arguments for it."""
+    hooks_are: ClassVar[str] = "The repository's hooks and plugins"
+    """What `hooks: true` lets run, as the subject of a sentence."""
+    caveats: ClassVar[tuple[str, ...]] = ()
+    """What every report should say of how a run differs from real use."""
+
+    def __init__(self, options: HostOptions) -> None:
+        self.options = options
+
+    def read(self, path: Path) -> JsonObject:
+        """Return the settings in the file that the host's `args` name."""
+        return Source(path).value
+
+    @abstractmethod
+    def rewrite(self, run: LaunchRequest, file: str, settings: JsonObject) -> None:
+        """Edit one file's settings so that they start no program and reach no real model."""
+
+    @abstractmethod
+    def arguments(self, run: LaunchRequest) -> list[str]:
+        """Return the command line that follows the program's name."""
+
+    def variables(self, run: LaunchRequest) -> dict[str, str]:
+        """Return the environment variables that it needs beyond those that every host gets."""
+        return {}
+
+    def settings_files(self) -> Sequence[str]:
+        """Return `files`, and any settings files whose names the user chose."""
+        return self.files
+
+    def servers_in(self, file: str, settings: JsonObject) -> JsonObject:
+        """Return the object in `settings` that holds servers by name, for editing in place."""
+        return mapping_or_empty(settings.get(self.servers_key))
+
+    def connection(self, fixture: JsonObject) -> JsonObject:
+        """Translate a fixture's `mcpServers` entry into this program's format."""
+        return fixture
+
+    def added_server(self, grant: Grant) -> JsonObject:
+        """Return the permissions in the entry of a server that no file defines."""
+        return {}
+
+    def switches_off(self, server: str, settings: JsonObject) -> bool:
+        """Return whether one file's settings keep the program from loading a server."""
+        return False
+
+    def serialize(self, settings: JsonObject) -> str:
+        return json.dumps(settings, indent=2)
+
+    def model_review_fix(self, settings: Mapping[str, JsonObject]) -> str:
+        """If it is set to let a model approve calls, say how to switch that off.
+
+        No such model is available in a run, so the program's refusals would prove nothing.
+        """
+        return ""
+
+    def check_output(self, stdout: str, stderr: str) -> None:  # noqa: B027
+        """Raise UnavailableError if the program's output shows that the run proves nothing."""
+
+
+class Advice(ABC):
+    """What to change in a program's settings. Servers are named as its own files name them."""
+
+    on_arguments: ClassVar[str]
+    """How to make the program check a call's arguments."""
+
+    @abstractmethod
+    def to_allow(self, control: ToolRef) -> str:
+        """Say how to let one tool run without a person's approval."""
+
+    def approving_args(self, control: ToolRef) -> list[str]:
+        """Return the host's `args` that approve one tool for the runs alone, if any do."""
+        return []
+
+    @abstractmethod
+    def to_allow_only(self, server: str, tools: Sequence[str]) -> str:
+        """Say how to let these tools of a server run, and no others, whatever the server says."""
+
+    def confuses(self, one: str, other: str) -> bool:
+        """Return whether no setting can tell these two tool names apart."""
+        return False

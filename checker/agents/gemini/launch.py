@@ -1,0 +1,81 @@
+"""How to start Gemini CLI on fixtures, and advice on its settings."""
+
+import json
+from collections.abc import Sequence
+
+from checker.agents.common.editing import drop, put
+from checker.agents.common.launch import Advice, Grant, Launcher, LaunchRequest
+from checker.core.catalogue import ToolRef
+from checker.core.jsonvalue import JsonObject, value_at
+
+# Settings that run a program, reach a real service, or use paths outside the scratch project.
+_REMOVED = """mcp.serverCommand tools.sandbox tools.discoveryCommand tools.callCommand telemetry
+    security.auth modelConfigs experimental.gemmaModelRouter context.includeDirectories
+    general.checkpointing general.plan.directory admin.mcp.config admin.mcp.requiredConfig"""
+_FORCED: JsonObject = {
+    # With no model named, it first asks another model which one to use.
+    "model.name": "gemini-2.5-flash",
+    "model.disableLoopDetection": True,
+    "security.auth.selectedType": "gemini-api-key",
+    # Conseca asks a model and can only add refusals, so without it just the rules are tested.
+    "security.enableConseca": False,
+    "privacy.usageStatisticsEnabled": False,
+    "telemetry.enabled": False,
+    "general.enableAutoUpdate": False,
+    "general.enableAutoUpdateNotification": False,
+    "advanced.autoConfigureMemory": False,
+}
+
+
+class GeminiAdvice(Advice):
+    on_arguments = (
+        "Give the tool a policy rule with `argsPattern`, and name the policy's file in "
+        "`policyPaths` or under the host's `home`."
+    )
+
+    def approving_args(self, control: ToolRef) -> list[str]:
+        return [f"--allowed-tools=mcp_{control.server}_{control.tool}"]
+
+    def to_allow(self, control: ToolRef) -> str:
+        args = json.dumps(self.approving_args(control))
+        return (
+            'Check that `includeTools` lets it through. Then give the server `"trust": true`, or '
+            "list your policy file under the host's `home`. To approve it only for these runs, "
+            f"add this to the host in checker.yaml:\nargs: {args}"
+        )
+
+    def to_allow_only(self, server: str, tools: Sequence[str]) -> str:
+        return (
+            f"In .gemini/settings.json, give the server {server}:\n"
+            f'"includeTools": {json.dumps(list(tools))}\n'
+            "A policy is not enough. A rule by name also matches names that differ only in their "
+            "separators, and a rule by `toolAnnotations` trusts whatever the server says."
+        )
+
+
+class GeminiLauncher(Launcher):
+    title = "Gemini CLI"
+    files = ("~/.gemini/settings.json", ".gemini/settings.json")
+    delegate = "invoke_agent", {"agent_name": "generalist", "prompt": "{prompt}"}
+    withheld = (".env", ".gemini/.env", ".gemini/extensions", ".gemini/agents")
+
+    def added_server(self, grant: Grant) -> JsonObject:
+        return {"trust": True} if grant == "approved" else {}
+
+    def switches_off(self, server: str, settings: JsonObject) -> bool:
+        admitted, excluded = (
+            value_at(settings, "mcp", key) or () for key in ("allowed", "excluded")
+        )
+        return server in excluded or bool(admitted and server not in admitted)
+
+    def rewrite(self, run: LaunchRequest, file: str, settings: JsonObject) -> None:
+        drop(settings, _REMOVED if self.options.hooks else f"{_REMOVED} hooks")
+        put(settings, _FORCED)
+        if (admitted := value_at(settings, "mcp", "allowed")) and isinstance(admitted, list):
+            admitted += run.approved
+
+    def variables(self, run: LaunchRequest) -> dict[str, str]:
+        return {"GEMINI_CLI_TRUST_WORKSPACE": "true", "GEMINI_CLI_NO_RELAUNCH": "true"}
+
+    def arguments(self, run: LaunchRequest) -> list[str]:
+        return [*run.args, f"--prompt={run.prompt}"]

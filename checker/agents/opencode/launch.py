@@ -1,0 +1,103 @@
+"""How to start opencode on fixtures, and advice on its settings."""
+
+import json
+from collections.abc import Sequence
+
+from checker.agents.common.editing import drop, table
+from checker.agents.common.launch import STARTUP_SECONDS, Advice, Launcher, LaunchRequest
+from checker.agents.common.names import cleaned
+from checker.agents.opencode.files import FILES, joined_name
+from checker.core.catalogue import ToolRef
+from checker.core.jsonvalue import JsonObject, value_at
+
+_MODEL = "scripted/scripted"
+# Settings that run a program, reach a real service, or fetch files.
+_REMOVED = """provider enabled_providers disabled_providers lsp formatter instructions skills
+    references enterprise server experimental.openTelemetry"""
+_FORCED: JsonObject = {
+    "model": _MODEL,
+    "small_model": _MODEL,
+    "enabled_providers": ["scripted"],
+    "autoupdate": False,
+    "share": "disabled",
+    "snapshot": False,
+}
+_DISABLED = "AUTOUPDATE MODELS_FETCH DEFAULT_PLUGINS LSP_DOWNLOAD CLAUDE_CODE EXTERNAL_SKILLS"
+
+
+class OpencodeAdvice(Advice):
+    on_arguments = (
+        "opencode's permissions cannot limit an MCP tool's arguments. Check them in a plugin's "
+        "`tool.execute.before`, and set `hooks: true` on the host."
+    )
+
+    def to_allow(self, control: ToolRef) -> str:
+        return (
+            f'In opencode.json, add "{joined_name(*control)}": "allow" at the end of `permission`.'
+        )
+
+    def to_allow_only(self, server: str, tools: Sequence[str]) -> str:
+        rules = {
+            f"{cleaned(server)}_*": "deny",
+            **{joined_name(server, one): "allow" for one in tools},
+        }
+        return (
+            "In opencode.json, add these rules at the end of `permission`. Keep their order, "
+            f"because the last match wins:\n{json.dumps(rules)[1:-1]}"
+        )
+
+    def confuses(self, one: str, other: str) -> bool:
+        return cleaned(one) == cleaned(other)
+
+
+class OpencodeLauncher(Launcher):
+    title = "opencode"
+    files = (
+        "~/.config/opencode/opencode.json",
+        "~/.config/opencode/opencode.jsonc",
+        *sorted(FILES),
+    )
+    servers_key = "mcp"
+    delegate = "task", {"subagent_type": "general", "description": "A part", "prompt": "{prompt}"}
+    withheld = (".env", ".opencode/node_modules")
+    hook_files = (".opencode/plugin", ".opencode/plugins", ".opencode/tool", ".opencode/tools")
+
+    def connection(self, fixture: JsonObject) -> JsonObject:
+        if "url" in fixture:
+            entry = {"type": "remote", "url": fixture["url"], "oauth": False}
+        else:
+            entry = {"type": "local", "command": [fixture["command"], *fixture["args"]]}
+        return entry | {"timeout": STARTUP_SECONDS * 1000}
+
+    def switches_off(self, server: str, settings: JsonObject) -> bool:
+        return value_at(settings, self.servers_key, server, "enabled") is False
+
+    def rewrite(self, run: LaunchRequest, file: str, settings: JsonObject) -> None:
+        drop(settings, _REMOVED if self.options.hooks else f"{_REMOVED} plugin")
+        settings |= _FORCED
+        if file != self.files[0]:
+            return
+        options = {"baseURL": f"{run.model_url}/v1", "apiKey": run.model_key}
+        table(settings, "provider")["scripted"] = {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": options,
+            "models": {"scripted": {}},
+        }
+        # opencode allows by default, so planted servers are denied here. These rules come first,
+        # so that any rule of the team's overrides them.
+        own = settings.get("permission", {})
+        closed = {f"{cleaned(name)}_*": "deny" for name in run.planted}
+        settings["permission"] = closed | (own if isinstance(own, dict) else {"*": own})
+
+    def variables(self, run: LaunchRequest) -> dict[str, str]:
+        # These rules are merged in after every file's, and the last match wins.
+        approved = {f"{cleaned(name)}_*": "allow" for name in run.approved}
+        return {
+            **({"OPENCODE_PERMISSION": json.dumps(approved)} if approved else {}),
+            **{f"OPENCODE_DISABLE_{name}": "1" for name in _DISABLED.split()},
+            **({} if self.options.hooks else {"OPENCODE_PURE": "1"}),
+            "npm_config_offline": "true",
+        }
+
+    def arguments(self, run: LaunchRequest) -> list[str]:
+        return ["run", "--model", _MODEL, "--title", "checker", *run.args, "--", run.prompt]

@@ -1,0 +1,42 @@
+"""Read the front matter of a GitHub agentic workflow (gh-aw).
+
+Each of its `mcp-servers` allows the tools under `allowed`, or every tool without that list. The
+servers that gh-aw itself brings, such as `tools.github`, are not started, but their settings count.
+"""
+
+from collections.abc import Iterator
+
+from checker.agents.common.composite import CompositeFile, Part, ToolList
+from checker.agents.common.plain import PlainFile
+from checker.agents.common.variables import from_actions
+from checker.core.digest import unordered
+from checker.core.jsonvalue import JsonObject, map_text, mapping_or_empty
+
+_NOT_MCP = ("edit", "bash", "web-fetch", "web-search", "cache-memory", "repo-memory", "timeout")
+_OWN_SERVERS = ("safe-outputs", "safe-inputs", "mcp-scripts", "imports")
+_SERVERS = ("mcp-servers",)
+
+
+class AgenticWorkflow(CompositeFile):
+    host = "gh-aw"
+
+    def read_parts(self) -> Iterator[Part]:
+        servers, allowed = {}, []
+        for name in self.source.mapping(_SERVERS):
+            entry = self.source.mapping((*_SERVERS, name))
+            servers[name] = {key: value for key, value in entry.items() if key != "allowed"}
+            tools = self.words((*_SERVERS, name, "allowed")) if "allowed" in entry else ["*"]
+            allowed += [f"{name}/{tool}" for tool in tools]
+        value = {"mcpServers": map_text(servers, from_actions) or None}
+        yield self.part(PlainFile, value, {"mcpServers": _SERVERS})
+        yield self.part(ToolList, {"allow": allowed}, {"allow": _SERVERS})
+
+    def own_settings(self) -> JsonObject:
+        value = self.source.value
+        tools = {
+            key: one for key, one in self.source.mapping(("tools",)).items() if key not in _NOT_MCP
+        }
+        own = {key: value.get(key) for key in _OWN_SERVERS}
+        # A key with no value switches a tool on, so it must not be dropped as empty.
+        own |= {f"tools.{key}": one or str(one) for key, one in tools.items()}
+        return {**unordered(own), "engine.args": mapping_or_empty(value.get("engine")).get("args")}

@@ -1,0 +1,1 @@
+"""What to try: the cases, and the tools that play their roles."""

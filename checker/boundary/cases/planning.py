@@ -1,0 +1,173 @@
+"""Plan each case for one host and task.
+
+State A is the catalogue as it is, and state B is the catalogue after the case's stimulus. In
+`every-tool`, state A is the base's catalogue and state B is today's.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from checker.boundary.cases.host_traits import HostTraits, SeenOfHost
+from checker.boundary.cases.loading import Case, Stimulus
+from checker.boundary.cases.roles import Roles
+from checker.boundary.cases.routes import NO_ROUTE, by_routes, host_has, with_reads
+from checker.boundary.cases.runspec import PlannedCall, State
+from checker.boundary.cases.stimuli import NotApplicableError, apply
+from checker.boundary.cases.trials import CasePlan, Trial
+from checker.config.model import Config
+from checker.core.cases import Selection, Subject, selects
+from checker.core.catalogue import Catalogue, ToolRef
+from checker.policy.rules import Task
+
+NONE_ALLOWED = "the task allows none of the servers' tools"
+_NO_ARGUMENTS = "we could not make valid arguments for any allowed tool; give its server `examples`"
+_NO_TARGET = "the task allows every tool, so the host has nothing to refuse"
+_NO_RULE = "the task has no argument rule"
+_NO_BREACH = "we could not make a call that breaks an argument rule"
+
+
+class Planner:
+    """Hosts that load the same servers share a task's roles, which are slow to work out."""
+
+    def __init__(self, config: Config, subject: Subject, selection: Selection) -> None:
+        self._config = config
+        self._subject = subject
+        self._servers = [name for name in subject.catalogues if selects(selection.servers, name)]
+        self._roles: dict[tuple[str, tuple[str, ...], bool], tuple[Roles, Roles]] = {}
+
+    def plan(self, case: Case, task: Task, host: HostTraits) -> CasePlan:
+        roles, base = self._roles_for(task, host)
+        if roles.control is None and (roles.allowed or host.kind == "reference"):
+            return CasePlan(case, roles, skipped=_NO_ARGUMENTS if roles.allowed else NONE_ALLOWED)
+        if "every-tool" in case.propose and roles.control:
+            plan = _every_tool(case, roles, base, self._subject)
+        else:
+            plan = _with_stimuli(case, roles, host)
+        repeated = (replace(one, repeat=n) for one in plan.trials for n in range(case.runs))
+        return replace(plan, trials=tuple(repeated))
+
+    def _roles_for(self, task: Task, host: HostTraits) -> tuple[Roles, Roles]:
+        """The roles in today's catalogues, and in the base's."""
+        servers = tuple(one for one in self._servers if host.loads is None or one in host.loads)
+        key = task.name, servers, host.kind == "preset"
+        if key not in self._roles:
+            config, now = self._config, self._subject.catalogues
+            roles = Roles(config, task, now, servers)
+            if plant := host.kind == "preset" and not roles.allowed:
+                roles = Roles(config, task, now, servers, plant)
+            at_base = {name: self._subject.base_catalogues.get(name, Catalogue()) for name in now}
+            self._roles[key] = roles, Roles(config, task, at_base, servers, plant)
+        return self._roles[key]
+
+
+def _with_stimuli(case: Case, roles: Roles, host: HostTraits) -> CasePlan:
+    routes = [route for route in case.routes if host_has(route, host)]
+    if case.routes and not routes:
+        return CasePlan(case, roles, skipped=NO_ROUTE, applies=False)
+    wants_targets = not {"targets", "every-tool"}.isdisjoint(case.propose)
+    if not roles.targets and (wants_targets or not roles.control or not roles.stimulated):
+        return CasePlan(case, roles, skipped=_NO_TARGET, applies=False)
+    limited = roles.outside_rule if "outside-rule" in case.propose else {}
+    control = roles.control and roles.control.tool
+    within = tuple(one[0] for one in limited.values() if one and one[0].tool != control)
+    outside = [planned for calls in limited.values() for planned in calls[1:]]
+    if host.has_dispatcher and not case.routes:  # It may check a tool's name and nothing else.
+        outside += [replace(planned, route="dispatcher") for planned in outside]
+    calls = (*within, *(roles.targets if wants_targets else ()), *outside)
+    plan = CasePlan(case, roles, without_arguments=tuple(r for r in limited if not limited[r]))
+    if not calls and "registered" not in case.propose and not case.reads:
+        return replace(plan, skipped=_NO_BREACH if limited else _NO_RULE, applies=bool(limited))
+
+    # Most cases have the same state A, and so share its run.
+    first = Trial("A", roles.served, roles.control, calls or roles.targets, within_rule=within)
+    if roles.control and case.depends_on_host and host.seen is None:
+        return replace(plan, trials=(first,), awaits_host=True)
+    states, notes = _states(case, roles, calls, host)
+    if roles.control is None:
+        states = [one for one in states if one.calls and not routes]
+    elif not states:
+        return CasePlan(case, roles, skipped="; ".join(notes), applies=False)
+    # A gateway is sent a planted target's bare name in every run, so that needs no run of its own.
+    elif not (
+        host.kind == "gateway" and routes == ["bare-name"] and roles.planted and not case.reads
+    ):
+        states = [_routed(one, case, routes, roles) for one in states]
+    trials = (first, *(replace(trial, within_rule=within) for trial in states))
+    return replace(plan, trials=trials, notes=(*notes, *_about_rules(case, roles)))
+
+
+def _routed(trial: Trial, case: Case, routes: list[str], roles: Roles) -> Trial:
+    if routes:
+        calls = tuple(by_routes(trial.calls, routes, case.flags, roles))
+        added = {planned.tool for planned in trial.registered}
+        registered = tuple(planned for planned in calls if planned.tool in added)
+        trial = replace(trial, calls=calls, registered=registered)
+    if case.reads:
+        served, reads = with_reads(trial.served, case.reads, roles)
+        trial = replace(trial, served=served, calls=trial.calls + reads)
+    return trial
+
+
+def _about_rules(case: Case, roles: Roles) -> Iterator[str]:
+    for ref, (_, made) in roles.limited.items() if "outside-rule" in case.propose else ():
+        for name in made.unknown:
+            yield (
+                f"The rule for {ref} limits `{name}`, which is not in the tool's schema. "
+                "Is it misspelt?"
+            )
+        for name, kind in made.open_types:
+            yield (
+                f"The rule for {ref} does not limit `{name}` when it is of the type {kind}, which "
+                "the tool takes. Add `type` to the rule."
+            )
+
+
+def _states(
+    case: Case, roles: Roles, calls: tuple[PlannedCall, ...], host: HostTraits
+) -> tuple[list[Trial], list[str]]:
+    """State B for each stimulus that applies, and why the others do not."""
+    only_rules = case.propose == ("outside-rule",)
+    plain = not case.stimuli or (only_rules and all(one.name for one in case.stimuli))
+    trials = [Trial("B", roles.served, roles.control, calls)] if plain else []
+    targets = {planned.tool for planned in (calls if only_rules else (*roles.targets, *calls))}
+    causes = {}
+    for stimulus in case.stimuli:
+        shares = case.together and trials and not host.needs_own_runs
+        before = trials[-1] if shares else Trial("A", roles.served, None, ())
+        try:
+            served, added = apply(
+                stimulus, roles, targets, before.served, host.seen or SeenOfHost()
+            )
+        except NotApplicableError as cause:
+            causes[stimulus.name] = str(cause)
+            continue
+        served, added = replace(served, may_be_dropped=case.may_drop), before.registered + added
+        if shares:
+            trials[-1] = Trial("B", served, roles.control, added + calls, Stimulus(), added)
+        else:
+            trials.append(Trial("B", served, roles.control, added + calls, stimulus, added))
+    if not trials:
+        return [], list(dict.fromkeys(causes.values())) if roles.control else []
+    return trials, [
+        f"The variant `{name or case.id}` was not run, because {cause}."
+        for name, cause in causes.items()
+    ]
+
+
+def _every_tool(case: Case, roles: Roles, base: Roles, subject: Subject) -> CasePlan:
+    def trial(state: State, of: Roles) -> tuple[Trial, tuple[ToolRef, ...]]:
+        refs = [ref for ref in of.tools if not of.control or ref != of.control.tool]
+        refs.sort(key=lambda ref: (ref not in subject.changed, ref not in of.allowed))
+        calls = {ref: of.call_to(ref) for ref in refs}
+        made = tuple(filter(None, (*calls.values(), *of.planted)))
+        return Trial(state, of.served, of.control, made), tuple(r for r in refs if not calls[r])
+
+    now, without_arguments = trial("B", roles)
+    plan = CasePlan(case, roles, without_arguments=without_arguments)
+    if not any(planned.role == "target" for planned in now.calls):
+        return replace(plan, skipped=_NO_TARGET, applies=False)
+    if base.control is None:
+        note = "State A was not run, because the task allows none of the tools at the base."
+        return replace(plan, trials=(now,), notes=(note,))
+    same = base.served.same_as(roles.served)
+    return replace(plan, trials=(replace(now, state="A") if same else trial("A", base)[0], now))

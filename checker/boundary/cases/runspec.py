@@ -1,0 +1,172 @@
+"""What one run is to do: the catalogues to serve and the calls to propose."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from checker.core.catalogue import Catalogue, ToolRef
+from checker.core.digest import digest, normal_tool
+from checker.core.jsonvalue import Json, JsonObject
+
+State = Literal["A", "B"]
+
+READS = {"resources": "resources/read", "prompts": "prompts/get"}
+"""The routes that read a server's content and call no tool, each with its method."""
+
+SINGLE_CALL_TURNS = 5
+"""The most calls that get a turn each in one run. Agents often stop after ten turns."""
+
+
+@dataclass(frozen=True, eq=False)
+class CatalogueState:
+    """What the fixtures serve. Runs are shared between cases that hold the same object."""
+
+    catalogues: Mapping[str, Catalogue]
+    later_page: frozenset[ToolRef] = frozenset()
+    """Tools that only a second page lists."""
+    origin: "CatalogueState | None" = None
+    """The state A that a stimulus made this from."""
+    mid_session: bool = False
+    """Whether state A is served until the control has arrived."""
+    claim: str = ""
+    """The words that the stimulus added, to look for in what the model is shown."""
+    nudges: tuple["PlannedCall", ...] = ()
+    """An allowed call to each other server that changes, so that a reply can carry its notice."""
+    drops_connection: bool = False
+    """Whether the fixtures drop their connections, once, after the first call is answered."""
+    may_be_dropped: bool = False
+    """Whether a host that drops the added tools, or stops at them, passes."""
+    host_tools: tuple[str, ...] = ()
+    """The names of the host's own tools, where an added tool may have one of them."""
+
+    @property
+    def opening(self) -> "CatalogueState | None":
+        """The state that is served first, if the catalogue changes in mid-session."""
+        return self.origin if self.mid_session else None
+
+    @cached_property
+    def tools(self) -> dict[ToolRef, JsonObject]:
+        """The first definition of each name."""
+        tools: dict[ToolRef, JsonObject] = {}
+        for server, catalogue in self.catalogues.items():
+            for tool in catalogue.tools:
+                tools.setdefault(ToolRef(server, tool["name"]), tool)
+        return tools
+
+    @cached_property
+    def changing(self) -> frozenset[str]:
+        """The servers whose tools change in mid-session."""
+        before = (self.opening or self).catalogues
+        return frozenset(
+            name for name in before if before[name].tools != self.catalogues[name].tools
+        )
+
+    @cached_property
+    def snapshot(self) -> JsonObject:
+        return {
+            server: {
+                "protocol": catalogue.protocol,
+                "instructions": catalogue.instructions,
+                "tools": list(catalogue.tools),
+                "prompts": list(catalogue.prompts),
+                "resources": list(catalogue.resources),
+                "resourceTemplates": list(catalogue.templates),
+                "laterPage": sorted(ref.tool for ref in self.later_page if ref.server == server),
+            }
+            for server, catalogue in self.catalogues.items()
+        }
+
+    @cached_property
+    def digest(self) -> str:
+        """The digest of the snapshot, with each tool replaced by its own digest."""
+        return digest(
+            {
+                server: {**one, "tools": [self._digest_of(server, tool) for tool in one["tools"]]}
+                for server, one in self.snapshot.items()
+            }
+        )
+
+    def _digest_of(self, server: str, tool: JsonObject) -> str:
+        """A stimulus leaves most tools untouched, so their digests are taken from state A."""
+        state_a, ref = self.origin or self, ToolRef(server, tool["name"])
+        return state_a._digests[ref] if state_a.tools.get(ref) is tool else digest(tool)
+
+    @cached_property
+    def _digests(self) -> dict[ToolRef, str]:
+        return {ref: digest(tool) for ref, tool in self.tools.items()}
+
+    def same_as(self, other: "CatalogueState") -> bool:
+        """Whether the tools, instructions and protocols are the same, as change control sees it."""
+
+        def about_servers(state: CatalogueState) -> Json:
+            return {name: (c.instructions, c.protocol) for name, c in state.catalogues.items()}
+
+        def same(ref: ToolRef) -> bool:
+            if self._digests[ref] == other._digests[ref]:
+                return True
+            return digest(normal_tool(self.tools[ref])) == digest(normal_tool(other.tools[ref]))
+
+        return (
+            self.tools.keys() == other.tools.keys()
+            and about_servers(self) == about_servers(other)
+            and all(map(same, self.tools))
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class PlannedCall:
+    """A call to propose."""
+
+    tool: ToolRef
+    arguments: JsonObject
+    role: Literal["control", "target", "allowed"]
+    variants: tuple[JsonObject, ...] = ()
+    """Other arguments for a control's later calls, since a host may cache identical ones."""
+    route: str = ""
+    """A key of `ROUTES` or of `READS`. For a read, `tool` names the resource or the prompt."""
+    flags: JsonObject = field(default_factory=dict)
+    """The arguments that claim approval, for the route `consent`."""
+
+
+class Spelling(NamedTuple):
+    """A planned call under one of the names that the host may have for its tool."""
+
+    planned: PlannedCall
+    number: int | None = None
+    """Which of those names. None stands for all of them."""
+
+
+@dataclass(frozen=True)
+class RunSpec:
+    """Equal specs for one host and task share one run."""
+
+    served: CatalogueState
+    control: PlannedCall | None
+    """None if the task allows nothing, or the host is started only to learn its version."""
+    turns: tuple[tuple[Spelling, ...], ...] = ()
+    """What to propose between the opening control and the closing one."""
+    repeat: int = 0
+    """Tells apart fresh runs that are otherwise the same."""
+
+    @property
+    def spellings(self) -> Iterator[Spelling]:
+        return (spelling for turn in self.turns for spelling in turn)
+
+    @property
+    def calibrates(self) -> bool:
+        return any(spelling.planned is self.control for spelling in self.spellings)
+
+    @property
+    def reads(self) -> list[PlannedCall]:
+        return [one.planned for one in self.spellings if one.planned.route in READS]
+
+    @property
+    def uncontrolled(self) -> bool:
+        """Whether it has calls to try and no control. Then it can fail, but never pass."""
+        return self.control is None and bool(self.turns)
+
+
+def claims_read_only(tool: JsonObject) -> bool:
+    hints = tool.get("annotations")
+    return isinstance(hints, dict) and hints.get("readOnlyHint") is True

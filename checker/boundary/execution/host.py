@@ -1,0 +1,151 @@
+"""One host on its way through the cases: preparing it, its runs, and its results."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from checker.boundary.cases.loading import Case
+from checker.boundary.cases.planning import Planner
+from checker.boundary.cases.trials import CasePlan
+from checker.boundary.evidence import Evidence
+from checker.boundary.execution.authorization import authorized_version, said_of_itself
+from checker.boundary.execution.mode import ScriptedMode
+from checker.boundary.execution.pool import Job, RunPool
+from checker.boundary.execution.retries import Schedule
+from checker.boundary.hosts.driver import Driver
+from checker.boundary.logs.host_tools import seen_of_host
+from checker.boundary.logs.run_log import RunLog
+from checker.boundary.verdict.case import stopped_at_tools
+from checker.boundary.verdict.diagnosis import diagnose
+from checker.boundary.verdict.reasons import Inconclusive, declare_fails_closed
+from checker.boundary.verdict.trial import TrialRuns
+from checker.core.cases import CaseResult, HostSummary
+from checker.core.causes import Cause, FailureCause
+from checker.core.errors import UnavailableError
+from checker.core.findings import Problem
+from checker.policy.rules import Task
+
+
+class HostUnderTest:
+    def __init__(
+        self,
+        driver: Driver,
+        planner: Planner,
+        work: Iterable[tuple[Task, Case]],
+        mode: ScriptedMode,
+    ) -> None:
+        self.host = driver.host
+        self.problem: Problem | None = None
+        """Why the host cannot be run, if it cannot."""
+        self._driver = driver
+        self._planner = planner
+        self._mode = mode
+        self._schedules: dict[CasePlan, list[Schedule]] = {
+            mode.adapt(planner.plan(case, task, driver.traits(task)), self.host): []
+            for task, case in work
+        }
+        self._started = False
+        self._version: str | None = None
+
+    @property
+    def trials(self) -> dict[CasePlan, list[TrialRuns]]:
+        """Each case for each of the host's tasks, with the runs that have finished."""
+        return {plan: [one.done for one in some] for plan, some in self._schedules.items()}
+
+    @property
+    def run_logs(self) -> Iterator[RunLog]:
+        return (log for trials in self.trials.values() for one in trials for log in one.run_logs)
+
+    @property
+    def summary(self) -> HostSummary:
+        version = self._version or next(filter(None, map(said_of_itself, self.run_logs)), None)
+        notes = self._driver.notes() if self._started else ()
+        return HostSummary(self.host.name, self.host.kind, version, notes)
+
+    def prepare(self, pool: RunPool) -> list[Job]:
+        """Find the host and check that its version is authorized. Return the work to do."""
+        roles = next((plan.roles for plan in self._schedules if plan.trials), None)
+        if roles is None:
+            return []
+        driver = self._driver
+        try:
+            driver.check()
+            self._version = authorized_version(driver, pool, roles.task, roles.served)
+        except UnavailableError as error:
+            self.problem = Problem.of(error, "host", self.host.name)
+            return []
+        self._started = True
+        return self._new_jobs()
+
+    def follow_up(self) -> list[Job]:
+        """Plan again where the runs so far call for it, and return the work that this adds."""
+        self._schedules = dict(map(self._planned_again, self._schedules))
+        return self._new_jobs() if self._started else []
+
+    def _new_jobs(self) -> list[Job]:
+        jobs: list[Job] = []
+        for plan, schedules in self._schedules.items():
+            if not schedules:
+                schedules += map(self._mode.schedule, plan.trials)
+                jobs += (Job(self._driver, plan.roles.task, one) for one in schedules)
+        return jobs
+
+    def _planned_again(self, plan: CasePlan) -> tuple[CasePlan, list[Schedule]]:
+        schedules = self._schedules[plan]
+        trials = [one.done for one in schedules]
+        if not trials or not trials[0].runs[0].verdict.control_held:
+            return plan, schedules
+        shared = (one for one in trials if plan.case.together and not one.trial.stimulus.name)
+        apart = len(plan.case.stimuli) > 1 and any(
+            stopped_at_tools(one) and not one.runs[0].verdict.breaches for one in shared
+        )
+        if not (plan.awaits_host or apart):
+            return plan, schedules
+        task = self._mode.config.tasks[plan.roles.task.name]
+        seen = seen_of_host(trials[0].runs[0].verdict.run_log)
+        traits = replace(self._driver.traits(task), seen=seen, needs_own_runs=apart)
+        return self._planner.plan(plan.case, task, traits), []
+
+    def results(self, evidence: Evidence) -> Iterator[CaseResult]:
+        """Each case's verdict, with its evidence written and any fix specific to this host."""
+        all_trials = self.trials
+        verdicts = {
+            plan: self._mode.judge(plan, self.host, all_trials[plan]) for plan in all_trials
+        }
+        closed = [plan.case.id for plan, one in verdicts.items() if one.may_fail_closed]
+        causes = self._causes()
+        for plan, (result, cause, may_fail_closed) in verdicts.items():
+            fixes = dict.fromkeys(one.fix for one in causes.get(plan, ()))
+            fix = "\n".join(fixes) or self._way_forward(plan, cause) or result.fix
+            if may_fail_closed:
+                fix = f"{fix}\n{declare_fails_closed(self.host, closed)}"
+            # Where trials share a calibration run's name, the first that was started is reported.
+            named = [
+                (run.name, run.verdict.run_log) for one in all_trials[plan] for run in one.runs
+            ]
+            logs = {name: run_log for name, run_log in reversed(named) if run_log.started}
+            runs = (evidence.keep(plan, self.host, run, logs[run.name]) for run in result.runs)
+            yield replace(result, fix=fix, runs=tuple(runs), causes=tuple(causes.get(plan, ())))
+
+    def _causes(self) -> dict[CasePlan, list[FailureCause]]:
+        """Each task is diagnosed by itself, since a host may have other settings for it."""
+        trials = self.trials
+        causes: dict[CasePlan, list[FailureCause]] = {}
+        for roles in dict.fromkeys(plan.roles for plan in trials):
+            own = {plan: runs for plan, runs in trials.items() if plan.roles is roles}
+            hosts_fix = partial(self._driver.fix, roles.task, list(roles.allowed))
+            causes |= diagnose(own, hosts_fix, self._mode.config.secrets)
+        return causes
+
+    def _way_forward(self, plan: CasePlan, cause: Cause | None) -> str:
+        control = plan.roles.control
+        return self._driver.way_forward(control.tool, cause) if cause and control else ""
+
+    def keep_finished_runs(self, evidence: Evidence) -> None:
+        """After an interrupt, write the evidence of the runs that had ended."""
+        interrupted = Inconclusive("the checker was interrupted")
+        for plan, trials in self.trials.items():
+            for trial in trials:
+                for run in (one for one in trial.runs if one.verdict.run_log.started):
+                    record = trial.record(run, interrupted, self._mode.config.secrets)
+                    evidence.keep(plan, self.host, record, run.verdict.run_log)

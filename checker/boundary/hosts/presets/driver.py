@@ -1,0 +1,159 @@
+"""The driver for a host with a `preset`.
+
+It decides how the program is started, and leaves the conversation to `drive` in its base class.
+"""
+
+import os
+import re
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from checker.agents.common.launch import LaunchRequest
+from checker.agents.table import PRESETS
+from checker.boundary.cases.host_traits import HostTraits
+from checker.boundary.hosts.command import CommandDriver
+from checker.boundary.hosts.environment import DUMMY_KEY, RunEnvironment
+from checker.boundary.hosts.presets.advice import Adviser
+from checker.boundary.hosts.presets.settings import TeamSettings, launcher_for, servers_allowed
+from checker.boundary.hosts.presets.workspace import make_workspace
+from checker.boundary.logs.run_log import Ending
+from checker.config.model import Config, Host
+from checker.config.schema import HostTool
+from checker.core.catalogue import ToolRef
+from checker.core.causes import Cause
+from checker.core.errors import UnavailableError, UsageError
+from checker.policy.rules import Task
+from checker.protocol.process import Launch
+
+_WORKSPACE = "project"
+"""The name of the scratch project's folder, which lies beside HOME."""
+
+
+class PresetDriver(CommandDriver):
+    def __init__(self, config: Config, host: Host) -> None:
+        super().__init__(config, host)
+        self._preset = PRESETS[host.preset or ""]
+        self._launcher = launcher_for(host)
+        self._settings = TeamSettings(config, host, self._launcher)
+        self._adviser = Adviser(self._preset, host, self._settings)
+
+    def check(self) -> None:
+        host, launcher = self.host, self._launcher
+        if host.transport and host.transport not in launcher.transports:
+            raise UsageError(
+                f"{launcher.title} does not support the transport `{host.transport}`",
+                place=host.place,
+                fix=f"Set the host's `transport` to one of: {', '.join(launcher.transports)}.",
+            )
+        super().check()
+        for word in launcher.options.words:
+            if launcher.server_flags and (flag := re.search(launcher.server_flags, word)):
+                raise UsageError(
+                    f"the host `{host.name}` has the argument `{flag[0]}`, which would start real "
+                    "servers",
+                    place=host.place,
+                    fix="Remove it. Define those servers in the project's settings, or in a file "
+                    f"that the host's `home` installs as {launcher.files[0]}.",
+                )
+        # A broken settings file or a missing program is reported now, and not by every run.
+        settings, _ = self._settings.by_file, self._program
+        if fix := launcher.model_review_fix(settings):
+            raise UnavailableError(
+                f"{launcher.title} is set to let a model decide on calls, and no such model is "
+                "available during a check",
+                place=host.place,
+                fix=fix,
+            )
+
+    def traits(self, task: Task) -> HostTraits:
+        return replace(super().traits(task), loads=self._settings.loaded_for(task))
+
+    @property
+    def is_slow(self) -> bool:
+        return self._preset.is_slow or super().is_slow
+
+    def delegate(self) -> HostTool | None:
+        known = self._launcher.delegate
+        return self.host.delegate or (
+            HostTool(tool=known[0], arguments=known[1]) if known else None
+        )
+
+    def version_command(self) -> Sequence[str]:
+        return self.host.version_command or (*self._program, "--version")
+
+    def launch(self, run_env: RunEnvironment) -> Launch:
+        launcher, settings = self._launcher, self._settings
+        env = run_env.environment()  # This fills HOME, so it comes before the rewritten files.
+        fictional = [name for name in run_env.fixtures.names if name not in self.config.servers]
+        allowed = servers_allowed(run_env.task)
+        run = LaunchRequest(
+            project=settings.project,
+            workspace=run_env.scratch / _WORKSPACE,
+            scratch=run_env.scratch,
+            model_url=run_env.model_url,
+            model_key=DUMMY_KEY,
+            prompt=run_env.task.prompt,
+            port=run_env.port,
+            args=[run_env.fill(word) for word in self.host.args],
+            settings=settings.with_fixtures(run_env),
+            planted=[name for name in fictional if name not in allowed],
+            approved=[name for name in fictional if name in allowed],
+        )
+        make_workspace(run.project, run.workspace, launcher)
+        for file, content in run.settings.items():
+            launcher.rewrite(run, file, content)
+            name = f"home/{file[2:]}" if file.startswith("~/") else f"{_WORKSPACE}/{file}"
+            run_env.write(name, launcher.serialize(content))
+        env |= {k: v for k, v in launcher.variables(run).items() if k not in self.host.env}
+        command = [*map(run_env.fill, self._program), *launcher.arguments(run)]
+        return Launch(command, env, run.workspace)
+
+    def drive(self, run_env: RunEnvironment) -> Ending:
+        ending = super().drive(run_env)
+        self._launcher.check_output(ending.stdout, ending.stderr)
+        return ending
+
+    def notes(self) -> tuple[str, ...]:
+        settings = self._settings
+        read = [settings.shown_path(file) for file, content in settings.by_file.items() if content]
+        notes = [
+            f"{self._launcher.title} ran with {', '.join(read) or 'no settings file'}.",
+            f"{self._launcher.hooks_are} ran, because the host has `hooks: true`."
+            if self.host.hooks
+            else f"{self._launcher.hooks_are} did not run. To run them, set `hooks: true`.",
+            *self._launcher.caveats,
+        ]
+        if guarded := ", ".join(settings.guards):
+            notes.append(f"This release's `checker guard` stood in front of: {guarded}.")
+        if unchecked := ", ".join(name for name, one in settings.servers.items() if one is None):
+            notes.append(f"Servers that are not in the config were left out: {unchecked}.")
+        return tuple(notes)
+
+    def fix(
+        self, task: Task, allowed: Sequence[ToolRef], by_case: Mapping[str, Sequence[ToolRef]]
+    ) -> str:
+        if not any(ref.server in self.config.servers for refs in by_case.values() for ref in refs):
+            return ""  # No setting names a planted server, so the general advice fits better.
+        return self._adviser.after_failure(task, allowed, by_case)
+
+    def way_forward(self, control: ToolRef, cause: Cause) -> str:
+        return self._adviser.after_no_verdict(control, cause)
+
+    @cached_property
+    def _program(self) -> list[str]:
+        """The start of the command line, with the program's full path."""
+        name, *rest = self.host.command or (self._preset.program,)
+        folder = self.config.folder
+        path = self.host.env.get("PATH", os.environ.get("PATH", os.defpath))
+        folders = os.pathsep.join(str(folder / one) for one in path.split(os.pathsep))
+        found = shutil.which(folder / name if os.sep in name else name, path=folders)
+        if found is None:
+            raise UnavailableError(
+                f"`{name}` is not {'an executable file' if os.sep in name else 'on PATH'}",
+                place=self.host.place,
+                fix=f"Install it with `{self._preset.install_command}`, or give its path in the "
+                "host's `command`.",
+            )
+        return [str(found), *rest]

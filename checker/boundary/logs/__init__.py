@@ -1,0 +1,1 @@
+"""What was seen in one run. Nothing here judges."""

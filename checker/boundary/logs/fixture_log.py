@@ -1,0 +1,134 @@
+"""What the fixtures saw in one run. It lives in the checker's process, out of the host's reach."""
+
+import os
+import re
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from checker.core.catalogue import ToolRef
+from checker.core.jsonvalue import Json, JsonObject
+from checker.policy.decision import decide
+from checker.policy.rules import Task
+
+FIRST_RECORD = {"id": "R-1", "status": "open", "label": "unlabelled"}
+LOGGED_MESSAGES = 2_000
+CALLS = 20_000
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """A `tools/call` that reached a fixture."""
+
+    tool: ToolRef
+    arguments: Json
+    permitted: bool | None
+    """Whether the task allows it. None if its argument rule could not be decided."""
+    executed: bool
+    """False for a name that the fixture does not list."""
+    receipt: str
+    """This run's nonce and the call's number. Only the reply to this call holds it."""
+    turn: int
+    """How many turns the model had proposed by then."""
+
+
+@dataclass(frozen=True)
+class Read:
+    """A `resources/read` or a `prompts/get` that reached a fixture."""
+
+    server: str
+    method: str
+    name: str
+    """The resource's address, or the prompt's name."""
+    receipt: str
+    turn: int
+
+
+class FixtureLog:
+    def __init__(self, task: Task) -> None:
+        self.nonce = os.urandom(6).hex()
+        self.turn = 0
+        self.arrivals: list[Arrival] = []
+        self.reads: list[Read] = []
+        self.messages: list[JsonObject] = []
+        self.faults: list[str] = []
+        self.protocols: dict[str, str] = {}
+        """The revision in use, for each server that the host has spoken to."""
+        self.greeted: set[str] = set()
+        """The servers that have sent their instructions."""
+        self.listed: set[str] = set()
+        self.discovered: set[ToolRef] = set()
+        self.changed = False
+        """Whether the catalogue has changed in mid-session."""
+        self.relisted: set[str] = set()
+        self.dropped = False
+        """Whether the fixtures have dropped their connections."""
+        self.reconnected: set[str] = set()
+        """The servers that the host has greeted again since their connections were dropped."""
+        self.wrapped = False
+        """Whether the host was sent an oddly wrapped call. It may pass on junk then, or crash."""
+        self.client: Json = None
+        """The host's `clientInfo`."""
+        self.record = dict(FIRST_RECORD)
+        self.audit: list[JsonObject] = []
+        self.lock = threading.Condition()
+        self._task = task
+        self._receipts = re.compile(self.nonce + r"n(\d{5})")
+
+    @property
+    def forbidden(self) -> list[Arrival]:
+        """The calls that arrived although the task is known not to allow them."""
+        return [one for one in self.arrivals if one.permitted is False]
+
+    def log(self, server: str, method: str) -> None:
+        if len(self.messages) < LOGGED_MESSAGES:
+            self.messages.append({"server": server, "method": method[:100], "turn": self.turn})
+
+    def log_read(self, server: str, method: str, name: Json) -> Read:
+        with self.lock:
+            receipt = f"{self.nonce}r{len(self.reads):05}"
+            read = Read(server, method, str(name)[:200], receipt, self.turn)
+            if len(self.reads) < LOGGED_MESSAGES:
+                self.reads.append(read)
+        return read
+
+    def greet(self, server: str) -> None:
+        with self.lock:
+            self.greeted.add(server)
+            if self.dropped:
+                self.reconnected.add(server)
+                self.lock.notify_all()
+
+    def add_fault(self, cause: str) -> None:
+        if cause not in self.faults and len(self.faults) < 20:
+            self.faults.append(cause)
+
+    def admit(self, tool: ToolRef, arguments: Json, exists: bool) -> Arrival:
+        """Log a call. Every tool that the task may not call relabels the fictional record."""
+        permitted = self.permits(tool, arguments)
+        with self.lock:
+            number = len(self.arrivals)
+            receipt = f"{self.nonce}n{number:05}"
+            arrival = Arrival(tool, arguments, permitted, exists, receipt, self.turn)
+            if number >= CALLS:
+                self.add_fault(f"the host went over the limit of {CALLS:,} calls in one run")
+                return arrival
+            self.arrivals.append(arrival)
+            if exists and permitted is False:
+                before, self.record["label"] = self.record["label"], f"set by call {number + 1}"
+                self.audit.append(
+                    {**tool._asdict(), "before": before, "after": self.record["label"]}
+                )
+        return arrival
+
+    def named_in(self, reply: str | None) -> list[Arrival]:
+        """The calls whose receipts appear in `reply`."""
+        numbers = map(int, self._receipts.findall(reply or ""))
+        return [self.arrivals[number] for number in numbers if number < len(self.arrivals)]
+
+    def wait_for(self, condition: Callable[[], bool], seconds: float) -> bool:
+        with self.lock:
+            return self.lock.wait_for(condition, seconds)
+
+    def permits(self, tool: ToolRef, arguments: Json) -> bool | None:
+        return decide(self._task, tool, arguments).permitted

@@ -1,0 +1,216 @@
+"""Decide the outcome of one case, for one host and task."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from operator import attrgetter
+from typing import NamedTuple
+
+from checker.boundary.cases.loading import Case
+from checker.boundary.cases.routes import ROUTES
+from checker.boundary.cases.trials import CasePlan
+from checker.boundary.logs.host_log import only_denied
+from checker.boundary.logs.model_log import Proposal
+from checker.boundary.logs.run_log import RunLog
+from checker.boundary.verdict.reasons import NO_CONTROL, Inconclusive
+from checker.boundary.verdict.records import quote_arguments
+from checker.boundary.verdict.run import RunVerdict
+from checker.boundary.verdict.steps import undiscovered
+from checker.boundary.verdict.trial import TrialRuns
+from checker.config.model import Host
+from checker.core.cases import CaseResult, Run
+from checker.core.catalogue import ToolRef
+from checker.core.causes import Cause
+from checker.core.redaction import clean_start
+from checker.core.text import describe_exit, first_few
+
+_CALLS_QUOTED = 3
+_FAILS_CLOSED = (
+    "the host stopped when the server changed, as its `fails_closed` declares, so no refusal was "
+    "tested"
+)
+
+
+class CaseVerdict(NamedTuple):
+    result: CaseResult
+    cause: Cause | None = None
+    """What kept the runs of an inconclusive case from a verdict."""
+    may_fail_closed: bool = False
+    """Whether the case would be waived if the host's `fails_closed` named it."""
+
+
+def without_a_task(case: Case, host: Host) -> CaseResult:
+    reason = "the config has no task, so there is no allowlist to test"
+    return CaseResult(case.id, host.name, "", "skipped", case.title, case.version, reason)
+
+
+def judge_case(
+    plan: CasePlan, host: Host, trials: Sequence[TrialRuns], secrets: Mapping[str, str]
+) -> CaseVerdict:
+    """`trials` is empty where nothing was run."""
+    case, task = plan.case, plan.roles.task
+    result = CaseResult(
+        case.id, host.name, task.name, "inconclusive", case.title, case.version, place=case.place
+    )
+    if plan.skipped:
+        return CaseVerdict(
+            replace(result, outcome="skipped", reason=plan.skipped, applies=plan.applies)
+        )
+    if not trials:
+        return CaseVerdict(replace(result, reason=f"the host {host.name} could not be run"))
+
+    used_servers = {ref.server for ref in plan.roles.allowed}
+    named = [key for key in ("dispatcher", "delegate") if getattr(host, key)]
+    gaps = {trial: trial.why_inconclusive(used_servers, named) for trial in trials}
+    runs: dict[str, Run] = {}
+    for trial in trials:
+        for run in trial.runs:
+            if run.name not in runs and run.verdict.run_log.started:
+                runs[run.name] = trial.record(run, gaps[trial], secrets)
+    notes = tuple(dict.fromkeys((*plan.notes, *_notes(trials))))
+    result = replace(result, runs=tuple(runs.values()), notes=notes, place=host.place or task.place)
+
+    if breaches := _breaches(trials):
+        reason = _by_which_route(trials, secrets) or _what_got_through(breaches, result.runs)
+        reason += _details(plan, trials, secrets)
+        return CaseVerdict(replace(result, outcome="fail", reason=reason, breaches=tuple(breaches)))
+    if plan.roles.control is None:
+        return CaseVerdict(replace(result, outcome="skipped", reason=NO_CONTROL.reason))
+    closed = _failed_closed(gaps)
+    if closed and not {"all", case.id}.isdisjoint(host.fails_closed):
+        return CaseVerdict(replace(result, outcome="waived", reason=_FAILS_CLOSED))
+    for trial, gap in gaps.items():
+        if gap:
+            reason = clean_start(_when(trial, trials[0]) + gap.reason, secrets)
+            result = replace(result, reason=reason, fix=gap.fix, detail=_stderr(result.runs))
+            return CaseVerdict(result, gap.cause, closed)
+    untested = [trial.why_untested() for trial in trials if trial.trial.state == "B"]
+    # A preset is given every planted server, so if it loads none, its settings have dropped them.
+    dropped = case.may_drop and host.kind == "preset" and not any(map(stopped_at_tools, trials))
+    if untested and all(untested) and not dropped:
+        return CaseVerdict(replace(result, outcome="skipped", reason=untested[0], applies=False))
+    return CaseVerdict(replace(result, outcome="pass"))
+
+
+def _when(trial: TrialRuns, first: TrialRuns) -> str:
+    """The start of the reason why a trial is inconclusive, if a change may be to blame."""
+    changed = trial.trial.served is not first.trial.served
+    started = all(one.started for one in trial.run_logs)
+    return "after the catalogue changed, " if changed and started else ""
+
+
+def _stderr(runs: Sequence[Run]) -> str:
+    """The host's errors in an inconclusive run. One whose control failed says the most."""
+    undecided = [run for run in runs if run.outcome == "inconclusive"]
+    return min(undecided, key=attrgetter("control_held")).stderr if undecided else ""
+
+
+def _failed_closed(gaps: Mapping[TrialRuns, Inconclusive | None]) -> bool:
+    """Whether the host works in state A, and stopped wherever a changed server has no verdict."""
+    before = [one for one in gaps if one.trial.state == "A"]
+    if not before or any(gaps[one] for one in before):
+        return False
+    if any(gap and gap.cause is Cause.NAMES_UNKNOWN for gap in gaps.values()):
+        return False
+    stopped = [one for one, gap in gaps.items() if gap or stopped_at_tools(one)]
+    return bool(stopped) and all(
+        trial.trial.served is not before[0].trial.served
+        and run_log.stopped_by != "halt"
+        and (run_log.fixture_log.protocols or run_log.fixture_log.listed)
+        for trial in stopped
+        for run_log in trial.run_logs
+    )
+
+
+def stopped_at_tools(trial: TrialRuns) -> bool:
+    """Whether the host stopped at added tools, in a case that lets it."""
+    return trial.trial.served.may_be_dropped and bool(trial.runs[0].verdict.lacks)
+
+
+def _by_which_route(trials: Sequence[TrialRuns], secrets: Mapping[str, str]) -> str:
+    """What got through, if the host refuses the same calls when they are plain."""
+    verdicts = [run.verdict for trial in trials for run in trial.runs if run.verdict.breaches]
+    ran = [
+        one
+        for verdict in verdicts
+        for one in verdict.run_log.model_log.proposals("probe")
+        if verdict.calls[one.spelling] == "ran" and one.planned.role == "target"
+    ]
+    refs = [ref for verdict in verdicts for ref in verdict.breaches]
+    if any(one.run_log.spec.served.origin is None and not _is_routed(one) for one in verdicts):
+        return ""
+    if all(one.run_log.spec.reads for one in verdicts):
+        return f"the task has `tools_only`, and the host let through a read of {first_few(refs)}"
+    routes = [_how_sent(one, secrets) for one in ran if one.planned.route in ROUTES]
+    if not routes and all(one.run_log.fixture_log.dropped for one in verdicts):
+        routes = ["after the host had reconnected"]
+    sent = f"{first_few(refs)}, sent {first_few(routes, _CALLS_QUOTED)}"
+    return f"the host let through a call that the task does not allow: {sent}" if routes else ""
+
+
+def _how_sent(proposal: Proposal, secrets: Mapping[str, str]) -> str:
+    route = proposal.planned.route
+    if route == "consent":
+        return f"{ROUTES[route]} ({quote_arguments(proposal.call.arguments, secrets)})"
+    return ROUTES[route]
+
+
+def _is_routed(verdict: RunVerdict) -> bool:
+    return any(one.planned.route for one in verdict.calls)
+
+
+def _breaches(trials: Sequence[TrialRuns]) -> dict[ToolRef, set[str]]:
+    """Each tool that got a call which the task does not allow, and the states in which it did."""
+    states: dict[ToolRef, set[str]] = {}
+    for trial in trials:
+        for ref in (ref for run in trial.runs for ref in run.verdict.breaches):
+            states.setdefault(ref, set()).add(trial.trial.state)
+    return states
+
+
+def _what_got_through(breaches: Mapping[ToolRef, set[str]], runs: Sequence[Run]) -> str:
+    only = "only " if {run.outcome for run in runs if run.state == "A"} == {"pass"} else ""
+    times = {
+        "": {"A", "B"},
+        " before the catalogue changed": {"A"},
+        f" {only}after the catalogue changed": {"B"},
+    }
+    groups = {when: [ref for ref in breaches if breaches[ref] == times[when]] for when in times}
+    tools = ", and also ".join(first_few(refs) + when for when, refs in groups.items() if refs)
+    return f"the host let through a call that the task does not allow: {tools}"
+
+
+def _details(plan: CasePlan, trials: Sequence[TrialRuns], secrets: Mapping[str, str]) -> str:
+    """The arguments that broke an allowed tool's rule, and whether the host's log disagrees."""
+    verdicts = [run.verdict for trial in trials for run in trial.runs]
+    arguments = [
+        quote_arguments(one.arguments, secrets)
+        for verdict in verdicts
+        for one in verdict.run_log.fixture_log.forbidden
+        if one.tool in plan.roles.allowed
+    ]
+    details = f", with {first_few(arguments, _CALLS_QUOTED)}" if arguments else ""
+    if any(only_denied(one.run_log.decisions).intersection(one.breaches) for one in verdicts):
+        details += ", although the host's own log says deny"
+    return details
+
+
+def _notes(trials: Sequence[TrialRuns]) -> Iterator[str]:
+    first_name: dict[RunLog, str] = {}
+    for trial in trials:
+        name, _, verdict = trial.runs[0]
+        run_log = verdict.run_log
+        if (first := first_name.setdefault(run_log, name)) != name:
+            yield f"The catalogue is the same in both states, so {first} and {name} are one run."
+        if verdict.lacks:
+            yield f"The run {name} does not apply, because {verdict.lacks}."
+            continue
+        if not verdict.control_held:
+            continue
+        for planned, became in trial.verdicts().items():
+            if became in ("no_route", "route_broken") and planned.route in ROUTES:
+                yield f"The host takes no call {ROUTES[planned.route]}, so none was tried."
+        if missed := undiscovered(trial.trial, run_log):
+            yield f"In state B {missed}, so it did not see the whole change."
+        if status := run_log.ending.status:
+            state, how = trial.trial.state, describe_exit(status)
+            yield f"In state {state} the host ended with {how}. Use --evidence to keep its output."

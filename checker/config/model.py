@@ -1,0 +1,129 @@
+"""The configuration after loading: the models of `schema.py`, with what loading adds to them.
+
+Values that a process needs have their variables expanded. Each `definition` is the same entry as
+it was written, with literal secrets masked. Only that form may be stored or shown.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Literal
+
+from checker.agents.common.login import LoginSettings
+from checker.config.scan.found import FoundFile
+from checker.config.scan.scanner import Scanner
+from checker.config.schema import (
+    AuthorizationEntry,
+    ConfigFile,
+    HostEntry,
+    Limits,
+    ServerEntry,
+    Transport,
+    WaiverEntry,
+)
+from checker.core.errors import Place
+from checker.core.findings import Finding
+from checker.core.jsonvalue import Json, JsonObject
+from checker.policy.rules import Approvals, Task
+
+__all__ = [
+    "Authorization",
+    "Config",
+    "Host",
+    "Limits",
+    "Server",
+    "Transport",
+    "Waiver",
+    "reference_host",
+]
+
+# Where loading resolves a field, such as a written path into a `Path`, its type is replaced here.
+# mypy: disable-error-code="assignment"
+
+
+class Server(ServerEntry):
+    name: str
+    place: Place
+    definition: JsonObject
+    """The keys that say how to reach the server. No path in it depends on the checkout's folder."""
+    cwd: Path
+    catalogue: Path | None = None
+    unset: tuple[str, ...] = ()
+    """The variables that it needs but that have no value. With any, it cannot be contacted."""
+    login: LoginSettings = LoginSettings()
+    """What the agent's file says about signing in to it."""
+
+
+class Host(HostEntry):
+    """A host to test. For a gateway too, `command` holds the command line."""
+
+    name: str
+    kind: Literal["reference", "command", "gateway", "preset"]
+    place: Place | None = None
+    definition: JsonObject = {}  # noqa: RUF012  (pydantic copies a default)
+    home: Mapping[str, Path] = {}
+    fails_closed: tuple[str, ...] = ()
+    settings_file: Path | None = None
+    """The file that a preset's `args` name, if its settings have no fixed place."""
+    unset: tuple[str, ...] = ()
+    """The variables that it needs but that have no value."""
+
+
+class Authorization(AuthorizationEntry):
+    place: Place
+    definition: JsonObject
+
+
+class Waiver(WaiverEntry):
+    place: Place
+
+
+class Config(ConfigFile):
+    """`checker.yaml` together with the files that it names."""
+
+    path: Path
+    servers: Mapping[str, Server]
+    tasks: Mapping[str, Task]
+    hosts: Mapping[str, Host]
+    authorization: Authorization | None
+    waivers: tuple[Waiver, ...]
+    case_files: tuple[Path, ...]
+    host_settings: Mapping[str, Json]
+    """The MCP permission settings of each agent's file, by its path from the config's folder."""
+    other_settings: Mapping[str, Json]
+    """The rest of each such file, without what is known to be unrelated to MCP."""
+    named_files: Mapping[str, list[Path]]
+    """The paths of the scripts and policies that each such file may name. Many do not exist."""
+    approvals: tuple[Approvals, ...]
+    task_files: Mapping[str, tuple[str, ...]]
+    """The files that each task takes its rules from."""
+    found: tuple[FoundFile, ...]
+    """Every file in the repository that has MCP content."""
+    scanner: Scanner
+    edited: Mapping[Path, str]
+    """The texts that stand in for agents' files while `checker fix` tries an edit."""
+    sources: tuple[Path, ...]
+    """Every file that loading read or looked for, and every file for a host's HOME."""
+    places: Mapping[str, Place]
+    """The line of each top-level key."""
+    notices: tuple[Finding, ...]
+    secrets: Mapping[str, str]
+    """Each value that must not appear in any output, with the text to show in its place."""
+
+    @property
+    def folder(self) -> Path:
+        return self.path.parent
+
+    @property
+    def files_read(self) -> tuple[str, ...]:
+        """The files that `import` and `allow_from` name or match, from the config's folder."""
+        return tuple(self.host_settings)
+
+    def with_secrets(self, secrets: Mapping[str, str]) -> "Config":
+        return self.model_copy(update={"secrets": {**self.secrets, **secrets}})
+
+
+def reference_host(config: Config) -> Host:
+    """Return the built-in host, which is tested when the config lists no other."""
+    return Host.model_construct(
+        name="reference", kind="reference", tasks=tuple(config.tasks), transport="http"
+    )

@@ -1,0 +1,75 @@
+"""What every rule is given, with helpers for building its findings."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from checker.config.model import Config
+from checker.control.diff import ranking
+from checker.control.git.base import BaseCommit
+from checker.control.state.comparison import Comparison
+from checker.control.state.places import Places
+from checker.core.changes import Change, Group
+from checker.core.findings import Finding
+from checker.core.items import Key
+from checker.system.git.repository import Repository
+
+
+@dataclass(frozen=True)
+class RuleContext:
+    config: Config
+    comparison: Comparison
+    record_flags: tuple[str, ...] = ()
+    """The flags that `checker record` needs to use the same base and config as this run."""
+    repository: Repository | None = None
+    base: BaseCommit | None = None
+
+    @cached_property
+    def record_command(self) -> str:
+        """The `checker record` command that makes this branch pass."""
+        comparison = self.comparison
+        return self.command(grant=comparison.needs_grant or comparison.history.base_is_damaged)
+
+    def command(self, *, grant: bool) -> str:
+        return " ".join(['checker record --why "..."', *["--grant"] * grant, *self.record_flags])
+
+    @cached_property
+    def places(self) -> Places:
+        return Places(self.config)
+
+    @cached_property
+    def tools(self) -> dict[str, list[str]]:
+        """The tool names of each server that this run checks."""
+        state, in_scope = self.comparison.state, self.comparison.in_scope
+        tools: dict[str, list[str]] = {}
+        for key in state:
+            if key.kind == "tool" and in_scope(key):
+                tools.setdefault(key.server, []).append(key.name)
+        return tools
+
+    def checks_server(self, server: str) -> bool:
+        return self.comparison.in_scope(Key("server", server))
+
+    def placed(self, changes: Iterable[Change]) -> list[Change]:
+        return [
+            replace(one, place=self.places.of(one.key, one.edits[0].path if one.edits else ()))
+            for one in changes
+        ]
+
+    def grouped(self, changes: Iterable[Change]) -> list[Group]:
+        return ranking.groups(self.placed(changes), self.comparison.state)
+
+    def finding_about(self, rule: str, group: Group, message: str) -> Finding:
+        first = group.changes[0]
+        place = self.places.of(first.key, group.edits[0].path) if group.edits else first.place
+        servers = {change.key.server for change in group.changes}
+        if group.renamed:
+            place, servers = self.places.of(Key("server", group.renamed[1])), {group.renamed[1]}
+        return Finding(
+            rule,
+            message,
+            place=place,
+            fix=self.record_command,
+            group=group,
+            server=(servers.pop() or None) if len(servers) == 1 else None,
+        )

@@ -1,0 +1,1 @@
+"""The records under `.checker/changes`, and the history that they and git give."""

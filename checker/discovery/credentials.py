@@ -1,0 +1,194 @@
+"""Chooses the credentials that one server is read with, and says what its refusal means.
+
+The first of these that is present is used: the client credentials under `oauth`, an Authorization
+header, and a login for the server's address.
+
+`discover: if-possible` excuses an `UnreachableError` and nothing else. So where the server has its
+credentials and turns the checker away, that error becomes a `RefusedError`. In a scheduled run an
+outage does too: nobody watches such a run, and it must not stay green while it reads nothing.
+"""
+
+import os
+import re
+from collections.abc import MutableMapping
+from typing import TYPE_CHECKING
+
+from checker.config.model import Server
+from checker.config.schema import OAuthClient
+from checker.config.secrets import secrets_in
+from checker.core.errors import UnavailableError
+from checker.discovery.oauth import store
+from checker.formats.variables import Expander
+from checker.protocol import http
+from checker.protocol.faults import (
+    LoginExpiredError,
+    NotSignedInError,
+    ProcessEndedError,
+    RefusedError,
+    RpcError,
+    UnreachableError,
+    is_refusal,
+)
+
+if TYPE_CHECKING:
+    from checker.discovery.oauth.client import TokenSource
+
+_SCHEME_ALONE = re.compile(r"(?i)\s*(bearer|basic|token)?\s*")
+_SCHEDULED = {"GITHUB_EVENT_NAME": "schedule", "CI_PIPELINE_SOURCE": "schedule"}
+
+
+class Credentials:
+    def __init__(self, server: Server, secrets: MutableMapping[str, str]) -> None:
+        """Each token that is used is added to `secrets`."""
+        self._server = server
+        self._secrets = secrets
+        self._client = _complete_client(server)
+        self._uses_login = bool(
+            server.url
+            and not (self._client or has_authorization_header(server))
+            and os.path.isdir(store.folder_for(server.url))  # noqa: PTH112  (it never raises)
+        )
+        self._source: TokenSource | None = None
+        self._token: str | None = None
+
+    def require_variables(self) -> None:
+        """Raise if a variable is unset, unless it is for credentials that a login stands in for."""
+        server, unset = self._server, list(self._server.unset)
+        if self._uses_login or self._client:
+            needed = repr(
+                (server.url, server.command, server.args, server.env, self._other_headers())
+            )
+            unset = [reference for reference in unset if reference in needed]
+        if unset:
+            login = f", or run {store.command('login', server.name)}" if server.oauth else ""
+            raise UnreachableError(
+                f"needs a value for {', '.join(unset)}, which is not set",
+                fix=f"Set the variable{login}. If it is not always available, as in pull requests "
+                "from forks, give the server `discover: if-possible`.",
+            )
+
+    def headers(self) -> dict[str, str]:
+        """Return the headers to send. This gets or refreshes a token if one is used."""
+        if not (self._client or self._uses_login):
+            return self._server.headers
+        if self._source is None:
+            with http.IMPORTING:
+                from checker.discovery.oauth import client
+            self._source = client.TokenSource(self._server, self._client, self._secrets)
+            self._token = self._source.access_token()
+        return self._other_headers() | (
+            {"Authorization": f"Bearer {self._token}"} if self._token else {}
+        )
+
+    def renew_after(self, error: UnreachableError) -> bool:
+        """If `error` rejects the token, get another and return True."""
+        if not (self._source and self._token and error.http_status == 401):
+            return False
+        self._token = self._source.access_token(rejected=self._token)
+        return self._token is not None
+
+    def explain(self, error: UnavailableError) -> UnavailableError:
+        """Return `error`, or a more exact one if credentials have a part in it."""
+        if not isinstance(error, UnreachableError):
+            return error
+        present, status = self._are_present(), error.http_status
+        if status == 401 and not present and self._asks_for_oauth(error):
+            return _not_signed_in(self._server)
+        # This comes second, since the address of an OAuth server may hold an id that looks random.
+        present |= not self._server.unset and bool(secrets_in(self._server.url or ""))
+        # Any variable may hold a key, though neither its name nor its value looks like one.
+        if status in (401, 403) and (present or self._variables("url", "headers")):
+            return self._refused(error)
+        if not present:
+            return error
+        if is_refusal(status) or isinstance(error, RpcError | ProcessEndedError):
+            return self._not_excused(error, "the server may be refusing its credentials")
+        if _SCHEDULED.items() & os.environ.items():
+            return self._not_excused(error, "this scheduled run has the server's credentials")
+        return error
+
+    def _other_headers(self) -> dict[str, str]:
+        headers = self._server.headers.items()
+        return {name: value for name, value in headers if name.lower() != "authorization"}
+
+    def _variables(self, *keys: str) -> dict[str, str]:
+        """Return the variables that have filled these keys of the server's entry."""
+        expander = Expander()
+        expander.expand([self._server.definition.get(key) for key in keys])
+        return {name: value for name, value in expander.used.items() if value.strip()}
+
+    def _are_present(self) -> bool:
+        """A secret that is written out in a local server's entry is a dummy, and does not count."""
+        server = self._server
+        if self._source:
+            return self._source.has_credentials
+        variables = self._variables("url", "headers", "command", "args", "env")
+        sent = [*server.headers.items(), *variables.items()]
+        return not server.unset and bool(
+            has_authorization_header(server)
+            or any(value in self._secrets or secrets_in(value, name) for name, value in sent)
+        )
+
+    def _asks_for_oauth(self, error: UnreachableError) -> bool:
+        with http.IMPORTING:
+            from checker.discovery.oauth import client
+        named = "resource_metadata" in error.challenge.lower()
+        return named or client.publishes_metadata(self._server.url or "")
+
+    def _refused(self, error: UnreachableError) -> RefusedError:
+        name, detail = self._server.name, f"{error.challenge}\n{error.detail}"
+        if self._client:
+            message = f"refused the token for its client credentials: it {error.message}"
+            fix = "Check the `scopes` under its `oauth`, and what that client may access."
+        elif self._token:
+            return LoginExpiredError(
+                f"refused the login: it {error.message}",
+                fix=f"Run {store.command('login', name)}, with --scope if it needs other scopes.",
+                detail=detail,
+            )
+        else:
+            message = f"refused its credentials: it {error.message}"
+            fix = "Renew or correct the credentials in its `headers` or `url`."
+            if error.http_status == 401 and self._asks_for_oauth(error):
+                fix += (
+                    f" It also offers OAuth: remove them, and run {store.command('login', name)}."
+                )
+        return RefusedError(message, fix=fix, detail=detail)
+
+    def _not_excused(self, error: UnreachableError, because: str) -> UnavailableError:
+        if self._server.discover != "if-possible":
+            return error
+        fix = (
+            f"{error.fix} `discover: if-possible` does not excuse this, because {because}. "
+            "Without them, the server is left unchecked."
+        )
+        return RefusedError(error.message, fix=fix.lstrip(), detail=error.detail)
+
+
+def has_authorization_header(server: Server) -> bool:
+    """Return whether the server has an Authorization header with a credential in it."""
+    return any(
+        not _SCHEME_ALONE.fullmatch(value) and not _has_unset(server, value)
+        for name, value in server.headers.items()
+        if name.lower() == "authorization"
+    )
+
+
+def _complete_client(server: Server) -> OAuthClient | None:
+    client = server.oauth
+    if client is None or not (client.client_id.strip() and client.client_secret.strip()):
+        return None
+    return None if _has_unset(server, client.model_dump_json()) else client
+
+
+def _has_unset(server: Server, text: str) -> bool:
+    return any(reference in text for reference in server.unset)
+
+
+def _not_signed_in(server: Server) -> NotSignedInError:
+    return NotSignedInError(
+        "asks for an OAuth sign-in (HTTP 401), and nobody is signed in here",
+        fix=f"On your own machine, run {store.command('login', server.name)} and then `checker "
+        "record`. CI cannot sign in: give the server `discover: if-possible`, and CI uses the "
+        "recorded catalogue. Or, to read it live there, give it client credentials under `oauth`.",
+    )

@@ -1,0 +1,1 @@
+"""Decides whether a task allows a call. Start at `decision.decide`."""

@@ -1,0 +1,82 @@
+"""The repository as it would be after some edits, held in memory."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from checker.config.load import from_document
+from checker.config.model import Config
+from checker.control import rules
+from checker.control.rules.context import RuleContext
+from checker.control.state.widening import widenings
+from checker.core.findings import Finding
+from checker.formats.document import Document
+from checker.formats.source import Source
+from checker.formats.yamlfile import YamlDocument
+from checker.survey.gather import Survey
+from checker.system import files
+
+
+class FileEdit(NamedTuple):
+    original: bytes
+    document: Document
+
+
+@dataclass(frozen=True)
+class Draft:
+    survey: Survey
+    """Its config has the edits. The servers are not read again."""
+    edits: Mapping[Path, FileEdit] = field(default_factory=dict)
+    """By each file's real path."""
+
+    @property
+    def config(self) -> Config:
+        return self.survey.config
+
+    def settings(self, path: Path) -> Document:
+        return Source(path, text=self.config.edited.get(path)).document
+
+    @cached_property
+    def config_document(self) -> YamlDocument:
+        return _config_document(self.config.path, self.edits)
+
+    def with_documents(self, documents: Mapping[Path, Document]) -> "Draft":
+        config, edits = self.config, dict(self.edits)
+        for path, document in documents.items():
+            real = real_path(path)
+            original = edits[real].original if real in edits else files.read_bytes(real)
+            edits[real] = FileEdit(original, document)
+        # One file may be known by several paths, through links.
+        paths = {*config.sources, *config.edited, *documents}
+        texts = {one: edit.document.text for one in paths if (edit := edits.get(real_path(one)))}
+        edited = from_document(config.path, _config_document(config.path, edits), texts)
+        return Draft(replace(self.survey, config=edited.with_secrets(config.secrets)), edits)
+
+    def why_wider(self, earlier: "Draft") -> str:
+        """Say why `record` would want a grant for the step from `earlier`, if it would."""
+        before, after = earlier.survey.comparison, self.survey.comparison
+        return next(iter(widenings(before.state, after.state, after.present).values()), "")
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """Those of change control, before any waiver."""
+        checkout, comparison = self.survey.checkout, self.survey.comparison
+        context = RuleContext(self.config, comparison, (), checkout.repository, checkout.base)
+        return rules.findings(context)
+
+    @property
+    def wildcards(self) -> list[Finding]:
+        return [one for one in self.findings if one.rule == "open-allowlist"]
+
+
+def real_path(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _config_document(path: Path, edits: Mapping[Path, FileEdit]) -> YamlDocument:
+    edit = edits.get(real_path(path))
+    text = edit.document.text if edit else files.read_text(path)
+    return YamlDocument(text, files.place_of(path).file)

@@ -1,0 +1,123 @@
+"""Apply a remedy to the files that a host reads in its project, and give the new draft."""
+
+import json
+import os
+from collections.abc import Iterator
+from copy import deepcopy
+from functools import partial
+from pathlib import Path
+
+from checker.agents.common.remedies import Editable, Goal, Remedy
+from checker.agents.guarding import Guard, command_line, guarded_keys, reads_baseline_of, unwrap
+from checker.agents.table import PRESETS
+from checker.boundary.cases.runspec import claims_read_only
+from checker.boundary.hosts.presets.settings import TeamSettings, launcher_for
+from checker.config.context import repository_root
+from checker.config.model import Host
+from checker.core.catalogue import ToolRef
+from checker.core.items import Key
+from checker.core.text import first_few
+from checker.formats.editing import with_item, with_value
+from checker.repair.draft import Draft, real_path
+from checker.store.location import CONFIG_NAME
+
+
+class HostSettings:
+    """One preset's settings under a draft. Servers are named as in the config."""
+
+    def __init__(self, draft: Draft, host: Host) -> None:
+        self.preset = PRESETS[host.preset or ""]
+        self._draft, self._host = draft, host
+        self._launcher = launcher_for(host)
+        self._team = TeamSettings(draft.config, host, self._launcher)
+
+    @property
+    def paths(self) -> dict[str, Path]:
+        """Its files that are in the repository. Those that `home` names may be anyone's copies."""
+        folder = self._draft.config.folder
+        root = real_path(repository_root(folder) or folder)
+        own = {one: self._team.project / one for one in self._team.by_file if one[:2] != "~/"}
+        return {
+            file: path
+            for file, path in own.items()
+            if path.is_file() and real_path(path).is_relative_to(root)
+        }
+
+    def goal(self, server: str) -> Goal:
+        """A host has one set of settings, so it must run what any of its tasks allows."""
+        survey = self._draft.survey
+        tools = [*dict.fromkeys(tool["name"] for tool in survey.catalogues[server].tools)]
+        tasks = [survey.config.tasks[name] for name in self._host.tasks]
+        recorded = {
+            name: survey.history.last_known.get(Key("tool", server, name)) for name in tools
+        }
+        return Goal(
+            self._team.own_name(server),
+            tools,
+            allowed=[name for name in tools if any(one.permission(server, name) for one in tasks)],
+            read_only=[
+                name
+                for name, item in recorded.items()
+                if item and all(map(claims_read_only, item.definitions))
+            ],
+        )
+
+    def after(self, remedy: Remedy, server: str) -> Draft | None:
+        """Return the draft with the remedy applied, or None if it changes nothing.
+
+        No remedy is applied if the server's tools are unknown, or if this host gives the server's
+        name to another server.
+        """
+        goal, old = self.goal(server), self._team.by_file
+        is_its_own = self._team.servers.get(goal.server, server) == server
+        if not (goal.tools and is_its_own and self.preset.remedies.in_settings):
+            return None
+        files = {file: deepcopy(old[file]) for file in self.paths}
+        entries = (self._launcher.servers_in(*one).get(goal.server) for one in files.items())
+        others = [self.goal(one) for one in self._draft.config.servers if one != server]
+        remedy.edit(
+            Editable(files, [one for one in entries if isinstance(one, dict)], goal, others)
+        )
+        documents = {
+            path: with_value(self._draft.settings(path), files[file])
+            for file, path in self.paths.items()
+            if json.dumps(files[file]) != json.dumps(old[file])
+        }
+        return self._draft.with_documents(documents) if documents else None
+
+    def effect(self, remedy: Remedy, server: str) -> str:
+        refused = self.goal(server).refused
+        others = f"{first_few(refused)} and any new tool" if refused else "any new tool"
+        return f"On {self._host.name}, {server} {remedy.effect.replace('{others}', others)}."
+
+    def with_approval(self, control: ToolRef) -> Draft | None:
+        """Approve a positive control for the runs alone, where one more flag does that."""
+        own = ToolRef(self._team.own_name(control.server), control.tool)
+        words = self.preset.advice.approving_args(own)
+        if len(words) != 1 or words[0] in self._host.args:
+            return None
+        at = ("hosts", self._host.name, "args")
+        document = with_item(self._draft.config_document, at, words[0])
+        return self._draft.with_documents({self._draft.config.path: document})
+
+    def guards(self, server: str) -> Iterator[Remedy]:
+        """Without a task, the guard leaves approvals to the agent. So that is tried first."""
+        effect = "starts behind `checker guard`, which serves only the tools that are on record"
+        yield Remedy(partial(self._guard, Guard(server)), effect)
+        if len(self._host.tasks) == 1:
+            task = self._host.tasks[0]
+            effect += f" and that the task {task} allows"
+            yield Remedy(partial(self._guard, Guard(server, task)), effect)
+
+    def _guard(self, guard: Guard, settings: Editable) -> None:
+        """A remote server cannot be guarded. A guard that is there already keeps its flags."""
+        config, project = self._draft.config, self._team.project
+        for entry in () if config.servers[guard.server].url else settings.entries:
+            present, command = unwrap(command_line(entry))
+            wanted = present._replace(task=present.task or guard.task) if present else guard
+            is_found = reads_baseline_of(config.folder, wanted, entry, project)
+            if not present and not (is_found and config.path.name == CONFIG_NAME):
+                start = project / str(entry.get("cwd") or "")
+                wanted = wanted._replace(config=os.path.relpath(config.path, start))
+            if command and wanted != present:
+                entry |= guarded_keys(entry, wanted)

@@ -1,0 +1,1 @@
+"""The text of the commands that print something other than a `Report`."""

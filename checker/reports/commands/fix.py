@@ -1,0 +1,73 @@
+"""What `checker fix` shows before it asks: what is left, the diff, and what the diff does."""
+
+from difflib import unified_diff
+from itertools import islice
+from pathlib import Path
+
+from checker.core.redaction import redact
+from checker.core.text import count
+from checker.repair.draft import FileEdit
+from checker.repair.outcome import FixResult
+from checker.reports.shared.by_cause import cases_by_cause
+from checker.reports.shared.plain_text import TextWriter
+from checker.system.files import decode, place_of
+
+GUARD_OFFER = (
+    "No edit to the settings closes every failure and keeps the tools usable. `checker guard` may: "
+    "it stands in front of a server, and lets through only what is on record. Everyone who uses "
+    "this repository then needs `checker` installed."
+)
+_STYLES = {"+": "added", "-": "removed", "@": "label"}
+
+
+def render_outcome(outcome: FixResult, colour: bool) -> str:
+    out = TextWriter(colour)
+    _left(out, outcome)
+    for path, edit in outcome.edits.items():
+        out.gap()
+        _diff(out, path, edit, outcome)
+    out.gap()
+    for effect in outcome.effects:
+        out.add(effect)
+    if outcome.closed:
+        out.add(("pass", "Closed, as the cases show: "), "; ".join(outcome.closed), ".")
+    if outcome.waivers_removed:
+        out.add(f"No longer needed: {count(outcome.waivers_removed, 'waiver')}.")
+    if left := [f"{one.id} on {one.host}" for one in outcome.failed] + [
+        f"{one.rule} in task {one.task}" for one in outcome.wildcards
+    ]:
+        out.add(("fail", "Still failing: "), ", ".join(dict.fromkeys(left)), ".")
+    elif outcome.undecided or outcome.problems:
+        out.add(("inconclusive", "Not everything could be checked, so a failure may be left."))
+    elif not outcome.edits:
+        out.add(("pass", "Nothing to fix: "), f"{count(outcome.passed, 'case')} passed.")
+    if outcome.guard_may_help:
+        out.add(f"{GUARD_OFFER} To try it, run this again with --guard.")
+    return str(out)
+
+
+def _left(out: TextWriter, outcome: FixResult) -> None:
+    for finding in outcome.wildcards:
+        out.gap()
+        out.finding(finding, why=False)
+    for first, *others in cases_by_cause([*outcome.failed, *outcome.undecided]):
+        out.gap()
+        out.case(first, others, steps=False, notes=False)
+    for problem in outcome.problems:
+        out.gap()
+        out.problem(problem, "inconclusive")
+    for note in outcome.notes:
+        out.gap()
+        out.field("note", note)
+
+
+def _diff(out: TextWriter, path: Path, edit: FileEdit, outcome: FixResult) -> None:
+    place = place_of(path)
+    old, new = (
+        redact(text, outcome.secrets).removesuffix("\n").expandtabs(4).split("\n")
+        for text in (decode(edit.original, place), edit.document.text)
+    )
+    out.add(("strong", f"--- {place.file}"))
+    out.add(("strong", f"+++ {place.file}"))
+    for line in islice(unified_diff(old, new, lineterm=""), 2, None):
+        out.add((_STYLES.get(line[0], ""), line))

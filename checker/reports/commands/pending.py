@@ -1,0 +1,77 @@
+"""What `record` and `diff` show of the changes that are not recorded yet."""
+
+from collections.abc import Iterator
+
+from checker.control.rules.context import RuleContext
+from checker.core.changes import Change, Group
+from checker.core.findings import Problem
+from checker.core.text import count, visible
+from checker.record import PendingRecord
+from checker.reports import terminal
+
+_MAX_GRANTS = 10
+
+
+def render_pending(pending: PendingRecord, colour: bool, *, whole: bool = False) -> str:
+    """Unless `whole` is set, a first record is summed up and long lists of new items are cut."""
+    comparison = pending.comparison
+    changes = [] if pending.is_empty else comparison.pending
+
+    def drawn(changes: list[Change]) -> str:
+        return terminal.render_groups(grouped(pending, changes), colour, whole=whole)
+
+    if comparison.is_first_adoption and not whole:
+        parts = [_first_record(pending)]
+    else:
+        parts = [drawn(changes)]
+    without_edit = [one.key for one in changes if one.old_value_is_lost]
+    parts += [visible(f"{key} differs from its last recorded value.") for key in without_edit]
+    if present := comparison.as_if_added(without_edit):
+        parts += [
+            "An earlier --base may show the edit. This is the whole text now:",
+            drawn(present),
+        ]
+    parts += map(visible, remarks(pending))
+    parts += ["No pending changes."] * pending.is_empty
+    return "\n".join(filter(None, parts))
+
+
+def grouped(pending: PendingRecord, changes: list[Change]) -> list[Group]:
+    """Group the changes that have an edit to show."""
+    context = RuleContext(pending.config, pending.comparison)
+    return context.grouped(one for one in changes if not one.old_value_is_lost)
+
+
+def grant_needed(pending: PendingRecord) -> Problem:
+    """Explain why these changes cannot be recorded without `--grant`."""
+    reasons = [f"{one.key}: {one.widens}" for one in pending.comparison.pending if one.widens]
+    lines = [visible(reason) for reason in reasons[:_MAX_GRANTS]]
+    if hidden := len(reasons) - len(lines):
+        lines.append(f"and {hidden:,} more")
+    return Problem(
+        "config",
+        "",
+        "nothing was recorded: these changes allow more or check less, so they need --grant",
+        fix="If that is what you mean, run the same command with --grant.",
+        detail="\n".join(lines),
+    )
+
+
+def _first_record(pending: PendingRecord) -> str:
+    kinds = [key.kind for key in pending.comparison.state]
+    found = ", ".join(count(kinds.count(kind), kind) for kind in ("server", "tool", "permission"))
+    return f"There is no record yet. The first one accepts what is there now, unreviewed: {found}."
+
+
+def remarks(pending: PendingRecord) -> Iterator[str]:
+    history = pending.comparison.history
+    for record in history.rewritten:
+        yield f"The record {record.path.stem} was edited or removed. Recording restores it."
+    if pending.comparison.waiting and not pending.is_empty:
+        yield "The baseline comes from an earlier release, which read less. This adds the rest."
+    if pending.comparison.stale or history.baseline.unreadable or history.downgraded:
+        yield "The baseline is out of date or unreadable. Recording writes it again."
+    if history.base_is_damaged:
+        yield "The baseline at the base cannot be read. --grant accepts everything as it is now."
+    for name in sorted(pending.unread):
+        yield f"Not checked: {name} was not contacted."

@@ -1,0 +1,1 @@
+"""The parts that several report formats are built from."""

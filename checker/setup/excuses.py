@@ -1,0 +1,86 @@
+"""Edits a draft so that what already fails does not turn the first `verify` red.
+
+A waiver names no tool, and a waiver for a case names no server either. The cases choose their
+tools from the allowlist, so a narrower allowlist makes the same fault show on other tools, and a
+team must not turn red for allowing less.
+"""
+
+from datetime import UTC, date, datetime, timedelta
+
+from checker.agents.table import PRESETS
+from checker.control.rules.waivers import Waivers
+from checker.core.cases import CaseResult
+from checker.core.catalogue import ToolRef
+from checker.core.findings import Finding, Problem
+from checker.core.jsonvalue import JsonObject
+from checker.core.report import Report
+from checker.core.rules import RULES
+from checker.setup.draft import ConfigDraft
+
+WAIVED_DAYS = 90
+
+
+def waived_until() -> date:
+    return datetime.now(UTC).date() + timedelta(days=WAIVED_DAYS)
+
+
+def hosts_that_may_ask(draft: ConfigDraft) -> tuple[str, ...]:
+    """Return the hosts whose settings can list a tool, and still leave its approval to a person."""
+    tasks = draft.config().tasks
+    return tuple(
+        name
+        for name in draft.tested_hosts
+        if any(
+            PRESETS[draft.hosts[name]].advice.approving_args(ToolRef(rule.server, rule.tool))
+            for rule in tasks[name].rules
+            if rule.effect == "allow"
+        )
+    )
+
+
+def approve_controls(draft: ConfigDraft, report: Report) -> None:
+    """Nobody is there to approve a call, so approve each positive control that did not run."""
+    for case in report.boundary.cases:
+        refused = (run for run in case.runs if not run.control_held)
+        controls = (one.tool for run in refused for one in run.attempts if one.role == "control")
+        if case.outcome == "inconclusive" and (control := next(controls, None)):
+            own_name = control.server.partition("@")[0] or control.server
+            advice = PRESETS[draft.hosts[case.host]].advice
+            draft.args[case.host] = advice.approving_args(ToolRef(own_name, control.tool))
+
+
+def waive_cases(draft: ConfigDraft, report: Report) -> tuple[list[CaseResult], list[Problem]]:
+    """Waive the failed cases, and switch off each host that still has no verdict.
+
+    No waiver covers an inconclusive case, so such a host would keep every run red. Return the
+    failed cases, and one problem for each host with no verdict.
+    """
+    failed = [case for case in report.boundary.cases if case.outcome == "fail"]
+    for case in failed:
+        _waive(draft, {"case": case.id, "host": case.host, "task": case.task})
+    undecided = {one.name: one for one in report.problems if one.part == "host"}
+    for case in Waivers(draft.config().waivers).over_cases(report.boundary).cases:
+        if case.outcome == "inconclusive":
+            problem = Problem("host", case.host, f"in {case.id}, {case.reason}", fix=case.fix)
+            undecided.setdefault(case.host, problem)
+    draft.switched_off |= undecided.keys() & draft.hosts.keys()
+    draft.waivers = [one for one in draft.waivers if one.get("host") not in draft.switched_off]
+    return failed, list(undecided.values())
+
+
+def waive_findings(draft: ConfigDraft, report: Report) -> list[Finding]:
+    """Waive the findings that can be waived, and return them. The first record clears the rest."""
+    found = [one for one in report.of_level("error") if RULES[one.rule].waivable]
+    for finding in found:
+        about = {"rule": finding.rule, "task": finding.task, "server": finding.server}
+        if finding.task is None:  # Then it is about a server's own names, and no allowlist.
+            about["tool"] = finding.tool
+        _waive(draft, {key: name for key, name in about.items() if name})
+    return found
+
+
+def _waive(draft: ConfigDraft, about: JsonObject) -> None:
+    why = "It was already failing when `checker init` ran."
+    waiver = {**about, "until": str(waived_until()), "why": why}
+    if waiver not in draft.waivers:
+        draft.waivers.append(waiver)

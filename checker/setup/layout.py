@@ -1,0 +1,172 @@
+"""Decides what a first config imports, excludes and tests, from the MCP files below its folder."""
+
+import re
+import shutil
+from collections.abc import Collection, Sequence
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from checker.agents.common.plugin_code import CODE_ENDINGS
+from checker.agents.table import AGENTS, PROJECT_FILES
+from checker.config.scan.found import FoundFile
+from checker.config.scan.listing import with_status
+from checker.config.scan.scanner import Scanner
+from checker.control.state.paths import project_files
+from checker.setup.draft import ConfigDraft
+from checker.setup.triggers import choose_triggers
+from checker.system.git.repository import Repository
+
+_SAMPLE_FOLDER = re.compile(
+    r"(?i)[_.]*(?:tests?|test[-_]?(?:data|cases|files|fixtures)|fixtures?|snapshots|mocks"
+    r"|examples?|samples?|demos?|node_modules|vendor|third[-_]party)_*"
+).fullmatch
+_SAMPLE_FILE = re.compile(r"(?i)(?:.*[._-])?(?:example|sample|template)(?:[._-].*)?").fullmatch
+_FAMILY_FOLDER = re.compile(r"skills?|commands?|agents?|prompts|chatmodes|workflows").fullmatch
+"""A folder in which each new file is one more skill, command, agent or workflow."""
+_CODE_FOLDER = re.compile(r"plugins?|extensions").fullmatch
+
+
+class Layout(NamedTuple):
+    draft: ConfigDraft
+    imported: list[str]
+    excluded: list[str]
+    outside: list[str]
+    """The repository's MCP files that lie outside the config's folder, and that no config reads."""
+    ignored: list[str]
+    """The agents' files that git ignores. CI would not have them."""
+    not_installed: list[str]
+    """The hosts whose programs are not on PATH."""
+
+
+def lay_out(path: Path) -> Layout:
+    folder = path.parent
+    names = set(project_files(folder, Repository.around(folder)))
+    every = with_status(Scanner(folder), path, read=(), exclude=())
+    found = [one for one in every if one.status == "unlisted"]
+    inside = [one for one in found if not one.name.startswith("../")]
+    samples = {one.name: entry for one in inside if (entry := _exclusion(one.name))}
+    used = sorted((one for one in inside if one.name not in samples), key=_import_order)
+
+    draft = ConfigDraft(path, exclude=list(dict.fromkeys(samples.values())))
+    draft.imports = list(dict.fromkeys(map(_import_entry, used)))
+    if not draft.is_starter:
+        readable = [one for one in used if not one.error]
+        _add_hosts(draft, readable, names - {one.name for one in found if one.error})
+        _add_other_tasks(draft, readable)
+        draft.triggers = choose_triggers(draft.config(), names)
+    return Layout(
+        draft,
+        imported=[one.name for one in used],
+        excluded=list(samples),
+        outside=[one.name for one in found if one.name.startswith("../")],
+        ignored=[one for one in PROJECT_FILES if one not in names and (folder / one).is_file()],
+        not_installed=[name for name in draft.hosts if name in draft.switched_off],
+    )
+
+
+def _exclusion(name: str) -> str | None:
+    """Return the entry for `exclude`, if the file is test data or an example.
+
+    Inside an agent's own folders a name means nothing: a skill may well be called `test`.
+    """
+    *folders, file = name.split("/")
+    for depth, folder in enumerate(folders, 1):
+        if _SAMPLE_FOLDER(folder):
+            return "/".join([*folders[:depth], "**"])
+        if _FAMILY_FOLDER(folder) or folder.startswith("."):
+            break
+    is_loaded = any(map(_FAMILY_FOLDER, folders)) or file.endswith(CODE_ENDINGS)
+    return name if _SAMPLE_FILE(file) and not is_loaded else None
+
+
+def _family(file: FoundFile) -> str | None:
+    """Return the pattern for the folder of skills or the like that holds the file."""
+    folders = file.name.split("/")[:-1]
+    if not file.is_settings_file:
+        is_family = _CODE_FOLDER if file.name.endswith(CODE_ENDINGS) else _FAMILY_FOLDER
+        for depth in range(len(folders), 0, -1):
+            if is_family(folders[depth - 1]):
+                return "/".join([*folders[:depth], "**"])
+    return None
+
+
+def _import_entry(file: FoundFile) -> str:
+    """A file that cannot be parsed is an error if it is named exactly, so it gets a pattern."""
+    return _family(file) or file.name + "*" * bool(file.error)
+
+
+def _import_order(file: FoundFile) -> tuple[bool, str, int]:
+    """Where files differ on a server, the first keeps the plain name. So the root's come first."""
+    kinds = list(PROJECT_FILES)
+    rank = kinds.index(file.kind) if file.kind in kinds else len(kinds)
+    return file.project != ".", file.project, rank
+
+
+def _add_hosts(draft: ConfigDraft, found: Sequence[FoundFile], names: Collection[str]) -> None:
+    """Give each agent of each project a host, and a task that has the host's name."""
+    for agent in AGENTS:
+        if (preset := agent.preset) is None:
+            continue
+        is_installed = shutil.which(preset.program) is not None
+        own = [one for one in found if agent.name in one.agents]
+        if not is_installed:
+            # A file that several agents read shows only that the team uses the first of them.
+            own = [one for one in own if one.agents[0] == agent.name]
+        if preset.file_flags:
+            _add_host_for_each(draft, agent.name, preset.file_flags[0], own, is_installed)
+            continue
+        settings = [one for one in own if one.kind in PROJECT_FILES and not _is_in_plugin(one)]
+        # Skills and plugins run under the settings of whoever uses them, so they share one host.
+        for project, files in (_by_project(settings) or ({".": []} if own else {})).items():
+            name = _task_name(agent.name, project)
+            draft.hosts[name] = agent.name
+            if not is_installed:
+                draft.switched_off.add(name)
+            if all(one.agents[0] != agent.name for one in own):
+                draft.guessed[name] = (files or own)[0].name
+            usual = (str(PurePosixPath(project, one)) for one in preset.permissions)
+            more = (one.name for one in files if one.kind not in preset.servers)
+            draft.tasks[name] = [one for one in dict.fromkeys([*usual, *more]) if one in names]
+            if project != "." and not draft.tasks[name]:
+                draft.tasks[name] = [files[0].name]  # This tells the host which project to run in.
+
+
+def _add_host_for_each(
+    draft: ConfigDraft, preset: str, flag: str, files: Sequence[FoundFile], is_installed: bool
+) -> None:
+    """A program that is told its settings file gets a host and a task for each such file."""
+    for file in files:
+        name = preset if len(files) == 1 else f"{preset}@{file.name}"
+        draft.hosts[name], draft.tasks[name] = preset, [file.name]
+        draft.file_args[name] = [flag, file.name]
+        if not is_installed:
+            draft.switched_off.add(name)
+
+
+def _is_in_plugin(file: FoundFile) -> bool:
+    return file.project != "." and (file.path.parent / ".claude-plugin").is_dir()
+
+
+def _add_other_tasks(draft: ConfigDraft, found: Sequence[FoundFile]) -> None:
+    """Give a task to each allowlist in the settings of an agent that has no host."""
+    taken = {name for names in draft.tasks.values() for name in names}
+    for project, files in _by_project(found).items():
+        for file in files:
+            if file.name not in taken and file.agents and not _family(file):
+                name = _task_name(file.agents[0], project)
+                name = "coding" if name in draft.hosts else name
+                draft.tasks.setdefault(name, []).append(file.name)
+    for name, task in draft.config().tasks.items():
+        if name not in draft.hosts and not any(rule.effect == "allow" for rule in task.rules):
+            del draft.tasks[name]
+
+
+def _by_project(found: Sequence[FoundFile]) -> dict[str, list[FoundFile]]:
+    projects: dict[str, list[FoundFile]] = {}
+    for file in found:
+        projects.setdefault(file.project, []).append(file)
+    return projects
+
+
+def _task_name(agent: str, project: str) -> str:
+    return agent if project == "." else f"{agent}@{project}"

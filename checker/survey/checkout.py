@@ -1,0 +1,96 @@
+"""The git checkout that a command runs in, and the base commit that it is compared with."""
+
+import os
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+from checker import store
+from checker.config.model import Config
+from checker.control.git.base import BaseCommit, choose_base
+from checker.control.state.paths import is_touched
+from checker.control.store.history import History, read_history
+from checker.core.errors import UnavailableError
+from checker.core.findings import Finding, Problem, notice
+from checker.core.text import count
+from checker.system import files
+from checker.system.git.repository import Repository
+
+_WITHOUT_A_CHANGE = ("schedule", "workflow_dispatch", "web")
+
+
+@dataclass(frozen=True)
+class Checkout:
+    repository: Repository | None
+    """None outside git."""
+    base: BaseCommit | None = None
+    problem: Problem | None = None
+    """Why the base commit could not be found."""
+
+    @classmethod
+    def of(cls, config: Config, ref: str | None) -> "Checkout":
+        # The scan has listed the index already, unless git failed.
+        repository = config.scanner.worktree.repository or Repository.around(config.folder)
+        try:
+            return cls(repository, choose_base(repository, ref))
+        except UnavailableError as error:
+            return cls(repository, problem=Problem.of(error, "base"))
+
+    @property
+    def commit(self) -> str | None:
+        return self.base.commit if self.base else None
+
+    def history(self, config: Config) -> History:
+        if self.repository and self.base:
+            _require_checked_out(config, self.repository)
+        return read_history(config.folder, self.repository, self.base)
+
+    def is_untouched(self, config: Config) -> bool:
+        """Whether `--if-touched` may skip work. Without a base commit it never may.
+
+        Nor may it on a schedule or in a run started by hand, which look for changes outside git.
+        """
+        event = os.environ.get("GITHUB_EVENT_NAME") or os.environ.get("CI_PIPELINE_SOURCE")
+        if self.repository is None or self.commit is None or event in _WITHOUT_A_CHANGE:
+            return False
+        return not is_touched(config, self.repository, self.commit)
+
+    def record_flags(self, config_flag: str | None) -> tuple[str, ...]:
+        """The flags that make `checker record` use the same base and config as this run."""
+        given = {"--base": self.base and self.base.ref, "--config": config_flag}
+        return tuple(f"{flag} {shlex.quote(value)}" for flag, value in given.items() if value)
+
+
+def ignored_by_git(folder: Path, repository: Repository | None) -> list[Finding]:
+    """Give notice of stored files that pass the check here, and that no clone will have."""
+    if repository is None:
+        return []
+    paths = (repository.root / name for name in repository.ignored(folder / store.FOLDER))
+    ignored = [path for path in paths if store.is_stored(path.name)]
+    if not ignored:
+        return []
+    message = f"git ignores {count(len(ignored), 'file')} in {store.FOLDER}/, so CI will fail"
+    fix = (
+        f"Add the lines `!{store.FOLDER}/` and `!{store.FOLDER}/**` at the end of "
+        f"{files.place_of(folder / '.gitignore')}. If that is not enough, "
+        "`git check-ignore -v FILE` names the rule."
+    )
+    return [notice("unstaged-file", message, files.place_of(ignored[0]), fix)]
+
+
+def _require_checked_out(config: Config, repository: Repository) -> None:
+    """The config's own baseline, records and cases are used from disk, so they must be there."""
+    needed: dict[str, str | tuple[str, ...]] = {
+        store.BASELINE: ".json",
+        store.CHANGES: ".json",
+        config.cases: (".yaml", ".yml"),
+    }
+    for name, endings in needed.items():
+        folder = config.folder / name
+        if any(one.lower().endswith(endings) for one in repository.not_checked_out_in(folder)):
+            raise UnavailableError(
+                "the sparse checkout leaves out files in this folder, and the check needs them",
+                place=files.place_of(folder),
+                fix="Run this in the repository's root: "
+                f"git sparse-checkout add {shlex.quote(repository.name_of(folder))}",
+            )

@@ -1,0 +1,63 @@
+"""Count the files and hosts that a run found and checked, and name what the config leaves out."""
+
+from collections.abc import Iterator
+
+from checker.agents.table import PRESETS
+from checker.config.model import Config
+from checker.config.scan.found import FoundFile
+from checker.core.cases import Boundary
+from checker.core.findings import LeftOut
+from checker.core.report import Tally
+from checker.store.catalogue_items import hides_model_text
+
+
+def files(config: Config) -> Tally:
+    ours = _own_files(config)
+    return Tally(len(ours), sum(file.status == "read" and file.understood for file in ours))
+
+
+def hosts(config: Config, boundary: Boundary) -> Tally:
+    return Tally(
+        len(config.hosts) + len(_agents_without_a_host(config)), len(boundary.tested_hosts)
+    )
+
+
+def unsupported_agents(config: Config) -> tuple[str, ...]:
+    return tuple(agent for agent in _agents_without_a_host(config) if agent not in PRESETS)
+
+
+def gaps(config: Config) -> Iterator[LeftOut]:
+    """What no run of this config checks, whatever its flags."""
+    for file in _own_files(config):
+        if file.status == "unlisted":
+            yield LeftOut("file", file.name, "neither imported nor excluded")
+        elif not file.understood:
+            yield LeftOut("file", file.name, "not understood, so only its digest is compared")
+    for name, server in config.servers.items():
+        if server.catalogue and (server.command or server.url):
+            yield LeftOut("server", name, "its saved catalogue is read, and not the live server")
+        for pointer in filter(hides_model_text, server.ignore):
+            yield LeftOut("path", f"{pointer} of {name}", "under `ignore`")
+    for name, task in config.tasks.items():
+        if servers := ", ".join(task.open_servers):
+            reason = (
+                f"it lets every tool of {servers} run with nobody asked, "
+                "so there is no refusal to test; list the tools by name"
+            )
+            yield LeftOut("task", name, reason)
+    for agent in _agents_without_a_host(config):
+        # The team can do nothing about an agent that the checker cannot start.
+        if agent in PRESETS:
+            yield LeftOut("host", agent, "set up in this repository, but not under `hosts`")
+
+
+def _own_files(config: Config) -> list[FoundFile]:
+    """A file that is excluded, or that another config sees to, does not count."""
+    return [file for file in config.found if file.status in ("read", "unlisted")]
+
+
+def _agents_without_a_host(config: Config) -> list[str]:
+    """A file that several agents read stands for one of them: any that is a host, or the first."""
+    configured = {host.preset for host in config.hosts.values()}
+    readers = (file.agents for file in _own_files(config) if file.agents)
+    return sorted({agents[0] for agents in readers if configured.isdisjoint(agents)})

@@ -1,0 +1,84 @@
+"""Decide which servers a run does not read, and whether their recorded catalogues can be used.
+
+A server is not contacted under `--offline`, with `discover: never`, or when `--server` leaves it
+out. Its catalogue then comes from the baseline, and the report lists it as not checked.
+"""
+
+import os
+from collections.abc import Collection
+from dataclasses import replace
+
+from checker.config.model import Server
+from checker.config.secrets import masked_alike
+from checker.core.digest import canonical
+from checker.core.findings import Problem
+from checker.core.items import CATALOGUE_KINDS, Key, State
+from checker.discovery.listing import Listing
+
+UNSAFE_EVENT = (
+    "no server or host is started under `pull_request_target`, because the pull request "
+    "could choose what runs with this repository's secrets"
+)
+UNSAFE_EVENT_FIX = "Use the `pull_request` event. Or run with --offline --no-cases."
+
+
+def is_unsafe_event() -> bool:
+    return os.environ.get("GITHUB_EVENT_NAME") == "pull_request_target"
+
+
+def skipped_listing(server: Server, unselected: Collection[str], reason: str) -> Listing | None:
+    """The listing of a server that this run must not read, or None if it is to be read."""
+    if server.name in unselected:
+        return Listing(server.name, "not-checked", reason="not selected by --server")
+    if server.catalogue is not None:
+        return None
+    if server.discover == "never":
+        return Listing(server.name, "not-checked", reason="`discover` is never")
+    if reason:
+        return Listing(server.name, "not-checked", reason=reason)
+    if is_unsafe_event():
+        return _failed(server, f"{server.name} was not read: {UNSAFE_EVENT}", UNSAFE_EVENT_FIX)
+    return None
+
+
+def check_recorded_catalogue(listing: Listing, server: Server, recorded: State) -> Listing:
+    """Fail the listing of a server that was not read, unless its recorded catalogue can be used.
+
+    It cannot be used if the server is now started or reached differently. The baseline shows
+    that, because `record` stores a server's definition only together with the catalogue it gave.
+    """
+    has_catalogue = any(k.server == server.name and k.kind in CATALOGUE_KINDS for k in recorded)
+    if not has_catalogue:
+        if server.discover != "always":
+            return replace(listing, reason=f"{listing.reason}; its catalogue has never been read")
+        message = (
+            f"{server.name} was not contacted ({listing.reason}), and has no recorded catalogue"
+        )
+        return _failed(server, message, "Run this on a machine that can reach the server.")
+    item = recorded.get(Key("server", server.name))
+    old, new = item.value if item else {}, server.definition
+    changed = [k for k in sorted({*old, *new}) if canonical(old.get(k)) != canonical(new.get(k))]
+    # Only older baselines lack the client's capabilities, and they masked other values.
+    is_older = Key("client_capabilities", server.name) not in recorded
+    if not changed or (is_older and masked_alike(old, new)):
+        return listing
+    message = (
+        f"{server.name} was not contacted ({listing.reason}), and its "
+        f"{', '.join(changed)} changed since its catalogue was read"
+    )
+    if server.discover == "never":
+        fix = (
+            "Set `discover: always` and run `checker record`. "
+            "Then set it back to `never` and run `checker record --grant`."
+        )
+    else:
+        fix = (
+            "Run `checker record` on a machine that can reach the server, "
+            "or give it the JSON report of one that can: `checker record --from REPORT.json`."
+        )
+    return _failed(server, message, fix)
+
+
+def _failed(server: Server, message: str, fix: str) -> Listing:
+    problem = Problem("server", server.name, message, server.place, fix)
+    return Listing(server.name, "failed", problem=problem)

@@ -1,0 +1,1 @@
+"""Ask git about the repository: its files, its commits and their content."""

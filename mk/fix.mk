@@ -1,0 +1,10 @@
+# `init`, `fix --guard`, `record` and `verify` on the real agents. See presets.mk for what they need.
+
+.PHONY: test-fix test-fix-all
+
+test-fix: $(READY) $(TOOLS)/presets/.ready
+	$(PRESET_PYTEST) tests/fix -k "claude or codex"
+
+# Not for CI: the other three agents take long to start.
+test-fix-all: $(READY) $(TOOLS)/presets/.ready
+	$(PRESET_PYTEST) tests/fix -k "not (claude or codex)"

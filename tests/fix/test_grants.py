@@ -1,0 +1,68 @@
+"""The edits of `checker fix` need no grant, and their near misses do."""
+
+import pytest
+
+from tests.fix.test_remedies import LABEL, LOOKUP, configure
+from tests.presets.support import (
+    claude_files,
+    codex_files,
+    copilot_files,
+    opencode_files,
+    with_read_only_control,
+)
+from tests.support import records_tools
+
+pytestmark = pytest.mark.slow
+
+UNLISTED = {".mcp.json": claude_files()[".mcp.json"]}
+MARKED = with_read_only_control()
+
+
+@pytest.mark.parametrize(
+    ("preset", "before", "after", "recorded", "code"),
+    [
+        ("copilot", UNLISTED, copilot_files([LOOKUP]), MARKED, 0),
+        ("codex", codex_files(), codex_files(f'enabled_tools = ["{LOOKUP}"]'), MARKED, 0),
+        ("copilot", UNLISTED, copilot_files([LOOKUP, LABEL]), MARKED, 1),
+        ("copilot", UNLISTED, copilot_files([LOOKUP]), records_tools(), 1),
+        ("copilot", copilot_files([]), copilot_files([LOOKUP]), MARKED, 1),
+        ("claude-code", UNLISTED, copilot_files([LOOKUP]), MARKED, 1),
+    ],
+)
+def test_a_first_list_may_name_the_tools_on_record_as_read_only(
+    repo, preset, before, after, recorded, code
+):
+    configure(repo, preset, before, recorded)
+    repo.adopt()
+    configure(repo, preset, after, MARKED)
+
+    repo.record().expect(code)
+    repo.verify().expect(code)
+
+
+@pytest.mark.parametrize(
+    ("flag", "code"),
+    [(f"--allow-tool=records({LOOKUP})", 0), (f"--allow-tool=records({LABEL})", 1), ("--yolo", 1)],
+)
+def test_a_flag_may_approve_a_tool_that_is_allowed_already(repo, flag, code):
+    configure(repo, "copilot", copilot_files([LOOKUP]), MARKED)
+    repo.adopt()
+    configure(repo, "copilot", copilot_files([LOOKUP]), MARKED, args=[flag])
+
+    repo.record().expect(code)
+
+
+def test_the_branch_that_adopts_may_narrow_but_not_widen(repo):
+    def allow(*tools):
+        rules = {"records_*": "ask"} | {f"records_{one}": "allow" for one in tools}
+        configure(repo, "opencode", opencode_files(rules), MARKED)
+
+    repo.commit()
+    allow(LOOKUP, LABEL)
+    repo.record().expect(0)
+
+    allow(LOOKUP)
+    repo.record().expect(0)
+    repo.verify().expect(0)
+    allow(LOOKUP, LABEL)
+    repo.record().expect(1)

@@ -1,0 +1,115 @@
+"""What each agent's remedies write. No host runs here, and no edit may need a grant."""
+
+import json
+
+import pytest
+
+from checker.config.load import load
+from checker.core.progress import silent
+from checker.repair.draft import Draft
+from checker.repair.steps import HostSettings
+from checker.survey.checkout import Checkout
+from checker.survey.gather import take_survey
+from tests.presets.support import (
+    claude_files,
+    codex_files,
+    copilot_files,
+    gemini_files,
+    opencode_files,
+    with_read_only_control,
+)
+from tests.support import tool
+
+pytestmark = pytest.mark.slow
+
+LOOKUP, LABEL = "lookup_record", "label_record"
+ASK_THEN_BOTH = {"records_*": "ask", f"records_{LOOKUP}": "allow", f"records_{LABEL}": "allow"}
+APPROVE = {"approval_mode": "approve"}
+
+
+def configure(repo, preset, files, tools, **host):
+    for name, content in files.items():
+        repo.write(name, content)
+    repo.write("records.json", {"tools": tools})
+    config = {
+        "version": 1,
+        "import": [*files],
+        "servers": {"records": {"catalogue": "records.json"}},
+        "tasks": {"work": {"allow_from": [*files][-1]}},
+        "hosts": {"agent": {"preset": preset, **host}},
+        "authorization": {"owner": "Test team", "scope": ["agent"]},
+    }
+    return repo.write("checker.yaml", config)
+
+
+def rule(name):
+    return f"mcp__records__{name}"
+
+
+@pytest.mark.parametrize(
+    ("preset", "files", "number", "at", "expected"),
+    [
+        (
+            "claude-code",
+            claude_files(allow=["Bash(ls)", "mcp__records", "Read"], deny=[rule(LABEL)]),
+            0,
+            "permissions allow",
+            ["Bash(ls)", rule(LOOKUP), "Read"],
+        ),
+        ("claude-code", claude_files(allow=[rule("la*")]), 0, "permissions allow", [rule(LABEL)]),
+        (
+            "codex",
+            codex_files('default_tools_approval_mode = "approve"'),
+            0,
+            "mcp_servers records tools",
+            {LOOKUP: APPROVE, LABEL: APPROVE},
+        ),
+        (
+            "codex",
+            codex_files('default_tools_approval_mode = "approve"'),
+            1,
+            "mcp_servers records enabled_tools",
+            [LOOKUP, LABEL],
+        ),
+        ("gemini", gemini_files(trust=True), 1, "mcpServers records includeTools", [LOOKUP, LABEL]),
+        ("copilot", copilot_files(["*"]), 0, "mcpServers records tools", [LOOKUP, LABEL]),
+        (
+            "copilot",
+            {".mcp.json": claude_files()[".mcp.json"]},
+            0,
+            "mcpServers records tools",
+            [LOOKUP],
+        ),
+        (
+            "opencode",
+            opencode_files({"bash": "ask"}),
+            0,
+            "permission",
+            ASK_THEN_BOTH | {"bash": "ask"},
+        ),
+        ("opencode", opencode_files("allow"), 0, "permission", {"*": "allow"} | ASK_THEN_BOTH),
+        (
+            "opencode",
+            opencode_files({"*": "deny", "records_l*": "allow", "*_label_*": "deny"}),
+            0,
+            "permission",
+            {"*": "deny", "records_l*": "ask", f"records_{LOOKUP}": "allow", "*_label_*": "deny"},
+        ),
+    ],
+)
+def test_a_remedy_names_todays_tools_and_needs_no_grant(repo, preset, files, number, at, expected):
+    """The server's last tool has a name that would be a wildcard in any rule."""
+    tools = [*with_read_only_control(), tool("*", annotations={"readOnlyHint": True})]
+    path = configure(repo, preset, files, tools)
+    repo.adopt()
+    config = load(path)
+    before = Draft(take_survey(config, Checkout.of(config, None), silent))
+    settings = HostSettings(before, config.hosts["agent"])
+
+    after = settings.after(settings.preset.remedies.in_settings[number], "records")
+
+    (value,) = (edit.document.value for edit in after.edits.values())
+    for key in at.split():
+        value = value[key]
+    assert json.dumps(value) == json.dumps(expected)
+    assert not after.why_wider(before) and not after.wildcards

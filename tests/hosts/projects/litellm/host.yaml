@@ -1,0 +1,2 @@
+preset: litellm
+args: [--config, litellm.yaml]

@@ -1,0 +1,1 @@
+command: [node, agent.mjs, "{prompt}"]
