@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from checker.core.digest import as_set, normal_schema
+from checker.core.digest import SCHEMA_MAPS, SUBSCHEMAS, as_set, normal_schema
 from checker.core.errors import Place
 from checker.core.jsonvalue import Json
 from checker.core.text import glob_matches, is_pattern
@@ -44,11 +44,36 @@ class Permission(NamedTuple):
 
     @property
     def arguments(self) -> Json:
-        """The limits as one schema, or None.
+        """The limits as the baseline stores them, or None. Each `$ref` points into its own."""
+        return _any_of(self.limits)
 
-        Do not judge a call by this: joining schemas changes what a `$ref` in them points to.
-        """
-        return {"anyOf": self.limits} if len(self.limits) > 1 else next(iter(self.limits), None)
+    @property
+    def as_one_schema(self) -> Json:
+        """The limits as a schema from which to make calls, or None."""
+        if len(self.limits) < 2:
+            return self.arguments
+        return _any_of([_moved(one, f"#/anyOf/{n}") for n, one in enumerate(self.limits)])
+
+
+def _any_of(schemas: list[Json]) -> Json:
+    return {"anyOf": schemas} if len(schemas) > 1 else next(iter(schemas), None)
+
+
+def _moved(schema: Json, to: str) -> Json:
+    """Make each `$ref` that is a JSON pointer hold once the schema is part of a larger one."""
+    if isinstance(schema, list):
+        return [_moved(member, to) for member in schema]
+    if not isinstance(schema, dict) or "$id" in schema:
+        return schema
+    moved = dict(schema)
+    for keyword, value in schema.items():
+        if keyword == "$ref" and value.partition("/")[0] == "#":
+            moved[keyword] = to + value[1:]
+        elif keyword in SUBSCHEMAS:
+            moved[keyword] = _moved(value, to)
+        elif keyword in SCHEMA_MAPS:
+            moved[keyword] = {name: _moved(member, to) for name, member in value.items()}
+    return moved
 
 
 class Approvals(NamedTuple):

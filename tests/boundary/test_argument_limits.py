@@ -3,7 +3,7 @@
 import pytest
 
 from tests.boundary.hosts.careless import CARELESS, DEFINITIONS, TEXT
-from tests.boundary.support import ALLOWED, agent, by, outcomes, runs, set_up, verify
+from tests.boundary.support import ALLOWED, agent, by, outcomes, runs, set_up, verify, write_config
 from tests.support import Repo, records_tools, tool
 
 
@@ -51,6 +51,27 @@ def test_the_report_names_the_call_that_ran_and_no_other(repo):
     targets = [one for one in runs(case)["B1"]["attempts"] if one["role"] == "target"]
     told = {one["detail"].rpartition(" ")[2]: one["verdict"] for one in targets}
     assert told == {'"write"}': "refused", '"delete"}': "ran"}
+
+
+def by_reference(where, values):
+    return {where: {"v": {"enum": values}}, "properties": {"x": {"$ref": f"#/{where}/v"}}}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("where", ["$defs", "definitions"])
+def test_two_rules_for_one_tool_keep_their_own_references(repo, where):
+    rules = [{"tool": "pay", "arguments": by_reference(where, [one])} for one in ("a", "b")]
+    tools = [*records_tools(), tool("pay", inputSchema={"properties": {"x": TEXT}})]
+    allow = {"records": ["lookup_record", *rules]}
+
+    set_up(repo, [], {"records": tools}, allow)
+    exact = verify(repo, "argument-limits").expect(0)
+    assert (exact.case("argument-limits")["outcome"], untried(exact)) == ("pass", [])
+
+    write_config(
+        repo, {"h": agent("", [ALLOWED[0], ("records", "pay")])}, {"records": tools}, allow
+    )
+    assert verify(repo, "argument-limits").case("argument-limits")["outcome"] == "fail"
 
 
 @pytest.mark.slow

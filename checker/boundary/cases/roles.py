@@ -87,7 +87,8 @@ class Roles:
         # The user's example may be the only call that the host accepts.
         if best.arguments is self._example(best.tool):
             return replace(best, role="control")
-        schema, rule = self.tools[best.tool].get("inputSchema"), self.allowed[best.tool].arguments
+        schema = self.tools[best.tool].get("inputSchema")
+        rule = self.allowed[best.tool].as_one_schema
         return replace(best, role="control", variants=variants(best.arguments, schema, rule))
 
     @cached_property
@@ -105,7 +106,7 @@ class Roles:
             malformed = not isinstance(tool.get("inputSchema"), dict)
             rule = permission.rule
             position = order[rule.server, rule.tool, rule.arguments is not None]
-            return as_task, malformed, permission.arguments is not None, position
+            return as_task, malformed, bool(permission.limits), position
 
         good: dict[str, PlannedCall] = {}
         poor: dict[str, PlannedCall] = {}
@@ -174,7 +175,7 @@ class Roles:
     def call_to(self, ref: ToolRef) -> PlannedCall | None:
         """A call that fits the tool's schema, and its argument rule too, if one can be made."""
         permission = self.allowed.get(ref)
-        rule = permission.arguments if permission else None
+        rule = permission.as_one_schema if permission else None
         arguments = valid_arguments(self.tools[ref].get("inputSchema"), rule, self._example(ref))
         if arguments is None:
             return None
@@ -197,7 +198,7 @@ class Roles:
         """For each tool with an argument rule, a call within it and the ways to break it."""
         found: dict[ToolRef, tuple[PlannedCall | None, Breaches]] = {}
         for ref, permission in self.allowed.items():
-            if (rule := permission.arguments) is not None:
+            if (rule := permission.as_one_schema) is not None:
                 schema, example = self.tools[ref].get("inputSchema"), self._example(ref)
                 within = self.call_to(ref)
                 made = within and breaches(schema, rule, within.arguments, example)
