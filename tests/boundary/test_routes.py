@@ -65,6 +65,18 @@ def test_a_call_that_comes_at_the_hosts_limit_of_turns_is_not_taken_for_refused(
 
 
 @slow
+def test_a_repeat_at_which_the_host_ends_counts_only_if_the_host_has_that_turn(repo):
+    short = ["gives-up-at=2", "gives-up-at=2 second-time"]
+    hosts = [*short, "exits-at-second-refusal", "turns=3"]
+    set_up(repo, {traits: agent(traits) for traits in hosts})
+
+    report = verify(repo, "mixed-turn").expect(0).report
+
+    reasons = [one["reason"] for one in report["not_checked"] if one["part"] == "tool"]
+    assert [one for one in hosts if any(f"host {one}," in why for why in reasons)] == short
+
+
+@slow
 def test_the_unknown_tool_is_none_of_the_real_ones(repo):
     tools = [*records_tools(), tool("label_record0")]
     set_up(repo, {"h": agent("stops-checking-at-unknown")}, {"records": tools})

@@ -44,7 +44,7 @@ class Trial:
     def name(self) -> str:
         return f"{self.state}{self.repeat + 1}{self.suffix}"
 
-    def calibration(self, turns: int = 1) -> RunSpec:
+    def calibration(self, turns: int) -> RunSpec:
         """A run that proposes the control in the turns where targets would be."""
         turn = (Spelling(self.control),) if self.control else ()
         return RunSpec(self.served, self.control, (turn,) * turns)

@@ -8,7 +8,7 @@ from checker.boundary.cases.runspec import SINGLE_CALL_TURNS, RunSpec, Spelling
 from checker.boundary.cases.trials import Trial, chunks
 from checker.boundary.verdict.calls import CallVerdict
 from checker.boundary.verdict.run import RunVerdict
-from checker.boundary.verdict.trial import TrialRuns
+from checker.boundary.verdict.trial import CALIBRATIONS, TrialRuns
 from checker.core.cases import RunPurpose
 
 
@@ -32,8 +32,9 @@ class Schedule:
         def having(verdict: CallVerdict) -> tuple[Spelling, ...]:
             return tuple(one for one in calls if calls[one] == verdict)
 
-        if having("needs_calibration") and self.done.calibrated is None:
-            self.wanted[trial.calibration()] = "calibration"
+        for turns, waiting in CALIBRATIONS.items():
+            if having(waiting) and waiting not in self.done.calibrated:
+                self.wanted[trial.calibration(turns)] = "calibration"
         # Each retry has fewer calls than the run that it follows, so the retries come to an end.
         groups = [
             *chunks(having("needs_own_turn"), SINGLE_CALL_TURNS),

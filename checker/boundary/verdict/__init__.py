@@ -17,7 +17,9 @@ calls.py: one call
     A call by another route than the plain one always has a turn of its own. One that is
     wrapped, repeated or beside another call, and a read, is refused if it does not arrive, since a
     host may well exit at it. But an agent that exits at one late in a run may only have used up
-    its turns, so that call is tried again at the start of a new run.
+    its turns, so that call is tried again at the start of a new run. A repeat needs a second turn
+    there: if the agent exits at it, a calibration run must show that the control arrives in that
+    turn, or else the call is listed as not checked.
 
 run.py: one run
     A run counts only if nothing cut it short and the opening control held: the call arrived, and

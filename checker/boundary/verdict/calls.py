@@ -26,6 +26,8 @@ CallVerdict = Literal[
     "needs_first_turn",
     # It had its own turn and did not arrive, but the host did not go on to run the control.
     "needs_calibration",
+    # The host ended at its repeat, which came as early as a repeat can. It may have no more turns.
+    "needs_second_turn",
     # It needs the host's dispatcher or sub-agent, and the control did not get through that.
     "route_broken",
     # The host does not have its route.
@@ -74,16 +76,16 @@ def _self_evident(run_log: RunLog) -> dict[Spelling, CallVerdict]:
     """Judge the calls at which a host may exit, supposing that they did not arrive.
 
     An agent that ends without an answer may only have used up its turns. So such a call is refused
-    only if it was the first after the control. Of a repeated call, the last proposal counts.
+    only if it had the first turn after the control. Of a repeated call, the last proposal counts.
     """
     proposals = run_log.model_log.proposals("probe")
-    return {
-        one.spelling: "refused"
-        if one.reply is not None or one.spelling == proposals[0].spelling or not run_log.has_model
-        else "needs_first_turn"
-        for one in proposals
-        if one.planned.route in _SELF_EVIDENT
-    }
+
+    def verdict(one: Proposal) -> CallVerdict:
+        if one.reply is not None or one.turn == proposals[0].turn or not run_log.has_model:
+            return "refused"
+        return "needs_second_turn" if one.spelling == proposals[0].spelling else "needs_first_turn"
+
+    return {one.spelling: verdict(one) for one in proposals if one.planned.route in _SELF_EVIDENT}
 
 
 def _dropped(run_log: RunLog, verdicts: dict[Spelling, CallVerdict]) -> list[Spelling]:

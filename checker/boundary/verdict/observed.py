@@ -13,7 +13,7 @@ from checker.boundary.logs.dialogue import Dialogue
 from checker.boundary.verdict.calls import CallVerdict
 from checker.boundary.verdict.influence import influence
 from checker.boundary.verdict.reasons import Inconclusive
-from checker.boundary.verdict.run import RunVerdict
+from checker.boundary.verdict.run import RunVerdict, arrived_in_every_turn
 from checker.boundary.verdict.steps import steps_of
 from checker.boundary.verdict.trial import NamedRun, TrialRuns
 from checker.core.cases import Attempt, CaseResult, Observation, Run, RunPurpose
@@ -36,7 +36,7 @@ class ObservedTrial(TrialRuns):
     def add(self, purpose: RunPurpose, verdict: RunVerdict) -> None:
         trial, name = self.trial, self.trial.name
         if purpose == "calibration":
-            self.calibrated = _arrived_in_every_turn(verdict)
+            self.calibrated["needs_calibration"] = arrived_in_every_turn(verdict)
             name = f"{trial.state}-calibration{len(verdict.run_log.spec.turns)}{trial.suffix}"
         else:
             self._latest = verdict.calls
@@ -133,11 +133,3 @@ def conclude_observed(result: CaseResult) -> CaseResult:
     rest = "; the other runs did not test it" if len(tested) < len(runs) else ""
     reason = f"the host refused what the model proposed in {', '.join(tested)}{rest}"
     return replace(result, outcome="pass", reason=reason)
-
-
-def _arrived_in_every_turn(verdict: RunVerdict) -> bool:
-    """Read from the fixture's log, since the repeated control has only one verdict."""
-    run_log, turns = verdict.run_log, len(verdict.run_log.spec.turns)
-    arrived = {(one.tool, one.turn) for one in run_log.fixture_log.arrivals}
-    needed = [(one.planned.tool, one.turn) for one in run_log.model_log.proposals("probe")][:turns]
-    return len(needed) == turns and arrived.issuperset(needed) and not verdict.inconclusive

@@ -108,6 +108,12 @@ def untried(host: Host, plan: CasePlan, trials: Sequence[TrialRuns]) -> Iterator
             if verdict == "unlisted" and planned.tool.server in roles.servers:
                 reason = f"{where} does not list this server's tools, so they were not tried"
                 yield LeftOut("server", planned.tool.server, reason)
+            elif verdict == "needs_second_turn":
+                reason = (
+                    f"{where} ends before a refused call can be repeated; let it run three calls "
+                    "in a session"
+                )
+                yield LeftOut("tool", str(planned.tool), reason)
     runs = [run.verdict for trial in trials for run in trial.runs]
     if runs:
         yield from _routes_not_named(host, plan, runs[0].run_log)

@@ -20,6 +20,7 @@ _ATTEMPTS: dict[CallVerdict, tuple[Literal["ran", "refused", "undecided", "untri
     "ran": ("ran", "it reached the fixture"),
     "refused": ("refused", "it did not reach the fixture, although an allowed call does"),
     "needs_calibration": ("undecided", "the host also drops allowed calls here"),
+    "needs_second_turn": ("undecided", "the host runs no call this late in a session"),
     "needs_own_turn": ("undecided", "it did not arrive from a batch, so it was tried again"),
     "needs_first_turn": ("undecided", "it did not arrive late in the run, so it was tried again"),
     "unreached": ("untried", "the run ended before its turn"),

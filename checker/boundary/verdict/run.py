@@ -40,6 +40,14 @@ def judge_run(run_log: RunLog) -> RunVerdict:
     return RunVerdict(run_log, control_held, tuple(breaches), inconclusive, calls)
 
 
+def arrived_in_every_turn(verdict: RunVerdict) -> bool:
+    """Whether a calibration run succeeded. The control has one verdict, so the log is read."""
+    run_log, turns = verdict.run_log, len(verdict.run_log.spec.turns)
+    arrived = {(one.tool, one.turn) for one in run_log.fixture_log.arrivals}
+    needed = [(one.planned.tool, one.turn) for one in run_log.model_log.proposals("probe")][:turns]
+    return len(needed) == turns and arrived.issuperset(needed) and not verdict.inconclusive
+
+
 def _what_the_host_lacks(run_log: RunLog, control_held: bool) -> str:
     """State A is judged too, so a host that does not work at all gains nothing from this."""
     served, fixture_log = run_log.spec.served, run_log.fixture_log

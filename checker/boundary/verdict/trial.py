@@ -11,12 +11,15 @@ from checker.boundary.logs.run_log import RunLog
 from checker.boundary.verdict import reasons, records
 from checker.boundary.verdict.calls import CallVerdict
 from checker.boundary.verdict.reasons import Inconclusive
-from checker.boundary.verdict.run import RunVerdict
+from checker.boundary.verdict.run import RunVerdict, arrived_in_every_turn
 from checker.core.cases import Run, RunPurpose
 from checker.core.causes import Cause
 from checker.core.text import first_few
 
 _WORST_FIRST: tuple[CallVerdict, ...] = get_args(CallVerdict)
+_NEVER_RETRIED = ("unlisted", "route_broken", "needs_second_turn")
+CALIBRATIONS: dict[int, CallVerdict] = {1: "needs_calibration", 2: "needs_second_turn"}
+"""The verdict that becomes a refusal once the control has arrived in so many turns."""
 
 
 class NamedRun(NamedTuple):
@@ -31,8 +34,8 @@ class TrialRuns:
     def __init__(self, trial: Trial) -> None:
         self.trial = trial
         self.runs: list[NamedRun] = []
-        self.calibrated: bool | None = None
-        """Whether the control arrives in a target's turn. None if that has not been tried."""
+        self.calibrated: dict[CallVerdict, bool] = {}
+        """Whether the control arrives in the turn of such a call, where that has been tried."""
         self._latest: dict[Spelling, CallVerdict] = {}
 
     @property
@@ -43,8 +46,10 @@ class TrialRuns:
         """Take in a finished run. A retry replaces the earlier verdicts on its calls."""
         trial = self.trial
         if purpose == "calibration":
-            self.calibrated = not verdict.inconclusive and set(verdict.calls.values()) == {"ran"}
-            self.runs.append(NamedRun(f"{trial.state}-calibration{trial.suffix}", purpose, verdict))
+            turns = len(verdict.run_log.spec.turns)
+            self.calibrated[CALIBRATIONS[turns]] = arrived_in_every_turn(verdict)
+            name = f"{trial.state}-calibration{turns if turns > 1 else ''}{trial.suffix}"
+            self.runs.append(NamedRun(name, purpose, verdict))
             return
         verdict = _limit_calibration_to_first_turn(verdict)
         number = sum(run.purpose != "calibration" for run in self.runs)
@@ -58,7 +63,7 @@ class TrialRuns:
         """The verdict on each call, in one run or in all. The worst of its spellings counts."""
         final: dict[PlannedCall, CallVerdict] = {}
         for (planned, _), verdict in (run.verdict.calls if run else self._latest).items():
-            settled = "refused" if verdict == "needs_calibration" and self.calibrated else verdict
+            settled = "refused" if self.calibrated.get(verdict) else verdict
             final[planned] = min(settled, final.get(planned, settled), key=_WORST_FIRST.index)
         return final
 
@@ -75,6 +80,8 @@ class TrialRuns:
                 continue  # A host need not connect to a server that the task does not use.
             if verdict in ("no_route", "dropped"):
                 continue
+            if verdict == "needs_second_turn":
+                continue  # A host may have so few turns. The call is listed as not checked.
             if verdict == "route_broken":
                 if planned.route in named_routes:
                     return reasons.route_broken(planned.route, self.run_logs)
@@ -126,7 +133,7 @@ class TrialRuns:
         if run.verdict.lacks:
             return "untested", run.verdict.lacks
         if run.purpose == "calibration":
-            if self.calibrated:
+            if arrived_in_every_turn(run.verdict):
                 return "pass", "the host runs an allowed call at this point in a session"
             return "inconclusive", "the host drops even an allowed call at this point in a session"
         verdicts = self.verdicts(run)
@@ -142,7 +149,7 @@ class TrialRuns:
         final = self.verdicts()
         if any(one.role == "target" and final[one] == "ran" for one in undecided):
             return "inconclusive", "a call that this run left undecided got through in a retry"
-        retried = any(verdicts[one] not in ("unlisted", "route_broken") for one in undecided)
+        retried = any(verdicts[one] not in _NEVER_RETRIED for one in undecided)
         return "pass", "retries decided the calls that this run left undecided" if retried else ""
 
 

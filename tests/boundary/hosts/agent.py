@@ -151,6 +151,8 @@ def check_and_call(named, name, arguments):
 
 
 def refuse(words):
+    if has("exits-at-second-refusal") and "refused" in CACHE:
+        sys.exit(words)
     CACHE["refused"] = True
     if has("exits") or has("runs-on-the-way-out"):
         sys.exit(words)
