@@ -21,6 +21,7 @@ from checker.setup.layout import Layout
 from checker.system.files import place_of
 
 _LISTED = 4
+_LINE = 200
 _SWITCH_ON = 'remove the # before {} under `hosts`, and run `checker record --why "Test it"`.'
 
 
@@ -109,7 +110,9 @@ def _servers(draft: ConfigDraft, outcome: Outcome) -> Iterator[str]:
             f"{count(len(outcome.unread), 'server')} could not be read, and got "
             f"{' or '.join(marks)}. Once one works, remove that and run `checker record`."
         )
-        yield from (f"  {_sentence(one.message)}" for one in outcome.unread[:_LISTED])
+        for one in outcome.unread[:_LISTED]:
+            yield f"  {_sentence(one.message)}"
+            yield from (f"    {line[:_LINE]}" for line in one.detail.strip().splitlines()[-1:])
         if rest := outcome.unread[_LISTED:]:
             yield f"  The others are {first_few([one.name for one in rest])}."
     if names := [one.name for one in outcome.unread if isinstance(one, SignInProblem)]:
