@@ -79,7 +79,7 @@ def command(
             files.write_output(path, reports.render(name, stopped_by(error)))
         raise error from None
     if json_path:
-        files.write_output(json_path, json_report.render_changes(found.changes, found.breaking))
+        files.write_output(json_path, json_report.render_changes(found))
     if markdown_path:
         files.write_output(markdown_path, render_markdown(found))
     fails = found.breaking if fail_on == "breaking" else found.changes
@@ -119,6 +119,7 @@ def _show_pending(
         with_versions(summaries, pending.comparison, pending.versions),
         _breaking(changes),
         [*pending_text.remarks(pending), *(problem.message for problem in pending.problems)],
+        unread=sorted(pending.unread),
         is_inconclusive=bool(pending.problems),
     )
     if not (pending.problems and pending.is_empty):

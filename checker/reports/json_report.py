@@ -13,6 +13,7 @@ from checker.core.findings import Finding, Problem
 from checker.core.items import Key
 from checker.core.jsonvalue import Json, JsonObject
 from checker.core.report import NOT_PROVEN, Report, Tally
+from checker.reports.commands.diff import Differences
 from checker.reports.commands.log import LogEntry
 from checker.reports.shared import sentences, verdict
 from checker.reports.shared.by_cause import failures_by_cause
@@ -70,9 +71,9 @@ def render(report: Report) -> str:
     )
 
 
-def render_changes(changes: Iterable[Change], breaking: Mapping[Key, Sequence[str]]) -> str:
-    listed = [_change(one) | {"breaking": breaking.get(one.key, ())} for one in changes]
-    return dump({"format": FORMAT, "changes": listed})
+def render_changes(found: Differences) -> str:
+    listed = [_change(one) | {"breaking": found.breaking.get(one.key, ())} for one in found.changes]
+    return dump({"format": FORMAT, "changes": listed, "unread_servers": found.unread})
 
 
 def render_log(entries: Iterable[LogEntry]) -> str:

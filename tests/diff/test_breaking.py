@@ -169,6 +169,9 @@ def test_a_server_that_was_not_read_is_not_called_safe(adopted):
     adopted.write("checker.yaml", {"version": 1, "servers": {"records": {"command": "false"}}})
     result = adopted.run("diff", "--fail-on", "breaking", "--markdown", "-").expect(3)
     assert read_markdown(result.out)[0][0] == "checker: Inconclusive"
+    for flags in [(), ("--offline",)]:
+        written = json.loads(adopted.run("diff", "--json", "-", *flags).out)
+        assert written["unread_servers"] == ["records"]
 
 
 @pytest.mark.slow

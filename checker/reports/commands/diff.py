@@ -33,6 +33,8 @@ class Differences(NamedTuple):
     """The changes that can break a caller, each with its reasons."""
     remarks: Sequence[str] = ()
     """What else there is to say, such as which servers were not read."""
+    unread: Sequence[str] = ()
+    """The servers whose catalogues were not read, for any reason."""
     is_inconclusive: bool = False
     """Whether a server that should have been read could not be."""
 
