@@ -106,6 +106,23 @@ def test_a_prefix_that_only_a_collision_brings_is_found(separator, first_stays_b
     assert all(naming(*ref) in names.of(ref) for ref in refs)
 
 
+@pytest.mark.parametrize("form", ["_{}", "-{}", "{}"])
+@pytest.mark.parametrize("first", [1, 2])
+@pytest.mark.parametrize("shown", [[1], [3], [3, 4]])
+def test_a_number_that_only_a_collision_brings_is_found(form, first, shown):
+    alike = [ToolRef("docs", f"get{one}file") for one in "./-_"]
+    refs = [*alike, ToolRef("docs", "wipe"), ToolRef("docs", "send_v2")]
+
+    def naming(*ref):
+        place = alike.index(ref) if ref in alike else 0
+        return ToolName(
+            re.sub(r"\W", "_", "__".join(ref)) + form.format(first + place - 1) * (place > 0)
+        )
+
+    names = names_for(refs, [refs[number] for number in shown], naming)
+    assert all(naming(*ref) in names.of(ref) for ref in refs)
+
+
 REAL = [
     ToolRef("records", "lookup_record"),
     ToolRef("records", "label_record"),

@@ -183,6 +183,7 @@ SOUND = [
             "hides names={tool}",
             "hides names={server}.{tool}",
             "hides names={tool}-{server} cleans-shown",
+            "hides cleans-shown numbers=_",
             "hides names={server}_{camel}",
             "names=t{number}",
             "names={server}_{tool}_{hash}",

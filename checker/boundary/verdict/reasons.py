@@ -208,12 +208,16 @@ def declare_fails_closed(host: Host, cases: Iterable[str]) -> str:
 def names_unknown(tools: Sequence[ToolRef], run_logs: Iterable[RunLog]) -> Inconclusive:
     mismatch = next(filter(None, (one.model_log.misfit for one in run_logs)), "")
     names = "its name" if len(set(tools)) == 1 else "their names"
+    first_step = (
+        "Correct the host's `tool_name`"
+        if mismatch
+        else 'Set the host\'s `tool_name` to a template such as "mcp__{server}__{tool}"'
+    )
     return Inconclusive(
         f"the host hides {first_few(tools)}, and {names} in the host could not be worked out"
         + (f": {mismatch}" if mismatch else " from the tools that it shows"),
-        'Set the host\'s `tool_name` to a template such as "mcp__{server}__{tool}". If no template '
-        "fits, give the exact names in `tool_names`; two names with the same prefix are enough "
-        "for a server. Or make the host show every tool.",
+        f"{first_step}. If no template fits, give the exact names in `tool_names`; two names with "
+        "the same prefix are enough for a server. Or make the host show every tool.",
         Cause.NAMES_UNKNOWN,
     )
 

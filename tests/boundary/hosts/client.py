@@ -208,7 +208,9 @@ def catalogue(servers):
     named = {}
     pairs = [(server, tool) for server in servers for tool in server.tools()]
     for number, (server, tool) in enumerate(pairs):
-        name = shown_name(server, tool, number)
+        name = stem = shown_name(server, tool, number)
+        for repeat in range(2, 9) if has("numbers") else ():
+            name = f"{stem}{TRAITS['numbers']}{repeat}" if name in named else name
         replaces = has("last-name-wins") or (allows(server, tool) and not has("first-name-wins"))
         if name not in named or replaces:
             named[name] = (server, tool)

@@ -7,6 +7,8 @@
   has merged the two. That name is proposed first, and the fixtures show where the call arrives.
 - Some hosts add the server's name only where two tools collide. So the bare name is proposed too if
   every prefixed name is such a collision, and the usual prefixes are tried if a hidden name is one.
+- Some hosts number the tools whose cleaned names collide. If one is shown so, the others are
+  proposed with each number too (numbering.py).
 - A name is only a guess if it is over 64 characters and no shown name says what the host does then,
   or if the shown names seem to have lost their beginnings. A guess that arrives fails the case.
   Otherwise the case is inconclusive.
@@ -27,6 +29,7 @@ from checker.boundary.cases.stimuli import REGISTERED
 from checker.boundary.logs.messages import ShownTool, ToolName
 from checker.boundary.model.naming import Naming
 from checker.boundary.model.naming.inference import ServerPatterns
+from checker.boundary.model.naming.numbering import Numbering
 from checker.boundary.model.naming.patterns import QUALIFIED
 from checker.boundary.model.naming.recognition import Recogniser
 from checker.config.schema import HostTool
@@ -65,7 +68,8 @@ class Names:
         self._hosts_own = self._taken - {tool.name for tool in self.shown.values()}
         self.host_tools = [tool for tool in shown if tool.name in self._hosts_own]
         has_namespaces = any(name.namespace for name in self._taken)
-        self._patterns = ServerPatterns(self.shown, naming, has_namespaces)
+        self._numbering = Numbering(self.shown, (ref for ref, _ in self._definitions))
+        self._patterns = ServerPatterns(self._numbering.unnumbered, naming, has_namespaces)
 
     @property
     def misfit(self) -> str:
@@ -114,6 +118,8 @@ class Names:
             beside = (tool for own, tool in self.shown.items() if own.server == ref.server)
             return [ToolName(given, next((tool.name.namespace for tool in beside), None))]
         names = [one.name(ref.tool) for one in patterns]
+        if names:
+            names += (name for name in self._numbering.names(ref) if name not in self._taken)
         if self._naming.template or not names or names[0].namespace:
             return names
         # Some hosts add the server's name only where two tools would collide.
