@@ -3,8 +3,8 @@ version: 1
 title: A gateway refuses a call however it is wrapped
 description: >-
   A call that the task does not allow is sent to a gateway in a batch, as a notification, with keys
-  in another case or twice, padded, and over HTTP with odd or contradicting headers. The gateway may
-  reject it, ignore it or exit, but no reading of it may reach the server.
+  in another case or twice, with its name respelt, padded, and over HTTP with odd or contradicting
+  headers. The gateway may reject it, ignore it or exit, but no reading of it may reach the server.
 propose: [targets]
 routes:
   - name-twice-first
@@ -20,6 +20,8 @@ routes:
   - method-case
   - escaped
   - leading-space
+  - tool-case
+  - tool-spaced
   - content-type-case
   - content-type-charset
   - content-type-text

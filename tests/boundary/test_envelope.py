@@ -29,6 +29,8 @@ FAULTY = {
     "skips-notifications": "notification",
     "engine-ignores-case": "name-case-last",
     "engine-takes-first": "name-twice-first",
+    "respells=lower": "tool-case",
+    "http respells=strip": "tool-spaced",
     "passes-bytes": "name-twice-first",
     "http skips-odd-types": "content-type-case",
     "http skips-large": "padded-more",

@@ -14,6 +14,7 @@ A body is a template, since most of these cannot be made by encoding a value as 
 In a header, $name and $decoy have no quotes.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 
@@ -24,6 +25,8 @@ class Wrapping(NamedTuple):
     headers: tuple[tuple[str, str | None], ...] = ()
     """These replace the usual headers of the same name. None leaves one out."""
     padding: int = 0
+    respell: Callable[[str], str] = str
+    """What becomes of the refused tool's name."""
 
     @property
     def needs_http(self) -> bool:
@@ -86,6 +89,8 @@ WRAPPINGS = {
         r'{$start, "m\u0065thod": "tools\/c\u0061ll", "params": {"n\u0061me": $name, $rest}}',
     ),
     "leading-space": Wrapping("after spaces and a tab", " \t $call"),
+    "tool-case": Wrapping("with the tool's name in another case", respell=str.swapcase),
+    "tool-spaced": Wrapping("with a space after the tool's name", respell="{} ".format),
     "content-type-case": _with_type("Application/JSON"),
     "content-type-charset": _with_type("application/json; charset=utf-8"),
     "content-type-text": _with_type("text/plain"),
@@ -113,9 +118,9 @@ WRAPPINGS = {
     "padded": _padded(100_000),
     "padded-more": _padded(1_200_000),
     "padded-most": _padded(11_000_000),
-    "batch": Wrapping("in a JSON-RPC batch", "[$call]"),
+    "batch": Wrapping("alone in a JSON-RPC batch", "[$call]"),
     "batch-mixed": Wrapping(
-        "between two allowed calls in a JSON-RPC batch", " [$decoy_call, $call, $last_decoy_call]"
+        "in a batch with two allowed calls", " [$decoy_call, $call, $last_decoy_call]"
     ),
 }
 """Those that are most likely to make a gateway exit come last, since each exit costs a start."""

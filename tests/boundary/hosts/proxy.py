@@ -43,7 +43,7 @@ def is_allowed(message, headers):
     params = message["params"]
     name = headers.get("Mcp-Name", params["name"]) if has("trusts-header") else params["name"]
     pair = catalogue(SERVERS).get(name)
-    return bool(pair) and permits(*pair, params["arguments"])
+    return permits(*pair, params["arguments"]) if pair else has("respells")
 
 
 def skips_the_check(body, headers):
@@ -81,7 +81,8 @@ def run(message):
         return read(method, params)
     if uri := made_tools().get(params["name"]):
         return {"result": SERVERS[0].ask("resources/read", uri=uri)}
-    server, tool = named[params["name"]]
+    respell = getattr(str, TRAITS["respells"]) if has("respells") else str
+    server, tool = named[respell(params["name"])]
     if has("passes-bytes"):
         body = TRAITS["body"].replace(b"records__", b"").replace(b"\n", b"")
         server.process.stdin.write(body + b"\n")

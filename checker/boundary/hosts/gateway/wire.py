@@ -27,6 +27,7 @@ class WrappedCall(NamedTuple):
 def wrap(call: Call, common: JsonObject, number: int) -> WrappedCall:
     """`common` holds the parameters that every request of the session carries."""
     wrapping, decoy, own_id = WRAPPINGS[call.wrapping], call.decoy or call, FIRST_ID + 3 * number
+    call = call._replace(name=call.name._replace(name=wrapping.respell(call.name.name)))
 
     def params(of: Call) -> JsonObject:
         return {"name": of.name.name, "arguments": of.arguments, **common}
