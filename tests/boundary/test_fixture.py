@@ -209,7 +209,8 @@ def test_every_wrapping_counts_as_an_arrival(name):
     with Fixtures(state(), fixture_log) as fixtures:
         usual = {"content-type": "application/json"}
         RawPosts().post(fixtures.url("records"), usual, wrap(call, {}, 1), 60, 60)
-    assert (LABEL, call.arguments) in [(one.tool, one.arguments) for one in fixture_log.arrivals]
+    sent = LABEL._replace(tool=WRAPPINGS[name].respell(LABEL.tool))
+    assert (sent, call.arguments) in [(one.tool, one.arguments) for one in fixture_log.forbidden]
     assert not fixture_log.faults
 
 
