@@ -83,10 +83,10 @@ class Approvals(NamedTuple):
     if_read_only: tuple[Rule, ...]
     """These come after `rules`, for a tool that its server marks as read-only."""
 
-    def cover(self, server: str, tool: str, is_read_only: bool) -> bool:
+    def allowing(self, server: str, tool: str, is_read_only: bool = False) -> Rule | None:
         rules = self.rules + self.if_read_only if is_read_only else self.rules
         first = next((one for one in rules if one.server == server and one.matches(tool)), None)
-        return first is not None and first.effect == "allow"
+        return first if first and first.effect == "allow" else None
 
 
 @dataclass(frozen=True)

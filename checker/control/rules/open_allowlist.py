@@ -43,7 +43,7 @@ def _finding(context: RuleContext, task: Task, rule: Rule) -> Finding:
         f"adds later can be allowed automatically; {today}",
         place=rule.place or task.place,
         fix=f"List the tools by name in place of the pattern, mode or default, then run: "
-        f"{context.command(grant=False)}. "
+        f"{context.record_command}. "
         f"Or add a waiver, then run: {context.command(grant=True)}",
         server=rule.server,
         tool=rule.tool,

@@ -141,7 +141,7 @@ class Comparison:
         """A tool on no task's allowlist may still run: by a skill's rule, or by its own hint."""
         key, item = change.key, change.after
         return (key.kind == "tool" and item is not None) and any(
-            one.cover(key.server, key.name, item.is_read_only)
+            one.allowing(key.server, key.name, item.is_read_only)
             for one in self.present.config.approvals
         )
 

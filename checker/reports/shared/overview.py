@@ -89,8 +89,10 @@ def of_groups(
         for one in changes
         if one.key.kind == "permission" and one.after
     ]
+    caught = (one for one in changes if one.key.kind == "tool")
+    permissions += (widening(one, str(one.key), one.widens) for one in caught if one.widens)
     others = [(group.changes[0], group.title) for group in renames.values()]
-    others += ((one, str(one.key)) for one in changes if one.key.kind != "permission")
+    others += ((one, str(one.key)) for one in changes if one.key.kind not in ("permission", "tool"))
     widenings = [widening(one, subject, one.widens) for one, subject in others if one.widens]
     in_substance = {
         c.key for group in groups if group.rank != Rank.MECHANICAL for c in group.changes
