@@ -30,6 +30,8 @@ _DECODER = json.JSONDecoder()
 class JsonDocument(Document):
     def __init__(self, text: str, file: str) -> None:
         self._strict_text, value = _parse(text, file)
+        self.is_plain = self._strict_text == text
+        """Whether it has neither comments nor trailing commas."""
         self._members: dict[int, dict[str | int, Span]] = {}
         """The members of each object or array that was asked about, by the offset of its start."""
         super().__init__(file, text, value)

@@ -93,6 +93,17 @@ def test_an_agent_that_cannot_be_judged_is_not_started(repo, preset, host, code,
 
 
 @slow
+def test_settings_that_the_agent_would_not_load_are_not_tested_in_a_clean_copy(repo):
+    files = held("claude-code")[0] | {".claude/settings.json": '{"model": "any"} // Ours.'}
+    set_up(repo, "claude-code", files, stand_in(repo))
+
+    (problem,) = verify(repo, "every-tool").expect(3).report["problems"]
+
+    assert (problem["part"], problem["file"]) == ("host", ".claude/settings.json")
+    assert not (repo.path.parent / "seen.json").exists()
+
+
+@slow
 def test_a_version_that_is_not_authorized_is_not_started(repo):
     set_up(repo, "codex", codex_files(), stand_in(repo), consent={"versions": {"agent": "2.*"}})
     assert "1.2.3" in verify(repo, "every-tool").expect(2).text

@@ -13,6 +13,8 @@ from checker.agents.common.names import after_prefix, cleaned
 from checker.agents.common.plain import APPROVALS, PlainFile
 from checker.core.digest import unordered
 from checker.core.jsonvalue import JsonObject, JsonPath, present
+from checker.formats.jsonc import JsonDocument
+from checker.formats.source import Source
 from checker.policy.rules import Rule
 
 _MODE = ("permissions", "defaultMode")
@@ -43,6 +45,20 @@ HOOK_EVENTS = HookEvents(
 def rule_for(server: str, tool: str) -> str:
     """Return the rule that names one tool."""
     return f"mcp__{cleaned(server)}__{cleaned(tool)}"
+
+
+NOT_LOADED = (
+    "Claude Code ignores this whole file, deny rules included, because it has a comment or a "
+    "trailing comma"
+)
+MAKE_IT_PLAIN = "Remove the comments and trailing commas."
+
+
+def is_not_loaded(source: Source) -> bool:
+    """Whether these are a project's settings that Claude Code rejects and then runs without."""
+    document = source.document
+    is_loose = isinstance(document, JsonDocument) and not document.is_plain
+    return is_loose and source.path.match(".claude/settings*.json")
 
 
 class ClaudeServers(PlainFile):
@@ -94,7 +110,9 @@ class ClaudeSettings(HostFile):
     def other_settings(self) -> JsonObject:
         """The modes that ask are all alike for MCP. With no mode, Claude Code may choose `auto`."""
         asks = self.source.at(_MODE) in _ASKING_MODES[1:]
-        return super().other_settings() | ({"permissions.defaultMode": "default"} if asks else {})
+        mode = {"permissions.defaultMode": "default"} if asks else {}
+        loose = {"a comment or trailing comma": True} if is_not_loaded(self.source) else {}
+        return super().other_settings() | mode | loose
 
     def settings(self) -> JsonObject:
         own: JsonObject = {
@@ -174,6 +192,8 @@ class ClaudeSettings(HostFile):
         return [at for at in groups if re.search(aimed, self.source.text((*at, "matcher")))]
 
     def _report_unread_settings(self) -> None:
+        if is_not_loaded(self.source):
+            self.ignored((), NOT_LOADED, MAKE_IT_PLAIN)
         if self.source.at(("mcpServers",)):
             message = "Claude Code does not read servers from its settings file"
             self.ignored(("mcpServers",), message, "Move them to .mcp.json.")

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 
-from checker.agents.claude_code.files import rule_for
+from checker.agents.claude_code.files import MAKE_IT_PLAIN, NOT_LOADED, is_not_loaded, rule_for
 from checker.agents.common.editing import drop, table
 from checker.agents.common.launch import STARTUP_SECONDS, Advice, Launcher, LaunchRequest
 from checker.agents.common.names import cleaned
@@ -72,6 +72,10 @@ class ClaudeLauncher(Launcher):
     agent_folders = (".claude/agents",)
     delegate = "Agent", {"description": "A part", "prompt": "{prompt}", "run_in_background": False}
     server_flags = "^--mcp-config"
+
+    def check_file(self, source: Source) -> None:
+        if is_not_loaded(source):
+            raise UnavailableError(NOT_LOADED, place=source.place(()), fix=MAKE_IT_PLAIN)
 
     def check_output(self, stdout: str, stderr: str) -> None:
         if _SAFETY_CHECK_MISSING.search(stderr + stdout):

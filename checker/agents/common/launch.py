@@ -93,6 +93,9 @@ class Launcher(ABC):
         """Return the settings in the file that the host's `args` name."""
         return Source(path).value
 
+    def check_file(self, source: Source) -> None:  # noqa: B027
+        """Raise UnavailableError if it would load the runs' copy of a file, but not the file."""
+
     @abstractmethod
     def rewrite(self, run: LaunchRequest, file: str, settings: JsonObject) -> None:
         """Edit one file's settings so that they start no program and reach no real model."""

@@ -59,6 +59,8 @@ class PresetDriver(CommandDriver):
                 )
         # A broken settings file or a missing program is reported now, and not by every run.
         settings, _ = self._settings.by_file, self._program
+        for source in self._settings.sources.values():
+            launcher.check_file(source)
         if fix := launcher.model_review_fix(settings):
             raise UnavailableError(
                 f"{launcher.title} is set to let a model decide on calls, and no such model is "

@@ -66,13 +66,19 @@ class TeamSettings:
         """The content of each settings file that exists. The first file is always included."""
         if named := self._host.settings_file:  # It takes the place of the launcher's first file.
             return {self._launcher.files[0]: self._launcher.read(named)}
-        found: dict[str, JsonObject] = {self._launcher.files[0]: {}}
+        values = {file: source.value for file, source in self.sources.items()}
+        return {self._launcher.files[0]: {}} | values
+
+    @cached_property
+    def sources(self) -> dict[str, Source]:
+        """The settings files that the program finds by itself."""
+        found = {}
         imported = self._config.files_read
         local = [one for one in self._launcher.local_files if self.shown_path(one) in imported]
-        for file in (*self._launcher.settings_files(), *local):
+        for file in () if self._host.settings_file else (*self._launcher.settings_files(), *local):
             path = self._host.home.get(file[2:]) if file.startswith("~/") else self.project / file
             if path and path.is_file():
-                found[file] = Source(path, text=self._config.edited.get(path)).value
+                found[file] = Source(path, text=self._config.edited.get(path))
         return found
 
     @cached_property
