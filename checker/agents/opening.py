@@ -21,7 +21,7 @@ from checker.agents.opencode.files import OpencodeFile
 from checker.agents.table import READERS, agent_by_content, kind_of
 from checker.agents.vscode import VsCodeFile
 from checker.agents.workflows.actions import Workflow
-from checker.agents.workflows.agentic import AgenticWorkflow
+from checker.agents.workflows.agentic import AGENTIC_KEYS, AgenticWorkflow
 from checker.agents.workflows.scripts import SCRIPT_ENDINGS, Scripts, scripts_in
 from checker.core.errors import UsageError
 from checker.formats.document import Document, TextDocument
@@ -84,7 +84,7 @@ def _by_content(context: FileContext, source: Source) -> HostFile:
         return agent.any_name[1](context, source)
     suffix = source.path.suffix.lower()
     if suffix == ".md":
-        is_agentic = "mcp-servers" in source.value
+        is_agentic = AGENTIC_KEYS.search(source.document.text.partition("\n---")[0])
         return (AgenticWorkflow if is_agentic else ClaudeMarkdown)(context, source)
     if suffix in (".yml", ".yaml"):
         is_for_github = "runs" in source.value or "runs-on" in source.document.text

@@ -17,6 +17,8 @@ from checker.agents.workflows.agentic import AgenticWorkflow
 from checker.agents.zed import ZED
 from checker.formats.source import Source
 
+ANY_AGENT = "coding"
+"""Stands for whichever agent is pointed at a plain `mcp.json`, and names its task."""
 _WORKFLOWS = {
     **dict.fromkeys((".github/workflows/*.y*ml", "action.yml", "action.yaml"), Workflow),
     ".github/workflows/**/*.md": AgenticWorkflow,
@@ -34,7 +36,7 @@ AGENTS = (
     ZED,
     Agent("kiro", {".kiro/settings/mcp.json": PlainFile}),
     Agent("roo", {".roo/mcp.json": PlainFile}),
-    Agent("coding", {"mcp.json": PlainFile}),  # Many agents can be pointed at this file.
+    Agent(ANY_AGENT, {"mcp.json": PlainFile}),
     Agent("workflows", {}, more_files=_WORKFLOWS),
 )
 """`init` imports the agents' files in this order."""

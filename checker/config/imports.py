@@ -164,7 +164,10 @@ class Imports:
             if rule.server not in names:
                 message = f"server {rule.server} is not in the config, so its rules are not read"
                 place = file.source.place(file.entries.get(rule.server, ()))
-                fix = "Add the file that defines the server to `import`."
+                fix = (
+                    "If another file says how to reach it, add that file to `import`. Otherwise "
+                    "add the server under `servers`."
+                )
                 self._context.notice("unmatched-rule", message, place, fix)
             elif rule.server not in decided:
                 spelling = file.spelling(rule.server)

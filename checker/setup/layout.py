@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from checker.agents.common.plugin_code import CODE_ENDINGS
 from checker.agents.table import AGENTS, PROJECT_FILES
-from checker.config.scan.found import FoundFile
+from checker.config.scan.found import FAMILY_FOLDER, FoundFile
 from checker.config.scan.listing import with_status
 from checker.config.scan.scanner import Scanner
 from checker.control.state.paths import project_files
@@ -21,9 +21,6 @@ _SAMPLE_FOLDER = re.compile(
     r"|examples?|samples?|demos?|node_modules|vendor|third[-_]party)_*"
 ).fullmatch
 _SAMPLE_FILE = re.compile(r"(?i)(?:.*[._-])?(?:example|sample|template)(?:[._-].*)?").fullmatch
-_FAMILY_FOLDER = re.compile(r"skills?|commands?|agents?|prompts|chatmodes|workflows").fullmatch
-"""A folder in which each new file is one more skill, command, agent or workflow."""
-_CODE_FOLDER = re.compile(r"plugins?|extensions").fullmatch
 
 
 class Layout(NamedTuple):
@@ -48,7 +45,7 @@ def lay_out(path: Path) -> Layout:
     used = sorted((one for one in inside if one.name not in samples), key=_import_order)
 
     draft = ConfigDraft(path, exclude=list(dict.fromkeys(samples.values())))
-    draft.imports = list(dict.fromkeys(map(_import_entry, used)))
+    draft.imports = list(dict.fromkeys(one.import_entry for one in used))
     if not draft.is_starter:
         readable = [one for one in used if not one.error]
         _add_hosts(draft, readable, names - {one.name for one in found if one.error})
@@ -73,26 +70,10 @@ def _exclusion(name: str) -> str | None:
     for depth, folder in enumerate(folders, 1):
         if _SAMPLE_FOLDER(folder):
             return "/".join([*folders[:depth], "**"])
-        if _FAMILY_FOLDER(folder) or folder.startswith("."):
+        if FAMILY_FOLDER(folder) or folder.startswith("."):
             break
-    is_loaded = any(map(_FAMILY_FOLDER, folders)) or file.endswith(CODE_ENDINGS)
+    is_loaded = any(map(FAMILY_FOLDER, folders)) or file.endswith(CODE_ENDINGS)
     return name if _SAMPLE_FILE(file) and not is_loaded else None
-
-
-def _family(file: FoundFile) -> str | None:
-    """Return the pattern for the folder of skills or the like that holds the file."""
-    folders = file.name.split("/")[:-1]
-    if not file.is_settings_file:
-        is_family = _CODE_FOLDER if file.name.endswith(CODE_ENDINGS) else _FAMILY_FOLDER
-        for depth in range(len(folders), 0, -1):
-            if is_family(folders[depth - 1]):
-                return "/".join([*folders[:depth], "**"])
-    return None
-
-
-def _import_entry(file: FoundFile) -> str:
-    """A file that cannot be parsed is an error if it is named exactly, so it gets a pattern."""
-    return _family(file) or file.name + "*" * bool(file.error)
 
 
 def _import_order(file: FoundFile) -> tuple[bool, str, int]:
@@ -152,7 +133,7 @@ def _add_other_tasks(draft: ConfigDraft, found: Sequence[FoundFile]) -> None:
     taken = {name for names in draft.tasks.values() for name in names}
     for project, files in _by_project(found).items():
         for file in files:
-            if file.name not in taken and file.agents and not _family(file):
+            if file.name not in taken and file.agents and not file.family:
                 name = _task_name(file.agents[0], project)
                 name = "coding" if name in draft.hosts else name
                 draft.tasks.setdefault(name, []).append(file.name)

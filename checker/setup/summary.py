@@ -1,5 +1,6 @@
 """What `init` tells the team. Long lists are cut short, so that it all fits on one screen."""
 
+import re
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -112,7 +113,7 @@ def _servers(draft: ConfigDraft, outcome: Outcome) -> Iterator[str]:
         )
         for one in outcome.unread[:_LISTED]:
             yield f"  {_sentence(one.message)}"
-            yield from (f"    {line[:_LINE]}" for line in one.detail.strip().splitlines()[-1:])
+            yield from (f"    {line[:_LINE]}" for line in _most_telling(one.detail))
         if rest := outcome.unread[_LISTED:]:
             yield f"  The others are {first_few([one.name for one in rest])}."
     if names := [one.name for one in outcome.unread if isinstance(one, SignInProblem)]:
@@ -226,6 +227,12 @@ def _alarms(pending: PendingRecord) -> Iterator[str]:
     ]
     if flagged:
         yield f"Read these before you commit: {first_few(flagged, 3)}."
+
+
+def _most_telling(output: str) -> list[str]:
+    """One line of what a server printed: the first that names an error, or else the last."""
+    lines = output.strip().splitlines()
+    return [line for line in lines if re.match(r"(?i)[\w .]*error[: ]", line)][:1] or lines[-1:]
 
 
 def _sentence(message: str) -> str:

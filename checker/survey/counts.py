@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from checker.agents.table import PRESETS
+from checker.agents.table import ANY_AGENT, PRESETS
 from checker.config.model import Config
 from checker.config.scan.found import FoundFile
 from checker.core.cases import Boundary
@@ -23,7 +23,8 @@ def hosts(config: Config, boundary: Boundary) -> Tally:
 
 
 def unsupported_agents(config: Config) -> tuple[str, ...]:
-    return tuple(agent for agent in _agents_without_a_host(config) if agent not in PRESETS)
+    agents = (agent for agent in _agents_without_a_host(config) if agent not in PRESETS)
+    return tuple("the agent of mcp.json" if agent == ANY_AGENT else agent for agent in agents)
 
 
 def gaps(config: Config) -> Iterator[LeftOut]:

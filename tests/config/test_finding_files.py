@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from checker.config.load import load
-from tests.support import Repo, records_config
+from tests.support import Repo, records_config, records_tools, tool
 
 LABEL = "mcp__records__label_record"
 SERVERS = {"extra": {"command": "serve-extra"}}
@@ -125,6 +125,8 @@ UNRELATED = {
     SKILL: front({"description": f"Calls {LABEL}.", "allowed-tools": "Bash"}),
     WORKFLOW: action(CLAUDE, prompt=f"Call {LABEL}.", claude_args="--allowedTools Read"),
     ".github/workflows/ci.yml": workflow({"run": "npm install -g @openai/codex\ngrep mcp__a log"}),
+    ".codex/agents/kind.toml": 'name = "a"\ndescription = "b"\ndeveloper_instructions = "c"\n',
+    ".notes/agent.md": front({"tools": {"edit": True}, "uses": {"github": True}}),
     ".gitignore": "local/\n",
     "local/.mcp.json": MCP,
 }
@@ -257,6 +259,75 @@ def test_a_pattern_reads_a_new_skill_and_asks_for_a_grant(team):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(
+    ("rule", "needs_grant"),
+    [("mcp__records", True), ("mcp__records__wipe_*", True), ("mcp__records__get_*", False)],
+)
+def test_a_new_tool_that_a_skills_pattern_catches_needs_a_grant(team, rule, needs_grant):
+    team.set_up_records(**{"import": [".claude/skills/**"]})
+    team.write(SKILL, front({"allowed-tools": rule}))
+    base = team.adopt()
+    team.write("records.json", {"tools": [*records_tools(), tool("wipe_all")]})
+
+    assert ("New permissions" in team.verify().expect(1).out) == needs_grant
+    team.record().expect(int(needs_grant))
+    team.record("--grant").expect(0)
+    team.verify("--base", base).expect(0)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("key", "needs_grant"), [("allowed-tools", False), ("tools", True)])
+def test_deleting_a_file_needs_a_grant_only_if_it_held_a_limit(team, key, needs_grant):
+    team.set_up_records(**{"import": [".claude/skills/**"]})
+    path = team.write(SKILL, front({key: LABEL}))
+    team.adopt()
+    path.unlink()
+    team.record().expect(int(needs_grant))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [".claude/settings.json", "web/.claude/settings.local.json"])
+@pytest.mark.parametrize("slip", ["// Ours.\n{}", "{} /* Ours. */", "{:.{}},}}"])
+def test_a_slip_that_makes_claude_code_drop_its_settings_is_a_change(team, name, slip):
+    team.set_up_records(**{"import": [name]})
+    text = json.dumps({"permissions": {"deny": [LABEL]}})
+    team.write(name, text)
+    team.adopt()
+    team.write(name, "\ufeff" + text)
+    team.verify().expect(0)
+
+    team.write(name, slip.format(text, len(text) - 1))
+
+    report = team.verify().expect(1).report
+    assert "--grant" in report["record_command"]
+    assert "ignored-rule" in {one["rule"] for one in report["notices"]}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "content", "entry"),
+    [
+        (".github/aw/t.md", front({"tools": {"edit": None, "github": {"allowed": ["X"]}}}), ""),
+        (".github/aw/t.md", "---\r\ntools: {github: {allowed: [X]}}\r\n---\r\n", ""),
+        ("workflows/t.md", front({"safe-outputs": {"X": None}}), "workflows/**"),
+        (".claude/agents/a.md", front({"mcp-servers": {"X": {}}}), ".claude/agents/**"),
+        (".codex/agents/a.toml", "[mcp_servers.X]\nenabled = true\n", ".codex/agents/**"),
+    ],
+)
+def test_a_part_of_an_agent_is_found_and_then_tracked(team, name, content, entry):
+    team.adopt()
+    team.write(name, content)
+    (finding,) = unlisted(team.verify().expect(1))
+    assert json.dumps([entry or name]) in finding["mend"]
+
+    team.set_up_records(**{"import": [entry or name]})
+    team.record("--grant").expect(0)
+    team.commit()
+    team.write(name, content.replace("X", "Y"))
+    assert "--grant" in team.verify().expect(1).report["record_command"]
+
+
+@pytest.mark.slow
 def test_a_file_outside_a_sparse_cone_is_read_from_git(team):
     team.set_up_records(**{"import": ["plugins/**"]})
     team.write("plugins/p/skills/s/SKILL.md", front({"allowed-tools": LABEL}))
@@ -300,9 +371,9 @@ def test_an_edit_that_no_rule_or_server_shows_needs_a_grant(team, name, before, 
 
 
 def test_each_projects_rules_follow_its_own_server(team):
-    for project, tool in ((".", "top"), ("a", "one"), ("b", "two")):
+    for project, name in ((".", "top"), ("a", "one"), ("b", "two")):
         team.write(f"{project}/.mcp.json", MCP)
-        allow = {"permissions": {"allow": [f"mcp__extra__{tool}"]}}
+        allow = {"permissions": {"allow": [f"mcp__extra__{name}"]}}
         team.write(f"{project}/.claude/settings.json", allow)
     team.write("b/.claude/commands/c.md", front({"allowed-tools": "mcp__extra__three"}))
     config = configured(team, tasks={"t": {"allow_from": "*.claude/*"}}, **{"import": ["**"]})

@@ -59,8 +59,10 @@ def test_it_asks_before_it_starts_anything(team, answer, code):
 
 
 @pytest.mark.slow
-def test_it_shows_the_last_words_of_a_server_that_stops_as_text(team):
-    team.write("stops.py", "import sys; sys.exit('Starting\\n\\x1b[2JREGION is not set')")
+@pytest.mark.parametrize("output", ["Starting\n{}", "Starting\nError: {}\nNode.js v20"])
+def test_it_shows_why_a_server_stopped_as_text(team, output):
+    words = output.format("\x1b[2JREGION is not set")
+    team.write("stops.py", f"import sys; sys.exit({words!r})")
     server = {"command": sys.executable, "args": ["stops.py"]}
     team.write(".mcp.json", {"mcpServers": {"stops": server}})
     said = init(team).expect(0).out

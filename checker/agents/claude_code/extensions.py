@@ -47,6 +47,10 @@ class ClaudeMarkdown(CompositeFile):
         names = [one for one in listed if isinstance(one, str)] if isinstance(listed, list) else []
         return {"mcpServers": sorted(names)}
 
+    def tracked(self) -> JsonObject:
+        """Copilot also reads Claude Code's sub-agents, and has this key for their servers."""
+        return {"mcp-servers": self.source.at(("mcp-servers",))}
+
     def _mcp_tools(self, keys: tuple[str, ...]) -> list[str]:
         return [word for key in keys for word in self.words((key,)) if word.startswith("mcp")]
 

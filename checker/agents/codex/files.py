@@ -29,7 +29,8 @@ _UNRELATED = """model model_* *_model *_reasoning *_reasoning_effort oss_provide
     mcp_oauth_callback_port agents.max_* agents.job_* agents.*.description agents.*.nickname*
     features.web_search* features.shell_* features.unified_exec features.apply_patch_* features.undo
     features.view_image* features.memories features.personality features.fast_mode
-    features.multi_agent features.prevent_idle_sleep""".split()  # noqa: SIM905
+    features.multi_agent features.prevent_idle_sleep
+    name description nickname_candidates""".split()  # noqa: SIM905
 
 
 class CodexFile(HostFile):

@@ -18,6 +18,8 @@ from checker.core.digest import digest
 from checker.core.jsonvalue import JsonObject, JsonPath
 from checker.policy.rules import Rule, Task
 
+LIMITS_TOOLS = "tools is a list"
+"""The setting that says whether an agent is held to the tools that it lists."""
 _PLUGIN_FOLDERS = ("skills", "commands", "agents", "hooks")
 
 
@@ -87,7 +89,7 @@ class CompositeFile(HostFile):
         other = self._joined(digests, lambda file: file.other_settings())
         if self.is_agent and (other or self.settings()):
             tools = self.words(("tools",))
-            other["has a list of tools"] = bool(tools) and "*" not in tools
+            other[LIMITS_TOOLS] = bool(tools) and "*" not in tools
         return other
 
     def commands(self) -> Iterator[Command]:

@@ -59,7 +59,10 @@ class Remedies(NamedTuple):
     """If it runs read-only tools unasked, the key of a server's entry that hides tools."""
 
 
-ASKS = "runs only the allowed tools unasked, by name. A person must approve {others}"
+ASKS = (
+    "runs only the allowed tools unasked, by name. "
+    "Unless they are switched off, a person must approve {others}"
+)
 HIDES = "shows only the tools that are listed. That hides {others}"
 
 

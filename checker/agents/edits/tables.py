@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from typing import TypeAlias
 
 from checker.agents import guarding
+from checker.agents.common.composite import LIMITS_TOOLS
 from checker.agents.edits.comparisons import (
     OFF_IS_STRICTER,
     ON_IS_STRICTER,
@@ -232,6 +233,7 @@ OF_A_FILE: Table = {
     **_VS_CODE,
     "allowed": grants(),
     "denied": refusals(),
+    LIMITS_TOOLS: ON_IS_STRICTER,
 }
 
 OF_A_SERVER: Table = {

@@ -4,6 +4,7 @@ Each of its `mcp-servers` allows the tools under `allowed`, or every tool withou
 servers that gh-aw itself brings, such as `tools.github`, are not started, but their settings count.
 """
 
+import re
 from collections.abc import Iterator
 
 from checker.agents.common.composite import CompositeFile, Part, ToolList
@@ -15,6 +16,12 @@ from checker.core.jsonvalue import JsonObject, map_text, mapping_or_empty
 _NOT_MCP = ("edit", "bash", "web-fetch", "web-search", "cache-memory", "repo-memory", "timeout")
 _OWN_SERVERS = ("safe-outputs", "safe-inputs", "mcp-scripts", "imports")
 _SERVERS = ("mcp-servers",)
+
+AGENTIC_KEYS = re.compile(
+    r"(?m)^(?:mcp-servers|safe-outputs|safe-inputs|mcp-scripts):"
+    r"|^tools:(?:.|\n(?![a-z]))*?[\s{,](?:github|playwright|serena|agentic-workflows):"
+)
+"""Marks the front matter of a file that a workflow can import, wherever it is kept."""
 
 
 class AgenticWorkflow(CompositeFile):

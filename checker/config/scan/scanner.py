@@ -18,6 +18,7 @@ from checker.agents.common.plugin_code import CODE_ENDINGS
 from checker.agents.common.unknown import MCP_KEY, UnknownFile, unparsed
 from checker.agents.opening import has_mcp_places, host_file, source_of
 from checker.agents.table import PROJECT_FILES, agent_by_content, agents_of, kind_of
+from checker.agents.workflows.agentic import AGENTIC_KEYS
 from checker.agents.workflows.scripts import FLAG_WORDS, SCRIPT_ENDINGS, may_start_an_agent
 from checker.config.context import Context
 from checker.config.scan.found import FoundFile
@@ -197,7 +198,7 @@ def _is_telling(name: str) -> bool:
 def _is_worth_parsing(name: str, kind: str, text: str) -> bool:
     if name.endswith(".md"):
         hint = _FRONT_MATTER_HINT if kind else _MCP_FRONT_MATTER
-        return hint.search(_front_matter(text)) is not None
+        return any(one.search(_front_matter(text)) for one in (hint, AGENTIC_KEYS))
     if kind:
         return not name.endswith((".yml", ".yaml")) or bool(_WORKFLOW_HINT.search(text.lower()))
     if name.endswith(CODE_ENDINGS) or not name.endswith(_ENDINGS) or _OWN_OUTPUT.match(text):

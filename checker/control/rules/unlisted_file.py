@@ -62,9 +62,9 @@ def _fix(context: RuleContext, file: FoundFile) -> str:
     def line(key: str, *entries: str) -> str:
         return f"{key}: {json.dumps(entries, ensure_ascii=False)}"
 
-    entry, purpose = file.name, "To check it"
+    entry, purpose = file.import_entry, "To check it"
     if file.error and file.is_settings_file:
-        entry, purpose = f"{file.name}*", "Fix the file. Or, to track it as it is by its digest"
+        purpose = "Fix the file. Or, to track it as it is by its digest"
     return (
         f"{purpose}, set this in {config.path.name}:\n{line('import', *config.imports, entry)}\n"
         f"Or, if no agent uses it:\n{line('exclude', *config.exclude, file.name)}\n"
