@@ -105,21 +105,32 @@ def _limit_values_outside_strings(text: str) -> None:
             raise
 
 
+class _NumberError(Exception):
+    """Holds the message, and the number as it is written."""
+
+
+def _refuse_constant(word: str) -> NoReturn:
+    raise _NumberError(f"{word} is not a JSON number", word)
+
+
+def _finite_float(digits: str) -> float:
+    if math.isinf(number := float(digits)):
+        raise _NumberError(f"the number {digits[:40]} is too large", digits)
+    return number
+
+
+_DECODER = json.JSONDecoder(parse_constant=_refuse_constant, parse_float=_finite_float)
+
+
 def _load(text: str) -> Json:
-    def refuse_constant(word: str) -> NoReturn:
-        raise AmbiguousJsonError(f"{word} is not a JSON number", _offset_of(word, text))
-
-    def finite_float(digits: str) -> float:
-        if math.isinf(number := float(digits)):
-            message = f"the number {digits[:40]} is too large"
-            raise AmbiguousJsonError(message, _offset_of(digits, text))
-        return number
-
     try:
-        return json.loads(text, parse_constant=refuse_constant, parse_float=finite_float)
+        return _DECODER.decode(text)
+    except _NumberError as error:
+        message, number = error.args
+        raise AmbiguousJsonError(message, _offset_of(number, text)) from None
     except RecursionError:
         raise AmbiguousJsonError(TOO_DEEP) from None
-    except (json.JSONDecodeError, AmbiguousJsonError):
+    except json.JSONDecodeError:
         raise
     except ValueError:
         raise AmbiguousJsonError(TOO_MANY_DIGITS) from None

@@ -194,11 +194,12 @@ class Proxy:
     ) -> None:
         # A resource's address may hold what is, in effect, an argument's value.
         logged = "" if which.kind == "resource" else name
-        reason = refusal.reason if refusal else self._rules.why_allowed
-        self._log.decision(which.kind, logged, refusal is None, reason)
         if refusal is None:
-            self._pass(request)
+            self._pass(request)  # The server can work on it while the log is written.
+            self._log.decision(which.kind, logged, True, self._rules.why_allowed)
             return
+        reason = refusal.reason
+        self._log.decision(which.kind, logged, False, reason)
         subject = f"the {which.kind} `{logged[:200]}`" if logged else f"a {which.kind}"
         words = f"refused {subject} of server {self._server}, because {reason}. {refusal.fix}"
         self._log.say(f"It {words}")
