@@ -6,7 +6,7 @@ and in a monorepo each project's rules apply to the nearest project's server.
 """
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -82,11 +82,11 @@ class Imports:
         """Give notice of faulty rules in the imported files, even if no task uses them."""
         for file in self._files.readers.values():
             self._review_guards(file, tasks)
-            rules, names = self._rules_of(file, servers), self._names.get(file.name, {})
-            by_hint = (one for one in file.read_only_rules() if one.server in names)
-            if_read_only = tuple(replace(one, server=names[one.server]) for one in by_hint)
-            self.approvals.append(Approvals(tuple(rules), if_read_only))
-            allowing = (one for one in rules if one.effect == "allow")
+            names = self._names_for(file, servers)
+            if_read_only = _renamed(file.read_only_rules(), self._names.get(file.name, {}))
+            for rules in file.rules_by_agent(list(names)):
+                self.approvals.append(Approvals(_renamed(rules, names), if_read_only))
+            allowing = [one for one in self._rules_of(file, servers) if one.effect == "allow"]
             if not tasks and (place := next((r.place for r in allowing if r.place), None)):
                 message = "no task uses this file, so its rules are not checked"
                 fix = f"Add a task with `allow_from: {file.name}`."
@@ -186,6 +186,10 @@ class Imports:
         return [
             rule for run in runs for rule in sorted(run, key=lambda one: (one.server, one.tool))
         ]
+
+
+def _renamed(rules: Iterable[Rule], names: Mapping[str, str]) -> tuple[Rule, ...]:
+    return tuple(replace(one, server=names[one.server]) for one in rules if one.server in names)
 
 
 def _agree(one: Declared, other: Declared) -> bool:

@@ -16,6 +16,7 @@ MCP = {"mcpServers": SERVERS}
 ALLOW = {"permissions": {"allow": [LABEL]}}
 SKILL = ".claude/skills/label/SKILL.md"
 WORKFLOW = ".github/workflows/agent.yml"
+AGENTIC = ".github/workflows/triage.md"
 CLAUDE = "anthropics/claude-code-action@v1"
 
 
@@ -70,7 +71,7 @@ DEFINITIONS = [
     (".claude/agents/h.md", front({"mcpServers": ["records", SERVERS]})),
     (".gemini/agents/h.md", front(MCP)),
     (".github/agents/h.agent.md", front({"mcp-servers": SERVERS})),
-    (".github/workflows/triage.md", front({"mcp-servers": SERVERS})),
+    (AGENTIC, front({"mcp-servers": SERVERS})),
     ("shared/extra.md", front({"mcp-servers": SERVERS})),
     ("p/.claude-plugin/plugin.json", {"name": "p", **MCP}),
     (".claude-plugin/marketplace.json", {"plugins": [{"name": "p", "source": "./p", **MCP}]}),
@@ -273,6 +274,65 @@ def test_a_new_tool_that_a_skills_pattern_catches_needs_a_grant(team, rule, need
     team.record().expect(int(needs_grant))
     team.record("--grant").expect(0)
     team.verify("--base", base).expect(0)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("in_markdown", [True, False])
+@pytest.mark.parametrize(
+    ("rules", "runs"),
+    [
+        ({"records_wipe_*": "allow"}, True),
+        ({"records_*": "allow", "records_wipe_*": "ask"}, False),
+        ({"records_label_record": "deny"}, False),
+    ],
+)
+def test_a_new_tool_that_any_opencode_agent_allows_needs_a_grant(team, in_markdown, rules, runs):
+    team.set_up_records(**{"import": ["opencode.json", ".opencode/**"]})
+    settings = {"permission": {"records_*": "deny"}}
+    if in_markdown:
+        team.write(".opencode/agents/helper.md", front({"permission": rules}))
+    else:
+        settings["agent"] = {"helper": {"permission": rules}}
+    team.write("opencode.json", settings)
+    team.adopt()
+    team.write("records.json", {"tools": [*records_tools(), tool("wipe_all")]})
+
+    assert ("New permissions" in team.verify().expect(1).out) == runs
+    team.record().expect(int(runs))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "importing",
+    [
+        front({"on": "push", "imports": ["../../ai/part.md"]}),
+        front({"on": "push", "imports": [{"path": "/ai/part.md#Tools"}]}),
+        front({"on": "push"}) + "{{#import ../../ai/part.md}}\n",
+        front({"on": "push"}) + "  {{#import?: ../../ai/part.md }}\r\n",
+        front({"on": "push"}) + "@include? ../../ai/part.md\n",
+    ],
+)
+def test_a_workflow_that_starts_to_import_a_file_is_a_change_and_leads_to_it(team, importing):
+    team.set_up_records(**{"import": [".github/workflows/**"]})
+    team.write("ai/part.md", front({"mcp-servers": SERVERS}))
+    team.write(AGENTIC, front({"on": "push"}))
+    team.adopt()
+    team.write(AGENTIC, importing)
+
+    result = team.verify("--if-touched").expect(1)
+    assert "--grant" in result.report["record_command"]
+    assert "ai/part.md" in str(unlisted(result, "notices"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("before", "after"), [("*", "lookup_record"), ("lookup_record", "*")])
+def test_naming_tools_in_place_of_a_whole_server_needs_no_grant(team, before, after):
+    name = ".github/agents/helper.md"
+    team.set_up_records(**{"import": [name]})
+    team.write(name, front({"tools": [f"records/{before}"]}))
+    team.adopt()
+    team.write(name, front({"tools": [f"records/{after}"]}))
+    team.record().expect(int(after == "*"))
 
 
 @pytest.mark.slow

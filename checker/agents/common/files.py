@@ -15,6 +15,7 @@ A value is addressed by its path in the file, always named `at`, which also give
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import ClassVar, Literal, TypeAlias
 
 from checker.agents import guarding
@@ -46,6 +47,10 @@ class HostFile(ServerFile):
         """Return the file's allowlist as rules. The first rule that matches a tool decides."""
         return ()
 
+    def rules_by_agent(self, servers: Sequence[str]) -> Iterator[Iterable[Rule]]:
+        """Yield the rules of each agent that the file sets up, not only those of the usual one."""
+        yield self.rules(servers)
+
     def read_only_rules(self) -> Iterable[Rule]:
         """Return the rules for the tools that `rules` leaves open and that are marked read-only."""
         return ()
@@ -53,6 +58,10 @@ class HostFile(ServerFile):
     def spelling(self, server: str) -> str:
         """Return the template by which a rule in this file names a tool of `server`."""
         return "{tool}"
+
+    def imported_files(self) -> list[Path]:
+        """Return where further files of the same kind may be, which this one brings in."""
+        return []
 
     def not_understood(self) -> list[JsonPath]:
         """Return the places whose MCP content is only tracked by digest."""

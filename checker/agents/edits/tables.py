@@ -36,6 +36,11 @@ def _star_covers(wide: str, narrow: str) -> bool:
     return wide in ("*", narrow)
 
 
+def _whole_server_covers(wide: str, narrow: str) -> bool:
+    """For rules of the form `SERVER/TOOL`."""
+    return wide == narrow.rpartition("/")[0] + "/*"
+
+
 def _allow_rule_covers(wide: str, narrow: str) -> bool:
     """Cursor's rules are stored as `SERVER / TOOL`. Claude Code needs the server's whole name."""
     anchored = re.fullmatch(r"mcp__[^*]+?(__.*)?", wide) and "*" not in wide.split("__")[1]
@@ -231,7 +236,7 @@ OF_A_FILE: Table = {
     **_GEMINI_CLI,
     **_OPENCODE,
     **_VS_CODE,
-    "allowed": grants(),
+    "allowed": grants(_whole_server_covers),
     "denied": refusals(),
     LIMITS_TOOLS: ON_IS_STRICTER,
 }

@@ -38,6 +38,10 @@ class _Permission(NamedTuple):
     pattern: str
     at: JsonPath
 
+    @property
+    def spans_servers(self) -> bool:
+        return self.pattern[0] in "*?"
+
 
 class OpencodeFile(HostFile):
     host = "opencode"
@@ -111,20 +115,34 @@ class OpencodeFile(HostFile):
                 message = f"the rules of agent {at[-1]} are not read, as it is not the default one"
                 fix = "Add a task for that agent, and list its tools under `allow`."
                 self.not_covered(at, message, fix)
-        loaded = list(self.enabled) if self.entries else servers
-        for action, pattern, at in reversed(permissions):
-            effect: Effect = "allow" if action == "allow" else "deny"
-            spans_servers = pattern[0] in "*?"
-            pairs = [
-                (server, tool)
-                for server in (loaded if spans_servers else dict.fromkeys((*loaded, *servers)))
-                for tool in after_prefix(pattern, f"{cleaned(server)}_")
-            ]
-            if not pairs and not spans_servers:
-                self.unmatched(at, pattern)
-            place = None if spans_servers and effect == "deny" else self.source.place(at)
-            yield from (Rule(effect, server, tool, place=place) for server, tool in pairs)
-        yield from (Rule("allow", server, "*") for server in loaded)
+        for one in reversed(permissions):
+            rules = self._as_rules(one, servers)
+            if not rules and not one.spans_servers:
+                self.unmatched(one.at, one.pattern)
+            yield from rules
+        yield from (Rule("allow", server, "*") for server in self._loaded(servers))
+
+    def rules_by_agent(self, servers: Sequence[str]) -> Iterator[Iterable[Rule]]:
+        yield self.rules(servers)
+        yield from (self.written_rules(at, servers) for at in self._agents())
+
+    def written_rules(self, at: JsonPath, servers: Sequence[str]) -> list[Rule]:
+        """Return the rules of the agent at `at`, without those that it inherits."""
+        permissions = reversed(self._permissions(at))
+        return [rule for one in permissions for rule in self._as_rules(one, servers)]
+
+    def _as_rules(self, permission: _Permission, servers: Sequence[str]) -> list[Rule]:
+        effect: Effect = "allow" if permission.action == "allow" else "deny"
+        loaded, spans_servers = self._loaded(servers), permission.spans_servers
+        place = None if spans_servers and effect == "deny" else self.source.place(permission.at)
+        return [
+            Rule(effect, server, tool, place=place)
+            for server in (loaded if spans_servers else dict.fromkeys((*loaded, *servers)))
+            for tool in after_prefix(permission.pattern, f"{cleaned(server)}_")
+        ]
+
+    def _loaded(self, servers: Sequence[str]) -> Sequence[str]:
+        return list(self.enabled) if self.entries else servers
 
     def _is_section(self, at: JsonPath) -> bool:
         """Tell `mcp.servers` and `mcp.timeout` from servers that have those names."""

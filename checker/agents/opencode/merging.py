@@ -1,6 +1,6 @@
 """Read opencode's agents in Markdown, and merge a project's files as opencode does."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 
 from checker.agents.common.composite import CompositeFile, Part
@@ -9,6 +9,7 @@ from checker.agents.opencode.files import OpencodeFile
 from checker.core.errors import Place
 from checker.core.jsonvalue import Json, JsonObject, JsonPath
 from checker.formats.source import Source
+from checker.policy.rules import Rule
 
 
 class OpencodeAgent(CompositeFile):
@@ -18,6 +19,11 @@ class OpencodeAgent(CompositeFile):
 
     def read_parts(self) -> Iterator[Part]:
         yield self.part(OpencodeFile, self._permissions())
+
+    def rules_by_agent(self, servers: Sequence[str]) -> Iterator[Iterable[Rule]]:
+        """What the agent does not mention is up to the project's `opencode.json`."""
+        file = OpencodeFile(self.context, self.source.view(self._permissions(), ()))
+        yield file.written_rules((), servers)
 
     def as_config(self) -> Source:
         value = {"agent": {self.source.path.stem: self._permissions()}}

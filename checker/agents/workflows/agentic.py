@@ -6,12 +6,13 @@ servers that gh-aw itself brings, such as `tools.github`, are not started, but t
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from checker.agents.common.composite import CompositeFile, Part, ToolList
 from checker.agents.common.plain import PlainFile
 from checker.agents.common.variables import from_actions
 from checker.core.digest import unordered
-from checker.core.jsonvalue import JsonObject, map_text, mapping_or_empty
+from checker.core.jsonvalue import JsonObject, map_text, mapping_or_empty, strings_in
 
 _NOT_MCP = ("edit", "bash", "web-fetch", "web-search", "cache-memory", "repo-memory", "timeout")
 _OWN_SERVERS = ("safe-outputs", "safe-inputs", "mcp-scripts", "imports")
@@ -22,6 +23,8 @@ AGENTIC_KEYS = re.compile(
     r"|^tools:(?:.|\n(?![a-z]))*?[\s{,](?:github|playwright|serena|agentic-workflows):"
 )
 """Marks the front matter of a file that a workflow can import, wherever it is kept."""
+IMPORT_LINE = re.compile(r"(?m)^[ \t]*(?:@(?:include|import)\??[ \t]|{{#import[?: \t]*)([^}\n]+)")
+"""A line below the front matter that brings in another file, with that file's servers."""
 
 
 class AgenticWorkflow(CompositeFile):
@@ -44,6 +47,16 @@ class AgenticWorkflow(CompositeFile):
             key: one for key, one in self.source.mapping(("tools",)).items() if key not in _NOT_MCP
         }
         own = {key: value.get(key) for key in _OWN_SERVERS}
+        own["imports in the text"] = self._imports_in_text()
         # A key with no value switches a tool on, so it must not be dropped as empty.
         own |= {f"tools.{key}": one or str(one) for key, one in tools.items()}
         return {**unordered(own), "engine.args": mapping_or_empty(value.get("engine")).get("args")}
+
+    def imported_files(self) -> list[Path]:
+        """gh-aw looks beside the importing file, in the workflows' folder, or from the top."""
+        written = [*strings_in(self.source.at(("imports",))), *self._imports_in_text()]
+        folders = (self.source.path.parent, self.project / ".github/workflows", self.project)
+        return [one / name.partition("#")[0].lstrip("/") for name in written for one in folders]
+
+    def _imports_in_text(self) -> list[str]:
+        return sorted({one.strip() for one in IMPORT_LINE.findall(self.source.content)})

@@ -26,6 +26,8 @@ class FoundFile(NamedTuple):
     """The folder of its project or plugin, from the config's folder."""
     servers: tuple[str, ...]
     """The names of the servers in it that can be checked."""
+    imports: tuple[str, ...]
+    """The paths at which the files that it brings in may be."""
     digest: str
     """The digest of its MCP content."""
     understood: bool

@@ -1,9 +1,9 @@
 """Look through a repository for files with MCP content.
 
-Git lists the files and searches them for a few words, so only two sorts are opened: the
-files whose name an agent knows, and those that hold such a word. A file counts if its
-reader finds a server or a setting on MCP in it. One that cannot be parsed counts if its text looks
-as if it had any, or if it is an agent's own settings file.
+Git lists the files and searches them for a few words, so only three sorts are opened: the files
+whose name an agent knows, those that hold such a word, and those that a file found imports. A file
+counts if its reader finds a server or a setting on MCP in it. One that cannot be parsed counts if
+its text looks as if it had any, or if it is an agent's own settings file.
 """
 
 import os
@@ -17,8 +17,8 @@ from checker.agents.common.files import HostFile
 from checker.agents.common.plugin_code import CODE_ENDINGS
 from checker.agents.common.unknown import MCP_KEY, UnknownFile, unparsed
 from checker.agents.opening import has_mcp_places, host_file, source_of
-from checker.agents.table import PROJECT_FILES, agent_by_content, agents_of, kind_of
-from checker.agents.workflows.agentic import AGENTIC_KEYS
+from checker.agents.table import PROJECT_FILES, READERS, agent_by_content, agents_of, kind_of
+from checker.agents.workflows.agentic import AGENTIC_KEYS, IMPORT_LINE, AgenticWorkflow
 from checker.agents.workflows.scripts import FLAG_WORDS, SCRIPT_ENDINGS, may_start_an_agent
 from checker.config.context import Context
 from checker.config.scan.found import FoundFile
@@ -59,7 +59,15 @@ class Scanner:
     @cached_property
     def found(self) -> tuple[FoundFile, ...]:
         """The files with MCP content, those nearest to the top first."""
-        found = filter(None, map(self._examine_now, set(self._candidates())))
+        found: list[FoundFile] = []
+        seen: set[str] = set()
+        names = set(self._candidates())
+        while names:
+            seen |= names
+            found += filter(None, map(self._examine_now, names))
+            imported = {name for one in found for name in one.imports}
+            in_git = set(map(self.git_name, imported)).intersection(self.worktree.names)
+            names = set(map(self.name_of, in_git)) - seen
         return tuple(sorted(found, key=lambda one: (one.name.count("/"), one.name)))
 
     @cached_property
@@ -181,6 +189,7 @@ class Scanner:
             agents=(owner.name,) if owner else agents_of(kind),
             project=self._context.relative(file.project),
             servers=tuple(servers),
+            imports=tuple(map(self._context.relative, file.imported_files())),
             digest=digest(content),
             understood=not file.not_understood(),
             error=error,
@@ -197,6 +206,8 @@ def _is_telling(name: str) -> bool:
 
 def _is_worth_parsing(name: str, kind: str, text: str) -> bool:
     if name.endswith(".md"):
+        if READERS.get(kind) is AgenticWorkflow and IMPORT_LINE.search(text):
+            return True
         hint = _FRONT_MATTER_HINT if kind else _MCP_FRONT_MATTER
         return any(one.search(_front_matter(text)) for one in (hint, AGENTIC_KEYS))
     if kind:

@@ -74,4 +74,4 @@ def remarks(pending: PendingRecord) -> Iterator[str]:
     if history.base_is_damaged:
         yield "The baseline at the base cannot be read. --grant accepts everything as it is now."
     for name in sorted(pending.unread):
-        yield f"Not checked: {name} was not contacted."
+        yield f"Not checked: {name} was not read."
