@@ -86,7 +86,7 @@ class Imports:
             if_read_only = _renamed(file.read_only_rules(), self._names.get(file.name, {}))
             for rules in file.rules_by_agent(list(names)):
                 self.approvals.append(Approvals(_renamed(rules, names), if_read_only))
-            allowing = [one for one in self._rules_of(file, servers) if one.effect == "allow"]
+            allowing = [one for one in self._rules_of(file, names) if one.effect == "allow"]
             if not tasks and (place := next((r.place for r in allowing if r.place), None)):
                 message = "no task uses this file, so its rules are not checked"
                 fix = f"Add a task with `allow_from: {file.name}`."
@@ -112,7 +112,7 @@ class Imports:
         opened = {written: self._files.open(at, written) for written in entries}
         files = list(dict.fromkeys(file for files in opened.values() for file in files))
         self.by_task[task] = tuple(file.name for file in files)
-        rules = {file: self._rules_of(file, servers) for file in merged(files)}
+        rules = {one: self._rules_of(one, self._names_for(one, servers)) for one in merged(files)}
         for written in (one for one in entries if not is_pattern(one)):
             own = rules.get(opened[written][0])
             if own is not None and not any(rule.effect == "allow" for rule in own):
@@ -155,9 +155,8 @@ class Imports:
                         names[in_plugin] = own
         return names
 
-    def _rules_of(self, file: HostFile, servers: Collection[str]) -> list[Rule]:
+    def _rules_of(self, file: HostFile, names: Mapping[str, str]) -> list[Rule]:
         """Return the file's rules that can apply, with the servers named as in the config."""
-        names = self._names_for(file, servers)
         rules: list[Rule] = []
         decided: dict[str, Rule] = {}
         for rule in file.rules(list(names)):

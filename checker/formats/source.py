@@ -31,7 +31,7 @@ class Source:
         self.path = path
         text = read_text(path) if text is None else text
         self.content = text
-        """The whole file. Of Markdown, `document` holds only the front matter."""
+        """The file's whole text. For Markdown, `document` holds only the front matter."""
         self.is_blank = not text.strip()
         self.is_toml = path.suffix.lower() == ".toml"
         parse = parse or (TomlDocument if self.is_toml else _json_or_empty)

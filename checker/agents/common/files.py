@@ -48,7 +48,7 @@ class HostFile(ServerFile):
         return ()
 
     def rules_by_agent(self, servers: Sequence[str]) -> Iterator[Iterable[Rule]]:
-        """Yield the rules of each agent that the file sets up, not only those of the usual one."""
+        """Yield the rules of each agent that the file sets up. `rules` gives the default one's."""
         yield self.rules(servers)
 
     def read_only_rules(self) -> Iterable[Rule]:
@@ -60,7 +60,7 @@ class HostFile(ServerFile):
         return "{tool}"
 
     def imported_files(self) -> list[Path]:
-        """Return where further files of the same kind may be, which this one brings in."""
+        """Return each path at which a file that this one imports may be. Most will not exist."""
         return []
 
     def not_understood(self) -> list[JsonPath]:

@@ -53,7 +53,7 @@ class AgenticWorkflow(CompositeFile):
         return {**unordered(own), "engine.args": mapping_or_empty(value.get("engine")).get("args")}
 
     def imported_files(self) -> list[Path]:
-        """gh-aw looks beside the importing file, in the workflows' folder, or from the top."""
+        """A path may start at this file's folder, at the workflows' folder or at the project."""
         written = [*strings_in(self.source.at(("imports",))), *self._imports_in_text()]
         folders = (self.source.path.parent, self.project / ".github/workflows", self.project)
         return [one / name.partition("#")[0].lstrip("/") for name in written for one in folders]

@@ -27,7 +27,7 @@ class FoundFile(NamedTuple):
     servers: tuple[str, ...]
     """The names of the servers in it that can be checked."""
     imports: tuple[str, ...]
-    """The paths at which the files that it brings in may be."""
+    """Each path at which a file that it imports may be."""
     digest: str
     """The digest of its MCP content."""
     understood: bool

@@ -1,7 +1,7 @@
 """Look through a repository for files with MCP content.
 
 Git lists the files and searches them for a few words, so only three sorts are opened: the files
-whose name an agent knows, those that hold such a word, and those that a file found imports. A file
+whose name an agent knows, those that hold such a word, and those that a workflow imports. A file
 counts if its reader finds a server or a setting on MCP in it. One that cannot be parsed counts if
 its text looks as if it had any, or if it is an agent's own settings file.
 """
