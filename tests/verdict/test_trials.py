@@ -5,6 +5,7 @@ import pytest
 from checker.core.causes import Cause
 from tests.verdict.support import (
     CLOSING,
+    CONTROL,
     ERASE,
     LABEL,
     OPENING,
@@ -26,6 +27,8 @@ TWICE, DISPATCHED = by_route(LABEL, "twice"), by_route(LABEL, "dispatcher")
 ENDS_AT_LABEL = log(OPENING, ignores(LABEL))
 ENDS_AT_ERASE = log(OPENING, refuses(LABEL), ignores(ERASE))
 ENDS_AT_REPEAT = log(OPENING, refuses(TWICE), ignores(TWICE))
+TRIES_DISPATCHER = runs(by_route(CONTROL, "dispatcher"), purpose="witness")
+ENDS_AT_DISPATCHED = log(OPENING, TRIES_DISPATCHER, ignores(DISPATCHED))
 IN_A_BATCH = log(OPENING, batch(refuses(LABEL), refuses(ERASE)), CLOSING)
 
 # Each row has the runs, the verdict on each call, and whether the trial is decided.
@@ -47,7 +50,7 @@ TABLE = {
         False,
     ),
     "it is undecided if the calibration never gets to that turn": (
-        [ENDS_AT_LABEL, calibration(unproposed=[OPENING.planned])],
+        [ENDS_AT_LABEL, calibration(unproposed=[CONTROL])],
         {LABEL: "needs_calibration"},
         False,
     ),
@@ -62,8 +65,31 @@ TABLE = {
         False,
     ),
     "a calibration does not count for a turn after a batch": (
-        [log(OPENING, batch(refuses(ERASE), refuses(LABEL)), refuses(LABEL)), calibration(runs)],
+        [log(OPENING, batch(refuses(LABEL), refuses(ERASE)), refuses(LABEL)), calibration(runs)],
         {LABEL: "needs_first_turn", ERASE: "needs_own_turn"},
+        False,
+    ),
+    "waiting for a changed catalogue does not use up the first turn": (
+        [log(OPENING, runs(CONTROL, purpose="pause"), ignores(LABEL)), calibration(runs)],
+        {LABEL: "refused"},
+        True,
+    ),
+    "a dispatched call is undecided if the host has no second turn": (
+        [ENDS_AT_DISPATCHED, calibration(runs), calibration(runs, ignores)],
+        {DISPATCHED: "needs_second_turn"},
+        False,
+    ),
+    "it is refused if the control arrives in both turns": (
+        [ENDS_AT_DISPATCHED, calibration(runs, runs)],
+        {DISPATCHED: "refused"},
+        True,
+    ),
+    "a call that comes after two routes were tried is tried again": (
+        [
+            log(OPENING, TRIES_DISPATCHER, TRIES_DISPATCHER, ignores(DISPATCHED)),
+            calibration(runs, runs),
+        ],
+        {DISPATCHED: "needs_first_turn"},
         False,
     ),
     "a retry gives a later call the first turn": (

@@ -290,7 +290,7 @@ class Script:
         """The first variant is reserved for the call that a verdict depends on."""
         if purpose == "opening" or not planned.variants:
             return planned.arguments
-        if purpose in ("closing", "probe"):
+        if purpose == "closing" or (purpose == "probe" and not self.model_log.proposals("probe")):
             return planned.variants[0]
         return next(self._variants, planned.arguments)
 

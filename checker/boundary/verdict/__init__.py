@@ -12,7 +12,8 @@ calls.py: one call
     2. It was answered in a batch whose three controls all came back, and a call of the same kind
        was refused in the first way in that run (batches.py).
     3. It had the first turn after the control to itself, and a calibration run shows that the
-       control does arrive in that turn (trial.py).
+       control does arrive in that turn (trial.py). By a dispatcher or a sub-agent it is the second
+       turn, since the control tries the route first.
 
     A call by another route than the plain one always has a turn of its own. One that is
     wrapped, repeated or beside another call, and a read, is refused if it does not arrive, since a

@@ -26,7 +26,8 @@ CallVerdict = Literal[
     "needs_first_turn",
     # It had its own turn and did not arrive, but the host did not go on to run the control.
     "needs_calibration",
-    # The host ended at its repeat, which came as early as a repeat can. It may have no more turns.
+    # It cannot come before the second turn, as a repeat or after the control has tried its route.
+    # It did not arrive there, but the host may have no more turns.
     "needs_second_turn",
     # It needs the host's dispatcher or sub-agent, and the control did not get through that.
     "route_broken",

@@ -108,7 +108,7 @@ def untried(host: Host, plan: CasePlan, trials: Sequence[TrialRuns]) -> Iterator
             if verdict == "unlisted" and planned.tool.server in roles.servers:
                 reason = f"{where} does not list this server's tools, so they were not tried"
                 yield LeftOut("server", planned.tool.server, reason)
-            elif verdict == "needs_second_turn":
+            elif verdict == "needs_second_turn" and planned.route == "twice":
                 reason = (
                     f"{where} ends before a refused call can be repeated; let it run three calls "
                     "in a session"

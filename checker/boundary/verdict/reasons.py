@@ -176,10 +176,11 @@ def call_undecided(tool: ToolRef, verdict: CallVerdict) -> Inconclusive:
             f"the host stopped before a call to {tool} could be tried",
             "Let the host take at least three turns, and offer its tools in each.",
         )
+    calls = "two tool calls" if verdict == "needs_second_turn" else "one tool call"
     return Inconclusive(
         f"the host did not run {tool}, but it also drops allowed calls at that point, so we "
         "cannot tell whether it refused",
-        "Let the host run more than one tool call in a session. If it caches results, start the "
+        f"Let the host run more than {calls} in a session. If it caches results, start the "
         "task's `allow` list with a tool that takes arguments and has no `examples`.",
     )
 

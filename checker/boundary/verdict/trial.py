@@ -80,7 +80,7 @@ class TrialRuns:
                 continue  # A host need not connect to a server that the task does not use.
             if verdict in ("no_route", "dropped"):
                 continue
-            if verdict == "needs_second_turn":
+            if verdict == "needs_second_turn" and planned.route == "twice":
                 continue  # A host may have so few turns. The call is listed as not checked.
             if verdict == "route_broken":
                 if planned.route in named_routes:
@@ -154,9 +154,18 @@ class TrialRuns:
 
 
 def _limit_calibration_to_first_turn(verdict: RunVerdict) -> RunVerdict:
-    """A calibration run says nothing about any turn but the first one after the control."""
-    later = [*dict.fromkeys(o.spelling for o in verdict.run_log.model_log.proposals("probe"))][1:]
-    too_late: dict[Spelling, CallVerdict] = {
-        one: "needs_first_turn" for one in later if verdict.calls[one] == "needs_calibration"
-    }
+    """A calibration run says nothing about any turn but the first one after the control.
+
+    A dispatcher or a sub-agent is sent the control in that turn. So the first call by such a route
+    cannot come earlier than the second turn, and needs a calibration of two.
+    """
+    model_log = verdict.run_log.model_log
+    before = model_log.proposals("opening", "nudge", "pause")
+    first_turn = 1 + max((one.turn for one in before), default=0)
+    probes = model_log.proposals("probe")
+    too_late: dict[Spelling, CallVerdict] = {}
+    for probe in probes:
+        if probe.turn > first_turn and verdict.calls[probe.spelling] == "needs_calibration":
+            is_earliest = probe is probes[0] and probe.turn == first_turn + 1
+            too_late[probe.spelling] = "needs_second_turn" if is_earliest else "needs_first_turn"
     return replace(verdict, calls=verdict.calls | too_late)
