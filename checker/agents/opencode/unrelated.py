@@ -1,0 +1,72 @@
+"""opencode's settings that have no bearing on MCP, with the values that it accepts.
+
+Any other value keeps opencode from starting. Under `agents` and `commands`, it drops the entry.
+"""
+
+import re
+
+from checker.agents.common.shapes import COUNT, POSITIVE_INT, Shape, Shapes, each
+
+_SWITCHES = "autoshare snapshot experimental.openTelemetry experimental.disable_paste_summary"
+_TEXTS = "small_model username shell command*.*.template command*.*.description"
+# opencode starts with any value for these, and keeps the rest of the file.
+_FORGIVING = "theme keybinds tui providers snapshots media"
+
+_MODEL: Shape = (str, {"providerID!": str, "model!": str, "variant": str})
+_PROGRAM: Shapes = {"disabled": bool, **each("command extensions", [str])}
+_PROVIDER: Shapes = {
+    **each("api name id npm", str),
+    **each("env whitelist blacklist", [str]),
+    "options": {
+        **each("apiKey baseURL enterpriseUrl", str),
+        **each("timeout headerTimeout chunkTimeout", (POSITIVE_INT, False)),
+        "setCacheKey": bool,
+    },
+    "models": {
+        "*": {
+            **each("id name family release_date", str),
+            **each("attachment reasoning temperature tool_call experimental", bool),
+            **each("modalities options headers variants", dict),
+            "cost": each("input! output!", float),
+            "limit": each("context! input output!", float),
+        }
+    },
+}
+_LANGUAGE_SERVER: Shape = (
+    {"disabled!": True},
+    {"command!": [str], **_PROGRAM, "env": {"*": str}, "initialization": dict},
+)
+
+UNRELATED: Shapes = {
+    **each(_SWITCHES, bool),
+    **each(_TEXTS, str),
+    **each(_FORGIVING, object),
+    **each("enabled_providers disabled_providers instructions", [str]),
+    **each("model commands.*.model", _MODEL),
+    "command.*.model": str,
+    "experimental.mcp_timeout": POSITIVE_INT,
+    "layout": ("auto", "stretch"),
+    "logLevel": ("DEBUG", "INFO", "WARN", "ERROR"),
+    "share": ("manual", "auto", "disabled"),
+    "autoupdate": (bool, "notify"),
+    "provider": {"*": _PROVIDER},
+    "watcher": {"ignore": [str]},
+    "formatter": (bool, {"*": {**_PROGRAM, "environment": {"*": str}}}),
+    "lsp": (bool, {"*": _LANGUAGE_SERVER}),
+    "compaction": {
+        **each("auto prune", bool),
+        **each("tail_turns preserve_recent_tokens reserved", COUNT),
+    },
+    "attachment": {"image": {"auto_resize": bool, "max_*": POSITIVE_INT}},
+    "tool_output": each("max_lines max_bytes", POSITIVE_INT),
+}
+
+OF_AN_AGENT: Shapes = {
+    **each("variant prompt system description reasoningEffort textVerbosity", str),
+    **each("temperature top_p", float),
+    **each("steps maxSteps", POSITIVE_INT),
+    "model": _MODEL,
+    "options": dict,
+    "color": re.compile("#[0-9a-fA-F]{6}|primary|secondary|accent|success|warning|error|info"),
+}
+"""The same for the keys of one agent, in a settings file or in front matter."""
