@@ -1,22 +1,20 @@
 """The state of one load: the YAML document, and the files, notices and secrets found so far."""
 
 import os
+import posixpath
 from collections.abc import Collection, Mapping
+from functools import cached_property
 from pathlib import Path
 
-from checker.config.secrets import MASK, mask, secrets_in
-from checker.core.errors import Place, UsageError
+from checker.config.concealment import CONCEALED_KEYS, concealed
+from checker.config.secrets import MASK, can_be_told_from_text, is_variable_name, mask, secrets_in
+from checker.core.errors import Place, UnavailableError, UsageError
 from checker.core.findings import Finding, notice
-from checker.core.jsonvalue import Json, JsonPath, descendants, dotted
+from checker.core.jsonvalue import Json, JsonObject, JsonPath, descendants, dotted, value_at
 from checker.core.text import nearest
 from checker.formats.yamlfile import YamlDocument
 from checker.system.files import require_inside
-
-SHORTEST_SECRET = 6
-"""A shorter secret is masked only where it is written, since it could match ordinary text."""
-
-_COMMON_WORDS = ("password", "secret", "postgres", "changeme", "placeholder", "example", "testing")
-"""These too are masked only in place. Hiding them everywhere would alter tool descriptions."""
+from checker.system.git.repository import Repository
 
 
 def repository_root(folder: Path) -> Path | None:
@@ -34,6 +32,8 @@ class Context:
         self.sources: dict[Path, None] = {}
         self.notices: dict[Finding, None] = {}
         self.secrets: dict[str, str] = {}
+        self.repository = Repository(self.root) if self.root else None
+        """Git lists its index once for each `Repository`, so a caller may put its own here."""
         self.note_source(path)
 
     def error(self, at: JsonPath, message: str, fix: str) -> UsageError:
@@ -62,6 +62,30 @@ class Context:
     def relative(self, path: Path) -> str:
         return Path(os.path.relpath(path, self.folder)).as_posix()
 
+    def is_repo_path(self, written: str) -> bool:
+        """Return whether git tracks this file or folder, given by its path from the config.
+
+        The disk is not asked, since the answer must be the same in every clone.
+        """
+        if self.root is None or posixpath.isabs(written):
+            return False
+        return Path(os.path.relpath(self.path(written), self.root)).as_posix() in self._tracked
+
+    @cached_property
+    def _tracked(self) -> set[str]:
+        """The files in git's index, and the folders that they are in."""
+        try:
+            lines = self.repository.index_lines if self.repository else []
+        except UnavailableError:
+            lines = []
+        tracked: set[str] = set()
+        for line in lines:
+            name = line.partition("\t")[2]
+            while name and name not in tracked:
+                tracked.add(name)
+                name = name.rpartition("/")[0]
+        return tracked
+
     def note_source(self, path: Path) -> None:
         """Note a file that the result depends on, and also its target if it is a link."""
         self.sources[path] = None
@@ -85,20 +109,29 @@ class Context:
             raise self.error(at, message, fix)
         return path
 
+    def concealed(self, entry: JsonObject, owner: str, place: Place) -> JsonObject:
+        """Return a server's or host's entry as it may be stored, with a notice of any secret."""
+        unmasked = {key: entry[key] for key in CONCEALED_KEYS if key in entry}
+        return concealed(self.masked(entry, owner, place) | unmasked, self.is_repo_path)
+
     def masked(self, value: Json, owner: str, place: Place) -> Json:
         """Return `value` with its secrets masked, and give a notice if it had any."""
         found: list[str] = []
         masked = mask(value, found)
-        if found:
-            texts = ((at, one) for at, one in descendants(masked) if isinstance(one, str))
-            where = ", ".join(f"`{dotted(at)}`" for at, text in texts if MASK in text)
+        if secrets := [secret for secret in found if not is_variable_name(secret)]:
+            where = ", ".join(
+                f"`{dotted(at)}`"
+                for at, text in descendants(masked)
+                if isinstance(text, str) and MASK in text
+                if any(secret in value_at(value, *at) for secret in secrets)
+            )
             where = f" at {where}" if where else ""  # The value may be one text, with no key.
             message = f"{owner} seems to contain a secret{where}, which is masked in every output"
             fix = "Replace it with a variable, and revoke it if it was ever committed."
             self.notice("literal-secret", message, place, fix)
-            shown = repr(masked)
-            for secret in found:
-                self._hide_in_output(secret, MASK, shown)
+        shown = repr(masked) if found else ""
+        for secret in found:
+            self._hide_in_output(secret, MASK, shown)
         return masked
 
     def note_variables(self, used: Mapping[str, str], expanded: Mapping[str, Json]) -> None:
@@ -112,10 +145,5 @@ class Context:
                 self._hide_in_output(secret, f"${{{name}}}" if secret == value else MASK)
 
     def _hide_in_output(self, secret: str, replacement: str, shown: str = "") -> None:
-        # A password that is also the user's name, as in a local database, is not hidden.
-        if (
-            len(secret) >= SHORTEST_SECRET
-            and secret not in shown
-            and secret.lower() not in _COMMON_WORDS
-        ):
+        if can_be_told_from_text(secret, shown):
             self.secrets.setdefault(secret, replacement)

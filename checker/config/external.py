@@ -33,7 +33,7 @@ def are_external(servers: Iterable[Server], folder: Path, names: Iterable[str]) 
     for server in servers:
         if package := _published_package(server):
             packages.add(package.encode())
-        elif server.command or not _PUBLIC_ADDRESS(server.definition.get("url", "")):
+        elif server.command or not _PUBLIC_ADDRESS(server.written.get("url", "")):
             return False
     # A package or image that the project mentions may be one that it builds itself.
     builds = (folder / name for name in names if _BUILD_FILE(PurePosixPath(name).name))
@@ -43,7 +43,7 @@ def are_external(servers: Iterable[Server], folder: Path, names: Iterable[str]) 
 
 def _published_package(server: Server) -> str | None:
     """Return the name of the package or image, if that is all that the server can run."""
-    entry = server.definition
+    entry = server.written
     start = registry_start(entry.get("command", ""), entry.get("args", ()))
     if start is None or server.url or (server.cwd / start.name).exists():
         return None

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from checker.agents.common.agent import Preset
 from checker.agents.table import PRESETS
+from checker.config.concealment import hidden_literals
 from checker.config.context import Context
 from checker.config.model import Host
 from checker.config.schema import HostEntry
@@ -40,7 +41,8 @@ def build_host(context: Context, name: str, entry: HostEntry, tasks: Collection[
         env=implied.get("env", {}) | expanded.get("env", {}),
         settings_file=_settings_file(context, name, expanded.get("args", ()), preset),
         place=place,
-        definition=context.masked(written, f"host {name}", place),
+        definition=context.concealed(written, f"host {name}", place),
+        literals=hidden_literals(written, context.is_repo_path),
         command=expanded.get("gateway") or expanded.get("command", ()),
         tasks=tuple(dict.fromkeys(entry.tasks or tasks)),
         home=_home(context, name, entry.home),

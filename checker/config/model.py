@@ -1,7 +1,7 @@
 """The configuration after loading: the models of `schema.py`, with what loading adds to them.
 
 Values that a process needs have their variables expanded. Each `definition` is the same entry as
-it was written, with literal secrets masked. Only that form may be stored or shown.
+it was written, with its literals concealed. Only that form may be stored or shown.
 """
 
 from collections.abc import Mapping
@@ -45,6 +45,10 @@ class Server(ServerEntry):
     place: Place
     definition: JsonObject
     """The keys that say how to reach the server. No path in it depends on the checkout's folder."""
+    written: JsonObject
+    """The same keys with nothing concealed or expanded. They must not be stored or shown."""
+    literals: Mapping[str, str]
+    """The texts that `definition` hides, each with what a message shows in its place."""
     cwd: Path
     catalogue: Path | None = None
     unset: tuple[str, ...] = ()
@@ -60,6 +64,8 @@ class Host(HostEntry):
     kind: Literal["reference", "command", "gateway", "preset"]
     place: Place | None = None
     definition: JsonObject = {}  # noqa: RUF012  (pydantic copies a default)
+    literals: Mapping[str, str] = {}
+    """The texts that `definition` hides, each with what a message shows in its place."""
     home: Mapping[str, Path] = {}
     fails_closed: tuple[str, ...] = ()
     settings_file: Path | None = None

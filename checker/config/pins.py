@@ -27,11 +27,16 @@ _COMMIT = r".*[@#](?:[0-9a-f]{7,40}|v?\d+\.\d+[\w.-]*)(?:#.*)?|.*\.(?:whl|tgz|ta
 _NPM = re.compile(rf"{_VARIABLE}|.+@v?\d+\.\d+\.\d+(?:[-+][\w.+-]+)?|.*:{_COMMIT}").fullmatch
 _PYPI = re.compile(rf"{_VARIABLE}|[^:]+(?:===?|@)v?\d[\w.!+-]*|{_COMMIT}").fullmatch
 _IMAGE = re.compile(r".*\$.*|.+@sha256:\w+|.+:[\w.-]*\d[\w.-]*").fullmatch
-_NPM_VALUE = re.compile("--(?:registry|cache|prefix|userconfig|loglevel|node-options)").fullmatch
-_PYPI_VALUE = re.compile(
+NPM_RUNNERS = ("npx", "bunx", "pnpx", "bun x", "npm exec", "pnpm dlx", "yarn dlx")
+PYPI_RUNNERS = ("uvx", "uv tool run", "pipx run")
+IMAGE_RUNNERS = ("docker run", "podman run")
+NPM_VALUE = "--(?:registry|cache|prefix|userconfig|loglevel|node-options)"
+PYPI_VALUE = (
     r"-[pwifc]|--(?:python|with[\w-]*|index[\w-]*|default-index|extra-index-url|directory|project"
     r"|env-file|find-links|constraints|exclude-newer|cache-dir|refresh-package|pip-args)"
-).fullmatch
+)
+_NPM_VALUE = re.compile(NPM_VALUE).fullmatch
+_PYPI_VALUE = re.compile(PYPI_VALUE).fullmatch
 _IMAGE_VALUE = re.compile(
     r"-[a-z]*[evpuwlmh]|--(?!(?:rm|interactive|tty|init|detach|privileged|read-only|quiet)$)[\w-]+"
 ).fullmatch
@@ -50,15 +55,15 @@ _PLAIN_FLAGS = re.compile(
 _RUNNERS = (
     *(
         _Runner(tuple(words.split()), _NPM, ("-p", "--package"), _NPM_VALUE, _NPM_NAME)
-        for words in ("npx", "bunx", "pnpx", "bun x", "npm exec", "pnpm dlx", "yarn dlx")
+        for words in NPM_RUNNERS
     ),
     *(
         _Runner(tuple(words.split()), _PYPI, ("--from", "--spec"), _PYPI_VALUE, _PYPI_NAME)
-        for words in ("uvx", "uv tool run", "pipx run")
+        for words in PYPI_RUNNERS
     ),
     *(
-        _Runner((program, "run"), _IMAGE, (), _IMAGE_VALUE, _IMAGE_NAME)
-        for program in ("docker", "podman")
+        _Runner(tuple(words.split()), _IMAGE, (), _IMAGE_VALUE, _IMAGE_NAME)
+        for words in IMAGE_RUNNERS
     ),
 )
 _SHELLS = frozenset({"sh", "bash", "zsh", "cmd", "powershell", "pwsh", "env", "wsl"})
@@ -72,14 +77,14 @@ class Fetched(NamedTuple):
 def fetched(command: str, args: Sequence[str]) -> Fetched | None:
     """Return the package or image that the command line downloads, or None if there is none."""
     words = [command, *args]
-    if _program(command) in _SHELLS:
+    if program_name(command) in _SHELLS:
         words = [word.strip("\"'") for argument in args for word in argument.split()]
     words = [word for word in words[:200] if len(word) < 500]
     latest = next((Fetched(word, False) for word in words if word.endswith("@latest")), None)
     for at, word in enumerate(words):
         for runner in _RUNNERS:
             end = at + len(runner.words)
-            if (_program(word), *words[at + 1 : end]) == runner.words:
+            if (program_name(word), *words[at + 1 : end]) == runner.words:
                 package = _package(runner, words[end:])
                 if package and not _LOCAL(package):
                     return latest or Fetched(package, bool(runner.is_pinned(package)))
@@ -108,7 +113,8 @@ def registry_start(command: str, args: Sequence[str]) -> RegistryStart | None:
     return None
 
 
-def _program(command: str) -> str:
+def program_name(command: str) -> str:
+    """Return a program's name without its folder and its Windows ending."""
     return re.split(r"[\\/]", command)[-1].lower().removesuffix(".exe").removesuffix(".cmd")
 
 

@@ -1,5 +1,8 @@
 """Finds text that looks like a secret, by the name of its key or flag or by its own shape.
 
+This guess gives the notice `literal-secret`, says what to remove from catalogues, and masks agents'
+settings. What is stored of a server or a host does not rest on it: see `concealment.py`.
+
 A masked value can change without anyone noticing. So anything that decides which code runs is
 never masked: versions, commit hashes, image digests, paths and host names. Nor is the name
 of a mode, such as the one after `--auth`, or a placeholder such as `YOUR_KEY_HERE`.
@@ -11,6 +14,14 @@ from collections.abc import Callable
 from checker.core.jsonvalue import Json
 
 MASK = "<secret>"
+HIDDEN = re.compile("<sha256:[0-9a-f]{32}>")
+"""A literal that is stored and shown by its digest."""
+
+SHORTEST_SECRET = 6
+"""A shorter secret is masked only where it is written, since it could match ordinary text."""
+
+_COMMON_WORDS = ("password", "secret", "postgres", "changeme", "placeholder", "example", "testing")
+"""These too are masked only in place. Hiding them everywhere would alter tool descriptions."""
 
 _Test = Callable[[str, str], bool]
 """Says whether a value is harmless, given the name of its key or flag and the value."""
@@ -85,6 +96,22 @@ _ASSIGNMENT = re.compile(
 def is_secret_name(name: str) -> bool:
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[^A-Za-z0-9]+", "_", name[-200:]).lower().strip("_")
     return bool(_SECRET_NAME.search(words)) and not _PUBLIC_NAME.search(words) and name != "PWD"
+
+
+def is_variable_name(text: str) -> bool:
+    """Return whether `text` reads as a variable's name, such as `GITHUB_TOKEN`."""
+    words = text.split("_")
+    is_in_words = all(re.fullmatch(r"[A-Z]{1,15}\d{0,2}[A-Z]?|\d{1,2}", word) for word in words)
+    return is_in_words and text[0].isalpha() and (len(words) > 1 or is_secret_name(text))
+
+
+def can_be_told_from_text(secret: str, shown: str = "") -> bool:
+    """Return whether `secret` can be removed from any text without harm to ordinary words.
+
+    It cannot if it is a part of `shown`, as when a local database's password is its user's name.
+    """
+    is_common = secret.lower() in _COMMON_WORDS
+    return len(secret) >= SHORTEST_SECRET and not is_common and secret not in shown
 
 
 def keys_in_request(text: str) -> list[str]:
@@ -165,7 +192,7 @@ def _spans(text: str, name: str, is_harmless: _Test) -> list[tuple[int, int]]:
             spans.append(_named(under, match[part], match.start(part), is_harmless))
     for match in _URL_USER.finditer(text):
         part = match.lastgroup or ""
-        if not re.search(r"\$\{|^\$\w+$|\}$", match[part]):
+        if not (re.search(r"\$\{|^\$\w+$|\}$", match[part]) or HIDDEN.search(match[0])):
             spans.append(match.span(part))
     spans += [
         match.span("value") for match in _CREDENTIAL.finditer(text) if not match["value"].isalpha()
@@ -188,7 +215,7 @@ def _named(name: str, value: str, offset: int, is_harmless: _Test) -> tuple[int,
     start = scheme.end() if (scheme := _SCHEME.match(value)) else 0
     if not value[start:].strip() or _PLAIN_VALUE.fullmatch(value, start) or _PIN.fullmatch(value):
         return None
-    if _is_path(value[start:]) or is_harmless(name, value):
+    if _is_path(value[start:]) or HIDDEN.search(value) or is_harmless(name, value):
         return None
     return offset + start, offset + len(value)
 

@@ -9,11 +9,12 @@ from pathlib import Path
 
 from checker.agents.guarding import mentions_guard
 from checker.agents.servers import Declared
-from checker.config.context import SHORTEST_SECRET, Context
+from checker.config.concealment import hidden_literals
+from checker.config.context import Context
 from checker.config.model import Server
 from checker.config.pins import fetched
 from checker.config.schema import OAuthClient, ServerEntry
-from checker.config.secrets import MASK, keys_in_request, masked_examples
+from checker.config.secrets import MASK, SHORTEST_SECRET, keys_in_request, masked_examples
 from checker.core.errors import Place, UsageError
 from checker.core.jsonvalue import JsonObject
 from checker.core.text import count, nearest
@@ -78,13 +79,19 @@ def _check_keys(
             raise context.error((*at, "ignore", number), f"`{pointer}` is not a JSON pointer", fix)
 
 
+def _defining(entry: JsonObject) -> JsonObject:
+    """Return the keys that say how to reach the server."""
+    defining = {key: entry[key] for key in _DEFINING if entry.get(key)}
+    if defining.get("transport") == "stdio":
+        del defining["transport"]
+    return defining
+
+
 def _definition(context: Context, name: str, entry: JsonObject, place: Place) -> JsonObject:
     """Return the keys that say how to reach the server, in the form that may be stored."""
-    definition: JsonObject = {key: entry[key] for key in _DEFINING if entry.get(key)}
-    if definition.get("transport") == "stdio":
-        del definition["transport"]
+    definition = _defining(entry)
     oauth = definition.pop("oauth", None)
-    definition = dict(context.masked(definition, f"server {name}", place))
+    definition = context.concealed(definition, f"server {name}", place)
     if oauth:
         # A client's id may look random, but only its secret is one, whatever that looks like.
         secret = oauth["client_secret"]
@@ -111,9 +118,11 @@ def _server(context: Context, name: str, declared: Declared) -> Server:
             "the server's own command.",
         )
     definition = _definition(context, name, entry, place)
-    origin = fetched(definition.get("command", ""), definition.get("args", []))
+    origin = fetched(entry.get("command", ""), entry.get("args", []))
     if origin and not origin.pinned:
-        message = f"server {name} starts {origin.package}, which is not pinned to one version"
+        is_shown = any(origin.package in word for word in definition.get("args", ()))
+        package = origin.package if is_shown else "a package"
+        message = f"server {name} starts {package}, which is not pinned to one version"
         context.notice("unpinned-server", message, place, "Name an exact version, or a digest.")
     expander = Expander(
         {"workspaceFolder": str(declared.project), "workspaceFolderBasename": declared.project.name}
@@ -139,6 +148,8 @@ def _server(context: Context, name: str, declared: Declared) -> Server:
         name=name,
         place=place,
         definition=definition,
+        written=_defining(entry),
+        literals=hidden_literals(entry, context.is_repo_path),
         cwd=context.path(expanded.get("cwd", ".")),
         catalogue=catalogue,
         env=env,

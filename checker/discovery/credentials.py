@@ -114,7 +114,7 @@ class Credentials:
     def _variables(self, *keys: str) -> dict[str, str]:
         """Return the variables that have filled these keys of the server's entry."""
         expander = Expander()
-        expander.expand([self._server.definition.get(key) for key in keys])
+        expander.expand([self._server.written.get(key) for key in keys])
         return {name: value for name, value in expander.used.items() if value.strip()}
 
     def _are_present(self) -> bool:

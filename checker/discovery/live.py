@@ -127,8 +127,12 @@ class LiveServer:
         seconds = time.monotonic() - began
         return Listing(server.name, "read", catalogue, notices=tuple(notices), seconds=seconds)
 
+    def _kept_from_messages(self) -> dict[str, str]:
+        """Return the secrets and the server's own literals. A catalogue keeps the literals."""
+        return {**self.server.literals, **self._secrets}
+
     def _noise(self, session: Session) -> Finding:
-        first = clean_start(session.first_noise, self._secrets, width=120)
+        first = clean_start(session.first_noise, self._kept_from_messages(), width=120)
         return self._notice(
             "stdout-noise",
             f"printed {count(session.noise_lines, 'line')} of other text among its MCP messages. "
@@ -142,7 +146,7 @@ class LiveServer:
         return Finding(rule, message, "notice", place, fix, server=name)
 
     def _unread(self, error: UnavailableError, seconds: float) -> Listing:
-        server, secrets = self.server, self._secrets
+        server, secrets = self.server, self._kept_from_messages()
         cause = clean_start(error.message, secrets)
         if server.discover == "if-possible" and isinstance(error, UnreachableError):
             reason = f"it {cause}"

@@ -118,7 +118,8 @@ def _steps(written: str, config: Config) -> Iterator[str]:
 
 def _needed_secrets(config: Config) -> dict[str, str]:
     """Map each variable that a server needs to the name of its repository secret."""
-    references = REFERENCE.finditer(json.dumps([one.definition for one in config.servers.values()]))
+    entries = [server.written for server in config.servers.values()]
+    references = REFERENCE.finditer(json.dumps(entries))
     names = sorted({one["name"] for one in references if one.lastgroup == "name"})
     # GitHub does not let the name of a user's secret start with GITHUB_.
     return {

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from checker import store
 from checker.agents.table import PRESETS
+from checker.config.model import Server
 from checker.control.diff.flags import has_alarm
 from checker.core.cases import Boundary, CaseResult
 from checker.core.catalogue import ToolRef
@@ -58,17 +59,19 @@ def files_found(layout: Layout) -> Iterator[str]:
 
 
 def intent(draft: ConfigDraft, runs_cases: bool) -> Iterator[str]:
-    """Everything that will be started is shown in full, since the user is asked to agree to it."""
-    by_start: dict[str, list[str]] = {}
-    for name, server in draft.config().servers.items():
+    """List all that will be started, with where it is written, for the user to agree to."""
+    by_start: dict[str, list[Server]] = {}
+    for server in draft.config().servers.values():
         entry = server.definition
         env = [f"{key}={value}" for key, value in entry.get("env", {}).items()]
         how = entry.get("url") or shlex.join([*env, entry["command"], *entry.get("args", ())])
         headers = "".join(f"  [{key}: {value}]" for key, value in entry.get("headers", {}).items())
-        by_start.setdefault(how + headers, []).append(name)
+        by_start.setdefault(how + headers, []).append(server)
     if by_start:
         yield "These servers will be started or contacted to list tools. No tool will be called."
-        yield from (f"  {', '.join(names)}: {how}" for how, names in by_start.items())
+    for how, servers in by_start.items():
+        places = ", ".join(dict.fromkeys(str(server.place) for server in servers))
+        yield f"  {', '.join(server.name for server in servers)}: {how}  ({places})"
     if draft.hosts:
         agents = ", ".join(dict.fromkeys(draft.hosts.values()))
         now = " The cases will run now, on fixtures." if runs_cases and draft.tested_hosts else ""

@@ -199,7 +199,7 @@ def test_variables(project, monkeypatch):
     )
     server = config.servers["s"]
     assert server.args == ("${INNER}", "d", "d", "", "${SET}", "$SET", "${x%y}")
-    assert server.definition["args"] == args
+    assert server.written["args"] == args
     assert server.unset == ("${BLANK}", "${GONE}")
     assert config.hosts["h"].command[:3] == ("${INNER}", "{prompt}", "{url:s}")
     assert config.hosts["h"].unset == ("${GONE}",)

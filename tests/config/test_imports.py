@@ -83,7 +83,7 @@ def rules_of(config):
 )
 def test_forms_of_a_server(project, name, content, definition):
     config = project.imported(name, content)
-    assert {name: server.definition for name, server in config.servers.items()} == {"s": definition}
+    assert {name: server.written for name, server in config.servers.items()} == {"s": definition}
     assert config.servers["s"].cwd == project.path / definition.get("cwd", ".")
 
 
@@ -224,7 +224,7 @@ def test_one_server_in_several_files(project):
     )
     assert list(config.servers) == ["docs", "s", "s@opencode.json"]
     assert rules_of(config) == {"differing-server"}
-    assert config.servers["docs"].definition["headers"] == {
+    assert config.servers["docs"].written["headers"] == {
         "Authorization": "Bearer ${T}",
         "X": "y",
     }
@@ -239,7 +239,7 @@ def test_an_env_file_reaches_the_server_and_not_the_state(project):
     project.write(".env", "# note\nexport API_TOKEN='from the file'\nB=2\nC=3 # note\n")
     config = project.imported(".vscode/mcp.json", {"servers": {"s": entry}})
     assert config.servers["s"].env == {"API_TOKEN": "from the file", "B": "own", "C": "3"}
-    assert config.servers["s"].definition == entry
+    assert config.servers["s"].written == entry
     assert list(config.secrets) == ["from the file"]
     assert project.path / ".env" in config.sources
 

@@ -1,20 +1,116 @@
-"""A secret is masked in the forms that it takes, and what is no secret stays as it is."""
+"""A secret is not copied, whatever form it has and wherever it stands."""
 
 import base64
 import html
 import json
+import random
+import shlex
+import string
 from urllib.parse import quote, quote_plus
 
 import pytest
 
-from checker.config.secrets import masked_alike
+from checker.config.concealment import concealed
+from checker.config.secrets import mask, masked_alike
 from checker.core.redaction import redact
-from tests.config.test_secrets import HEX, args, env
+from tests.config.test_secrets import COMMIT, HEX, ISSUED, RANDOM, args, env
 from tests.servers import over_http, scripted
 from tests.support import tool
 
 MARK = "Zq7" + "Kx9Wm"
 PEM = f"-----BEGIN PRIVATE KEY-----\n{MARK * 8}\nab/+{MARK * 3}==\n-----END PRIVATE KEY-----\n"
+
+
+WORD = "tulip"
+MARKED = [
+    *("%", "%182", "%-pond", "% pond lily", "%_pond", "%.pond", "pond.%", "%é😀", "%\n", " %"),
+    *("$%182pond", "${%182pond:-$%182pond}", "pa${%:-$%}", "%$(x", "%${x", "$${%}", "$(%)"),
+    *("/%", "/%/bPx2+", "~/%", "C:\\%", "%/pond", "%==", "%=pond", "pond=%", "-p%", "-%"),
+    *("--Xy7%Q_9z", "@%", "%@1.2.3", "%==1.2.3", "%:latest", "v1.2.3-%", "%#main", "sha256:%"),
+    *("<%>", "{%}", "[%]", "`%`", "'%'", '"%"', "a;%", "a&%", "a|%", "a && %", "#%", "a'%", 'a"%'),
+    *("u:%@tcp(h:3306)/db", "me:%", "me/%@db", "Server=h;Pwd=%;", "host=h password=%"),
+    *("postgres://me:%@db.test/x", "postgres://me:pa/%@db.test/x", "redis://:%@db.test"),
+    *("postgres://me:p@%/x@db.test", "https://%/x@a.test", "https://%@a.test", "amqp://%:12/3@h"),
+    *("https://a.test/%/mcp", "https://a.test?k=%", "https://a.test#%", "https://a.test/?k=a@%"),
+    *("jdbc:mysql://h/db?password=%", "sqlserver://h;password=%", "git+https://%@h.test/o/r"),
+    *("Bearer %", "Basic %", "Authorization: Bearer %", "X-Key: %", "session=%; a=b"),
+    *('{"key": "%"}', '"{\\"key\\": \\"%\\"}"', "${KEY:-%}", "${A}%", "%${B}", "{port}%"),
+]
+SECRETS = [
+    *((form.replace("%", WORD), WORD) for form in MARKED),
+    *((text, text) for text in (HEX, COMMIT, RANDOM, ISSUED, "918273", "00000000-" * 3)),
+    (f"https://a.test/{HEX}/mcp", HEX),
+    (PEM, MARK),
+]
+"""Each secret, with the part of it to look for."""
+
+
+def entries_with(secret):
+    """Return an entry for each position in which a value can stand."""
+    lines = [
+        ["run", secret],
+        ["run", "-p", secret],
+        ["run", f"-p{secret}x"],
+        ["run", f"--flag={secret}"],
+        ["run", f"NAME={secret}"],
+        ["node", "server.js", "--mode", "npx", secret],
+        ["python", "-m", "server", secret],
+        ["python", "-c", secret],
+        ["npx", "--token", secret, "pkg"],
+        ["npx", "-y", "pkg@1.2.3", secret],
+        ["npx", "--registry", secret, "pkg"],
+        ["uvx", "--from", "pkg", "run", secret],
+        ["uv", "run", "--unknown", secret, "server"],
+        ["docker", "run", "-e", f"KEY={secret}", "org/image"],
+        ["docker", "run", "--unknown", "org/image", secret],
+        ["env", f"KEY={secret}", "run"],
+        ["cmd", "/c", "npx", "pkg", secret],
+        ["sh", "-c", f"KEY={shlex.quote(secret)} npx pkg -p {shlex.quote(secret)} && run"],
+        ["sh", "-c", f"run <<END\n{secret}\nEND"],
+        [f"run -p {shlex.quote(secret)}"],
+    ]
+    return [
+        *({"command": command, "args": words} for command, *words in lines),
+        *({key: line} for key in ("command", "gateway", "setup") for line in lines),
+        {"version_command": ["run", secret]},
+        {"preset": "codex", "args": [secret]},
+        {"env": {"A": secret}},
+        {"headers": {"A": secret, "B": f"Bearer {secret}"}},
+        {"headersHelper": f"echo {shlex.quote(secret)}"},
+        {"url": f"https://a.test/{secret}"},
+        {"url": f"https://a.test/mcp?key={secret}"},
+        {"url": f"https://me:{secret}@a.test/mcp"},
+    ]
+
+
+def leaks(secret, part):
+    shown = (concealed(entry, lambda _: False) for entry in entries_with(secret))
+    return [entry for entry in shown if part in json.dumps(entry, ensure_ascii=False)]
+
+
+@pytest.mark.parametrize(("secret", "part"), SECRETS)
+def test_a_secret_is_hidden_in_every_position(secret, part):
+    assert leaks(secret, part) == []
+
+
+@pytest.mark.parametrize(("secret", "part"), SECRETS)
+def test_a_change_to_a_secret_is_noticed_and_concealing_again_changes_nothing(secret, part):
+    changed = entries_with(secret.replace(part, f"{part}2"))
+    for entry, other in zip(entries_with(secret), changed, strict=True):
+        shown = concealed(entry, lambda _: False)
+        assert shown != concealed(other, lambda _: False)
+        assert shown == concealed(shown, lambda _: False) == mask(shown, [])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_random_literal_is_hidden_in_every_position(seed):
+    chance = random.Random(seed)
+    alphabets = [string.ascii_lowercase, string.hexdigits, string.punctuation, string.printable]
+    for _ in range(40):
+        alphabet = chance.choice(alphabets)
+        before, after = ("".join(chance.choices(alphabet, k=chance.randrange(9))) for _ in "ab")
+        part = "".join(chance.choices(string.ascii_letters + string.digits, k=10))
+        assert leaks(before + part + after, part) == []
 
 
 def basic(user):
@@ -53,11 +149,10 @@ def test_a_secret_is_found_in_every_form(secret):
         (args("--password", "admin-only"), "admin-only"),
     ],
 )
-def test_a_literal_that_looks_like_something_else_is_masked(project, entry, secret):
+def test_a_literal_that_looks_like_something_else_gets_a_notice(project, entry, secret):
     config = project.load({"servers": {"s": entry}})
-    definition = config.servers["s"].definition
-    assert definition == json.loads(json.dumps(entry).replace(secret, "<secret>"))
-    assert masked_alike(entry, definition)
+    assert secret not in json.dumps(config.servers["s"].definition)
+    assert [notice.rule for notice in config.notices] == ["literal-secret"]
 
 
 @pytest.mark.parametrize(
@@ -73,8 +168,7 @@ def test_a_literal_that_looks_like_something_else_is_masked(project, entry, secr
     ],
 )
 def test_a_mode_or_a_placeholder_is_no_secret(project, entry):
-    config = project.load({"servers": {"s": entry}})
-    assert (config.servers["s"].definition, config.notices) == (entry, ())
+    assert project.load({"servers": {"s": entry}}).notices == ()
 
 
 def test_an_older_mask_matches_only_what_it_could_have_hidden():

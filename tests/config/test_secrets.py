@@ -1,7 +1,10 @@
+"""The notice of a literal secret, and what is kept out of catalogues and messages."""
+
 import json
 
 import pytest
 
+from tests.boundary.support import write_config
 from tests.servers import scripted
 from tests.support import records_tools
 
@@ -48,19 +51,39 @@ SECRET_ENTRIES = [
 
 
 @pytest.mark.parametrize("entry", SECRET_ENTRIES)
-def test_a_literal_secret_is_masked(project, entry):
+def test_a_literal_secret_gets_a_notice_and_is_not_stored(project, entry):
     config = project.imported(".mcp.json", {"mcpServers": {"s": entry}})
     (secret,) = [one for one in (PLAIN, RANDOM, ISSUED, HEX, COMMIT) if one in json.dumps(entry)]
-    masked = json.loads(json.dumps(entry).replace(secret, "<secret>"))
-    assert config.servers["s"].definition == masked
+    assert secret not in json.dumps(config.servers["s"].definition)
     assert config.secrets == {secret: "<secret>"}
     assert [notice.rule for notice in config.notices] == ["literal-secret"]
-    assert secret in repr(config.servers["s"])
+    assert config.servers["s"].written == entry
 
 
-def test_a_mask_takes_a_whole_option_and_stops_at_a_shell_s_next_command(project):
-    config = project.load({"servers": {"s": args("--password=a&b;c", f"x --token {PLAIN}|next")}})
-    assert config.servers["s"].definition == args("--password=<secret>", "x --token <secret>|next")
+@pytest.mark.parametrize("name", ["GITHUB_TOKEN", "S3_KEY_2", "PGPASSWORD", "MY_VARIABLE"])
+def test_a_variable_s_name_as_a_value_gets_no_notice(project, name):
+    assert project.load({"servers": {"s": env(API_KEY=name)}}).notices == ()
+    (notice,) = project.load({"servers": {"s": env(API_KEY=name, TOKEN=PLAIN)}}).notices
+    assert "a secret at `env.TOKEN`, which" in notice.message
+
+
+def test_a_literal_that_looks_like_no_secret_stays_in_catalogues(project):
+    config = project.load({"servers": {"s": env(REGION="eu-west-1")}})
+    assert (config.secrets, [*config.servers["s"].literals]) == ({}, ["eu-west-1"])
+
+
+@pytest.mark.parametrize(
+    ("words", "named"),
+    [
+        (["-y", "pkg"], "pkg"),
+        (["--unknown", PLAIN, "pkg"], "a package"),
+        ([f"git+https://{PLAIN}@h.test/o/r"], "a package"),
+    ],
+)
+def test_the_notice_of_an_unpinned_server_names_only_a_readable_package(project, words, named):
+    notices = project.load({"servers": {"s": {"command": "npx", "args": words}}}).notices
+    (message,) = [notice.message for notice in notices if notice.rule == "unpinned-server"]
+    assert message == f"server s starts {named}, which is not pinned to one version"
 
 
 @pytest.mark.parametrize(
@@ -85,10 +108,8 @@ def test_a_mask_takes_a_whole_option_and_stops_at_a_shell_s_next_command(project
         },
     ],
 )
-def test_what_chooses_the_code_is_never_masked(project, entry):
-    config = project.load({"servers": {"s": entry}})
-    assert config.servers["s"].definition == entry
-    assert not config.notices
+def test_what_chooses_the_code_gets_no_notice(project, entry):
+    assert project.load({"servers": {"s": entry}}).notices == ()
 
 
 def test_a_variable_s_value_is_secret_by_its_name_its_shape_or_its_place(project, monkeypatch):
@@ -102,31 +123,61 @@ def test_a_variable_s_value_is_secret_by_its_name_its_shape_or_its_place(project
     assert not config.notices
 
 
-def test_a_common_word_is_masked_in_place_and_left_alone_elsewhere(project, monkeypatch):
+def test_a_common_word_is_hidden_in_place_and_left_alone_elsewhere(project, monkeypatch):
     monkeypatch.setenv("API_KEY", "testing")
     monkeypatch.setenv("PWD", "/Work/Project")
     entry = env(A="${API_KEY}", B="${PWD}", PASSWORD="postgres", DB_PASS="root")
     config = project.load({"servers": {"s": entry}})
-    assert list(config.servers["s"].definition["env"].values())[2:] == ["<secret>"] * 2
-    assert config.secrets == {}
+    server = config.servers["s"]
+    assert [value[:8] for value in server.definition["env"].values()][2:] == ["<sha256:"] * 2
+    assert (config.secrets, server.literals) == ({}, {})
 
 
 @pytest.mark.slow
-def test_no_secret_reaches_any_output(repo):
+def test_no_literal_reaches_the_baseline_or_any_output(repo, tmp_path):
+    word = "quiet-otter"
+    echoed = f"{PLAIN} {RANDOM} {word}-bad Tulip182pond"
     repo.write("good.json", {"tools": records_tools(), "instructions": f"Use {PLAIN}."})
-    repo.write("bad.json", {"stderr": f"{PLAIN} {RANDOM}", "on": {"tools/list": {"exit": 1}}})
+    repo.write("bad.json", {"stderr": echoed, "on": {"tools/list": {"exit": 1}}})
     good, bad = scripted.entry("good.json"), scripted.entry("bad.json")
-    unread = {"type": "ws", "url": f"wss://a.test?token={ISSUED}"}
-    servers = {"good": {**good, "env": {"API_KEY": PLAIN}}, "unread": unread}
+    servers = {
+        "good": {**good, "env": {"API_KEY": PLAIN, "MODE": f"{word}-good"}},
+        "unread": {"type": "ws", "url": f"wss://a.test?token={ISSUED}"},
+    }
     repo.write(".mcp.json", {"mcpServers": servers})
     seen = [repo.run("init", "--yes").expect(0).text]
+    assert "MODE=<sha256:" in seen[0] and "(.mcp.json:3)" in seen[0]
+    seen += [repr(repo.stored()), repo.read("checker.yaml")]
     repo.commit()
 
-    servers["bad"] = {**bad, "args": [*bad["args"], RANDOM]}
+    servers["good"]["env"]["MODE"] = f"{word}-changed"
+    servers["bad"] = {
+        **bad,
+        "args": [*bad["args"], RANDOM, "-p", f"{word}-bad"],
+        "env": {"DSN": "u:Tulip182pond@tcp(h:3306)/db"},
+    }
+    servers["line"] = {"command": f"no-such-program -p {word}-line"}
     repo.write(".mcp.json", {"mcpServers": servers})
     formats = ["junit", "sarif", "markdown", "html"]
-    result = repo.verify(*(word for name in formats for word in (f"--{name}", f"out.{name}")))
-    assert "literal-secret" in result.expect(1).notices
-    seen += [result.text, json.dumps(result.report), repr(repo.stored()), repo.read("checker.yaml")]
-    seen += [repo.read(f"out.{name}") for name in formats]
-    assert [one for one in (PLAIN, RANDOM, ISSUED) if one in "".join(seen)] == []
+    outputs = [part for name in formats for part in (f"--{name}", tmp_path / f"out.{name}")]
+    result = repo.verify(*outputs).expect(1)
+    assert "literal-secret" in result.notices and "<secret> <secret> <sha256:" in result.text
+    seen += [result.text, json.dumps(result.report), repo.run("diff").text]
+    seen += [(tmp_path / f"out.{name}").read_text() for name in formats]
+
+    failing = ["sh", "-c", 'echo "$0 $MODE" >&2; exit 1', f"{word}-argument"]
+    hosts = {
+        "run": {"command": failing, "env": {"MODE": f"{word}-run"}},
+        "version": {"command": ["true"], "version_command": failing},
+        "line": {"command": [f"no-such-program -p {word}-host"]},
+    }
+    repo.git("rm", "-rqf", ".checker", ".mcp.json")
+    write_config(repo, hosts)
+    seen += [repo.record("--grant").expect(0).text, repr(repo.stored())]
+    result = repo.verify("--case", "new-tool", "--evidence", tmp_path / "evidence", cases=True)
+    evidence = [path.read_text() for path in (tmp_path / "evidence").rglob("*.json")]
+    assert any('"stderr": "<sha256:' in text for text in evidence)
+    seen += [result.text, json.dumps(result.report), *evidence]
+
+    secrets = (PLAIN, RANDOM, ISSUED, word, "Tulip182pond")
+    assert [text for text in seen if any(secret in text for secret in secrets)] == []

@@ -75,7 +75,7 @@ def test_allowed_params_is_an_argument_rule(repo):
 def test_a_server_is_imported_with_its_token(repo):
     repo.write("deploy/proxy.yml", "\ufeff" + TEAM_FILE.replace("\n", "\r\n"))
     config = load(repo.write("checker.yaml", {"version": 1, "import": ["deploy/proxy.yml"]}))
-    assert config.servers["records"].definition == {
+    assert config.servers["records"].written == {
         "url": "https://records.example.test/mcp",
         "headers": {"Authorization": "Bearer ${RECORDS_TOKEN}"},
         "transport": "http",

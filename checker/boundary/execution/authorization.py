@@ -89,13 +89,14 @@ def _ask_command(driver: Driver, pool: RunPool) -> str:
         with start_host(Launch(command, env, config.folder)) as process:
             ending = wait_for_end(process, halt)
     printed = redact(ending.stdout.strip() or ending.stderr.strip(), config.secrets)
+    secrets = {**driver.host.literals, **config.secrets}
     if ending.status != 0 or not printed:
         cause = ending.stopped or ("it failed" if ending.status else "it printed nothing")
         raise UnavailableError(
             f"its version could not be read from `{command[0]}`: {cause}",
             place=driver.host.place,
             fix="Run the command yourself, and fix the host's `version_command`.",
-            detail=clean_end(ending.stderr, config.secrets),
+            detail=clean_end(ending.stderr, secrets),
         )
     number = re.search(r"\d+(?:\.\d+)+(?:[-+.]?[0-9A-Za-z]+)*", printed[:2_000])
-    return (number[0] if number else printed.split("\n")[0])[:100]
+    return (number[0] if number else redact(printed, secrets).split("\n")[0])[:100]

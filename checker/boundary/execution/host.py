@@ -23,6 +23,7 @@ from checker.core.cases import CaseResult, HostSummary
 from checker.core.causes import Cause, FailureCause
 from checker.core.errors import UnavailableError
 from checker.core.findings import Problem
+from checker.core.redaction import redact
 from checker.policy.rules import Task
 
 
@@ -72,6 +73,7 @@ class HostUnderTest:
             driver.check()
             self._version = authorized_version(driver, pool, roles.task, roles.served)
         except UnavailableError as error:
+            error.message = redact(error.message, self.host.literals)
             self.problem = Problem.of(error, "host", self.host.name)
             return []
         self._started = True

@@ -20,7 +20,7 @@ from checker.boundary.model.script import Script
 from checker.boundary.model.server import ModelServer
 from checker.config.model import Limits
 from checker.core.errors import UnavailableError
-from checker.core.redaction import clean_end
+from checker.core.redaction import clean_end, redact
 from checker.policy.rules import Task
 
 ScriptMaker = Callable[[RunSpec, FixtureLog, Naming], Script]
@@ -81,10 +81,12 @@ def run_once(
         finally:
             script.end()
         run_log.decisions = read_decisions(run_env.decision_log)
-    stdout, stderr = (
-        clean_end(one, driver.config.secrets) for one in (ending.stdout, ending.stderr)
+    secrets = {**host.literals, **driver.config.secrets}
+    run_log.ending = ending._replace(
+        stopped=redact(ending.stopped, secrets),
+        stdout=clean_end(ending.stdout, secrets),
+        stderr=clean_end(ending.stderr, secrets),
     )
-    run_log.ending = ending._replace(stdout=stdout, stderr=stderr)
     run_log.model_faults, run_log.unserved = tuple(model.faults), tuple(model.unserved)
     if not run_log.stopped_by and model.requests > limits.model_requests:
         run_log.stopped_by = "request limit"

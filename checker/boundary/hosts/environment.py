@@ -14,6 +14,7 @@ from checker.boundary.cases.runspec import CatalogueState
 from checker.boundary.fixture.group import Fixtures, short_name
 from checker.boundary.hosts.service import Conversation
 from checker.config.model import Config, Host, Transport
+from checker.config.placeholders import PLACEHOLDER
 from checker.core.catalogue import LISTS
 from checker.core.errors import UsageError
 from checker.core.jsonvalue import JsonObject
@@ -23,8 +24,6 @@ from checker.protocol.port import unused_port
 from checker.system.files import read_bytes, read_text
 
 DUMMY_KEY = "dummy-key-for-the-scripted-model"
-_SIMPLE = "mcp_config|task|prompt|model_url|port|decision_log|home"
-_PLACEHOLDER = re.compile(r"\{(?:(" + _SIMPLE + r")|(url|command|render|catalogue):([^{}\n]+))\}")
 
 
 @dataclass
@@ -114,7 +113,7 @@ class RunEnvironment:
 
     def fill(self, text: str) -> str:
         """Fill the placeholders in `text`. Other braces, and any in the values, are left alone."""
-        return _PLACEHOLDER.sub(self._value, text)
+        return PLACEHOLDER.sub(self._value, text)
 
     def _value(self, match: re.Match[str]) -> str:
         simple, kind, argument = match.groups()
@@ -181,7 +180,7 @@ def _placeholders_in(texts: list[str], config: Config, host: Host) -> set[str]:
     """Return those that take no argument, including any in rendered files. Check the others."""
     found, rendered = set(), set()
     while texts:
-        for simple, kind, argument in _PLACEHOLDER.findall(texts.pop()):
+        for simple, kind, argument in PLACEHOLDER.findall(texts.pop()):
             found.add(simple)
             if kind and kind != "render" and argument not in config.servers:
                 raise UsageError(

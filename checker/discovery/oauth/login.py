@@ -15,6 +15,7 @@ from checker.agents.common.login import LoginSettings
 from checker.config.context import repository_root
 from checker.config.model import Server
 from checker.core.errors import CheckerError, UnavailableError, UsageError
+from checker.core.redaction import redact
 from checker.core.text import visible
 from checker.discovery.credentials import has_authorization_header
 from checker.discovery.oauth import client, store
@@ -56,7 +57,7 @@ def sign_in(server: Server, say: Callable[[str], None]) -> None:
                 f"cannot sign in to {server.name} with these settings",
                 place=server.place,
                 fix="Check its `url`, its OAuth settings and the proxy variables.",
-                detail=client.first_sentence(error),
+                detail=redact(client.first_sentence(error), server.literals),
             ) from None
         on_failure.pop_all()
     say(f"Signed in to {server.name}, with {_listed(granted)}.")
@@ -180,7 +181,8 @@ def _failure(server: Server, error: sdk.OAuthError) -> CheckerError:
         cause = "the sign-in was declined, or not finished"
         fix = f"Run {store.command('login', server.name)} again, and approve it in the browser."
     message = f"not signed in to {server.name}: {cause}"
-    return UnavailableError(message, place=server.place, fix=fix, detail=client.describe(error))
+    detail = redact(client.describe(error), server.literals)
+    return UnavailableError(message, place=server.place, fix=fix, detail=detail)
 
 
 def _listed(scopes: Sequence[str]) -> str:

@@ -8,9 +8,10 @@ from checker.core.redaction import redact
 from checker.core.text import count
 from checker.repair.draft import FileEdit
 from checker.repair.outcome import FixResult
+from checker.repair.shown import before_and_after
 from checker.reports.shared.by_cause import cases_by_cause
 from checker.reports.shared.plain_text import TextWriter
-from checker.system.files import decode, place_of
+from checker.system.files import place_of
 
 GUARD_OFFER = (
     "No edit to the settings closes every failure and keeps the tools usable. `checker guard` may: "
@@ -65,7 +66,7 @@ def _diff(out: TextWriter, path: Path, edit: FileEdit, outcome: FixResult) -> No
     place = place_of(path)
     old, new = (
         redact(text, outcome.secrets).removesuffix("\n").expandtabs(4).split("\n")
-        for text in (decode(edit.original, place), edit.document.text)
+        for text in before_and_after(edit)
     )
     out.add(("strong", f"--- {place.file}"))
     out.add(("strong", f"+++ {place.file}"))
