@@ -109,12 +109,12 @@ def test_sound_gateways_pass_all_that_apply(repo):
 
 @pytest.mark.slow
 def test_gateways_on_http_that_leak_or_never_serve(repo):
-    dead = {"gateway": ["sh", "-c", "echo no licence >&2; exit 7"], "url": http_gateway()["url"]}
+    dead = {"gateway": ["sh", "-c", "echo no seat >&2; exit 7"], "url": http_gateway()["url"]}
     set_up(repo, {"leaks": http_gateway("filters-once hides"), "dead": dead})
     results = by(verify(repo, "mid-session"), "host")
     assert outcomes(results) == {"leaks": "fail", "dead": "inconclusive"}
     assert "exit status 7" in results["dead"]["reason"]
-    assert results["dead"]["detail"] == "no licence"
+    assert results["dead"]["detail"] == "no seat"
 
 
 @pytest.mark.slow

@@ -168,10 +168,10 @@ def test_a_command_for_an_imported_remote_server_fails_at_once(servers, monkeypa
 
 def test_a_started_server_that_never_opens_its_port(servers):
     url = f"http://127.0.0.1:{free_port()}/mcp"
-    crash = {"command": "sh", "args": ["-c", "echo no database; exit 4"]}
+    crash = {"command": "sh", "args": ["-c", "echo no table; exit 4"]}
     failure = servers.failure(crash, url=url)
     assert "exit status 4" in failure
-    assert "no database" in failure
+    assert "no table" in failure
     assert "to open" in servers.failure(servers.stdio(), url=url, timeout=0.2)
 
 

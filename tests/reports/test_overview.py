@@ -58,7 +58,7 @@ def test_an_upgrade_is_summed_up_before_its_details(repo):
         ({"command": "npx", "args": ["-y", "@acme/records@{}"]}, ("0.0.41", "0.0.86")),
         ({"command": "uvx", "args": ["records=={}"]}, ("1.2", "1.3")),
         ({"command": "docker", "args": ["run", "acme/records:{}"]}, ("v1", "v2")),
-        ({"url": "http://127.0.0.1:9/{}/mcp"}, ("1.0.0", "1.1.0")),
+        ({"command": "node", "args": ["./records-{}/index.js"]}, ("1.0.0", "1.1.0")),
     ],
 )
 def test_the_version_comes_from_the_definition(repo, entry, versions):

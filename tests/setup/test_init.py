@@ -51,9 +51,8 @@ def test_it_ends_green_and_says_what_it_took_on_trust(team):
     [("n\n", 1), *(pytest.param(*one, marks=pytest.mark.slow) for one in [("", 2), ("y\n", 0)])],
 )
 def test_it_asks_before_it_starts_anything(team, answer, code):
-    assert (
-        "scripted.py script.json" in team.run("init", "--no-cases", stdin=answer).expect(code).out
-    )
+    result = team.run("init", "--no-cases", stdin=answer).expect(code)
+    assert ">' script.json  (.mcp.json:3)" in result.out
     for name in ("started", "checker.yaml", ".checker"):
         assert (team.path / name).exists() == (code == 0)
 
