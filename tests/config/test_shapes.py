@@ -54,12 +54,17 @@ def test_what_fits_a_shape(shape, fitting, others):
         (claude_code.UNRELATED, "statusLine", COMMAND, "./s.sh"),
         (claude_code.UNRELATED, "statusLine", COMMAND | {"padding": 0}, {"command": "./s.sh"}),
         (claude_code.UNRELATED, "sandbox", {"enabled": True}, {"enabled": "true"}),
+        (claude_code.UNRELATED, "cleanupPeriodDays", 99999, 10**17),
+        (claude_code.UNRELATED, "theme", 3, {"PreToolUse": "x"}),
+        (claude_code.UNRELATED, "statusLine", COMMAND | {"x": 1}, COMMAND | {"hooks": [COMMAND]}),
         (codex.UNRELATED, "web_search", "live", True),
         (codex.UNRELATED, "history", {"persistence": "none"}, {"persistence": False}),
         (gemini.UNRELATED, "general.vimMode", "true", "yes"),
         (gemini.UNRELATED, "general.maxAttempts", "${ATTEMPTS}", "many"),
         (opencode.UNRELATED, "lsp", {"ty": {"disabled": True}}, {"ty": {"disabled": False}}),
-        (opencode.OF_AN_AGENT, "color", "#00aaFF", "blue"),
+        (opencode.OF_AN_AGENT, "color", "primary", "blue"),
+        (opencode.UNDER_AGENTS, "color", "#00aaFF", "primary"),
+        (opencode.UNDER_AGENTS, "model", "a/b", "b"),
     ],
 )
 def test_settings_fit_as_the_real_agent_accepts_them(shapes, key, accepted, rejected):
@@ -76,6 +81,8 @@ def test_settings_fit_as_the_real_agent_accepts_them(shapes, key, accepted, reje
         ({"matcher": None, "hooks": [COMMAND]}, False),
         ({"hooks": [COMMAND | {"timeout": 0}]}, False),
         ({"hooks": [{"type": "http", "url": "hook"}]}, False),
+        ({"hooks": [{"type": "http", "url": "http://localhost:99999"}]}, False),
+        ({"hooks": [COMMAND | {"PreToolUse": [{"hooks": [COMMAND]}]}]}, False),
         ({"hooks": [COMMAND], "PreToolUse": [{"hooks": [COMMAND]}]}, False),
     ],
 )

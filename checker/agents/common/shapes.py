@@ -41,8 +41,9 @@ allowed. A key with a trailing `!` is required.
 Shapes: TypeAlias = Mapping[str, Shape]
 """Shapes by dotted path. Each step of a path is a glob."""
 
-POSITIVE_INT = Range(int, 1)
-COUNT = Range(int, 0)
+_LARGEST_EXACT_IN_JAVASCRIPT = 2**53 - 1
+POSITIVE_INT = Range(int, 1, _LARGEST_EXACT_IN_JAVASCRIPT)
+COUNT = Range(int, 0, _LARGEST_EXACT_IN_JAVASCRIPT)
 ABOVE_ZERO = math.ulp(0)
 """The `least` of a range that has every positive number, but not zero."""
 

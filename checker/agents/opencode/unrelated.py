@@ -12,7 +12,12 @@ _TEXTS = "small_model username shell command*.*.template command*.*.description"
 # opencode starts with any value for these, and keeps the rest of the file.
 _FORGIVING = "theme keybinds tui providers snapshots media"
 
-_MODEL: Shape = (str, {"providerID!": str, "model!": str, "variant": str})
+_NO_HASH = re.compile("[^#]+")
+_FULL_MODEL: Shape = (
+    re.compile("[^/#]+/[^#]+(#[^#]+)?"),
+    {"providerID!": re.compile("[^/#]+"), "model!": _NO_HASH, "variant": _NO_HASH},
+)
+_HEX_COLOR = re.compile("#[0-9a-fA-F]{6}")
 _PROGRAM: Shapes = {"disabled": bool, **each("command extensions", [str])}
 _PROVIDER: Shapes = {
     **each("api name id npm", str),
@@ -42,7 +47,8 @@ UNRELATED: Shapes = {
     **each(_TEXTS, str),
     **each(_FORGIVING, object),
     **each("enabled_providers disabled_providers instructions", [str]),
-    **each("model commands.*.model", _MODEL),
+    "model": (str, _FULL_MODEL),
+    "commands.*.model": _FULL_MODEL,
     "command.*.model": str,
     "experimental.mcp_timeout": POSITIVE_INT,
     "layout": ("auto", "stretch"),
@@ -62,11 +68,13 @@ UNRELATED: Shapes = {
 }
 
 OF_AN_AGENT: Shapes = {
-    **each("variant prompt system description reasoningEffort textVerbosity", str),
+    **each("model variant prompt system description reasoningEffort textVerbosity", str),
     **each("temperature top_p", float),
     **each("steps maxSteps", POSITIVE_INT),
-    "model": _MODEL,
     "options": dict,
-    "color": re.compile("#[0-9a-fA-F]{6}|primary|secondary|accent|success|warning|error|info"),
+    "color": (_HEX_COLOR, "primary", "secondary", "accent", "success", "warning", "error", "info"),
 }
-"""The same for the keys of one agent, in a settings file or in front matter."""
+"""The same for the keys of one agent, under `agent` or `mode` or in front matter."""
+
+UNDER_AGENTS: Shapes = {**OF_AN_AGENT, "model": _FULL_MODEL, "color": _HEX_COLOR}
+"""The same under `agents`, where a named colour drops the whole entry, `disabled` included."""
