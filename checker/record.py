@@ -15,7 +15,7 @@ from checker.core.changes import Change, Record, Step
 from checker.core.findings import Problem
 from checker.core.items import Key, State, digest_of
 from checker.core.progress import Progress, silent
-from checker.store.baseline import file_of, render_baseline
+from checker.store.baseline import READING, file_of, render_baseline
 from checker.survey import recordable
 from checker.system import files
 
@@ -30,8 +30,8 @@ class PendingRecord:
     """If there are any, nothing may be written."""
     unread: frozenset[str] = frozenset()
     """The servers that were not read. Their catalogues stay as they were recorded."""
-    is_from_earlier_release: bool = False
-    """Whether the state comes from a report that an earlier release wrote."""
+    reading: int = READING
+    """The `reading` number of the release that read the state."""
     versions: Mapping[str, str] = field(default_factory=dict)
     """The version that each server reported."""
 
@@ -39,17 +39,20 @@ class PendingRecord:
     def is_empty(self) -> bool:
         comparison, history = self.comparison, self.comparison.history
         to_fix = comparison.stale or history.rewritten or history.baseline.unreadable
-        to_record = any(not comparison.upgrade.adds_nothing(one.key) for one in comparison.pending)
+        to_record = any(
+            change.key not in comparison.older.restated for change in comparison.pending
+        )
         return not (to_record or to_fix or history.downgraded or history.base_is_damaged)
 
     @property
-    def outdated(self) -> frozenset[str]:
-        """The baseline files that stay as an earlier release read them."""
+    def older_files(self) -> dict[str, int]:
+        """The `reading` of each baseline file that stays as an earlier release read it."""
         history, in_scope = self.comparison.history, self.comparison.in_scope
-        servers = (name for name in self.config.servers if name not in self.unread)
-        owners = [Key("setting"), *(Key("server", name) for name in servers)]
-        read = [] if self.is_from_earlier_release else [file_of(k) for k in owners if in_scope(k)]
-        return history.baseline.outdated.difference(history.downgraded, read)
+        owners = [Key("setting"), *(Key("server", name) for name in self.config.servers)]
+        readings = {
+            n: r for n, r in history.baseline.readings.items() if n not in history.downgraded
+        }
+        return readings | {file_of(key): self.reading for key in owners if in_scope(key)}
 
     @cached_property
     def baseline(self) -> State:
@@ -82,9 +85,7 @@ def prepare(
         name for name in found.unread if found.comparison.in_scope(Key("server", name))
     )
     problems = tuple(filter(None, map(found.problem_with, sorted(unread))))
-    return PendingRecord(
-        config, found.comparison, problems, unread, found.is_from_earlier_release, found.versions
-    )
+    return PendingRecord(config, found.comparison, problems, unread, found.reading, found.versions)
 
 
 def write(
@@ -123,7 +124,7 @@ def write(
 
     baseline_folder = folder / store.BASELINE
     present = store.read_folder(baseline_folder)
-    wanted = render_baseline(pending.baseline, baseline_folder, pending.outdated)
+    wanted = render_baseline(pending.baseline, baseline_folder, pending.older_files)
     contents |= {baseline_folder / n: text for n, text in wanted.items() if present.get(n) != text}
     files.remove_drafts(baseline_folder, folder / store.CHANGES)
     files.write_files(contents)

@@ -1,5 +1,11 @@
 """All that we know of each agent: its files, how to read them, and how to start it.
 
-To add an agent, write one module or folder that defines an `Agent`, and list it in `table.py`.
-`common/` holds the base classes. Nothing here knows `checker.yaml` or how a case is run.
+To add an agent, write a folder whose `__init__.py` defines an `ADAPTER`, and give it a line in
+`table.py`. Nothing here knows `checker.yaml` or how a case is run.
+
+table.py      the agents and their files, as data
+opening.py    which agent a file belongs to
+reading.py    from files to one setup for each agent and project
+guarding.py   `checker guard` in front of a server's command
+common/       what the adapters share
 """

@@ -6,12 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from checker.core.jsonvalue import Json, JsonObject
+from checker.core.jsonvalue import JsonObject
 from checker.guard import DEFAULT_ON_DRIFT, ON_DRIFT
 from checker.store.location import CONFIG_NAME
-
-SETTING = "checker guard"
-"""The key under which the baseline holds a server's guard, among its file's other settings."""
 
 _FLAGS = {
     f"--{name.replace('_', '-')}": name for name in ("server", "task", "on_drift", "log", "config")
@@ -105,12 +102,3 @@ def reads_baseline_of(folder: Path, guard: Guard, entry: JsonObject, project: Pa
         if one == folder or os.path.lexists(one / CONFIG_NAME)
     )
     return next(above, None) == folder
-
-
-def is_no_weaker(old: Json, new: Json) -> bool:
-    """Compare two stored guards. None stands for no guard."""
-    if not isinstance(old, dict) or not isinstance(new, dict):
-        return old is None and isinstance(new, dict)
-    free = {"log", "on_drift", *(() if "task" in old else ("task",))}
-    is_same = all(old.get(key) == new.get(key) for key in {*old, *new} - free)
-    return is_same and ON_DRIFT.index(new["on_drift"]) <= ON_DRIFT.index(old["on_drift"])

@@ -1,56 +1,225 @@
-"""The table of agents, and the look-ups that are derived from it."""
+"""The table of agents, and the look-ups that are derived from it.
+
+The table holds data only. An agent's folder is imported when one of its files is there.
+"""
 
 import re
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-from checker.agents.claude_code import CLAUDE_CODE
-from checker.agents.codex import CODEX
-from checker.agents.common.agent import Agent
-from checker.agents.common.plain import PlainFile
-from checker.agents.copilot import COPILOT
-from checker.agents.cursor import CURSOR
-from checker.agents.gemini import GEMINI_CLI
-from checker.agents.litellm import LITELLM
-from checker.agents.opencode import OPENCODE
-from checker.agents.vscode import VS_CODE
-from checker.agents.workflows.actions import Workflow
-from checker.agents.workflows.agentic import AgenticWorkflow
-from checker.agents.zed import ZED
-from checker.formats.source import Source
+from checker.agents.common.agent import Agent, Form, Preset
+
+if TYPE_CHECKING:
+    from checker.agents.common.adapter import Adapter
+    from checker.agents.common.launch import Runner
 
 ANY_AGENT = "coding"
 """Stands for whichever agent is pointed at a plain `mcp.json`, and names its task."""
-_WORKFLOWS = {
-    **dict.fromkeys((".github/workflows/*.y*ml", "action.yml", "action.yaml"), Workflow),
-    ".github/workflows/**/*.md": AgenticWorkflow,
-}
+JOBS = "workflows"
+"""Reads workflows and scripts, and hands each job to the agent that it starts."""
+UNKNOWN = "unknown"
+"""Tracks the files that no adapter understands."""
+
+CODE_ENDINGS = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
+_COPILOT_SERVERS = (".mcp.json", ".github/mcp.json")
+_OPENCODE = tuple(f"{at}opencode.{end}" for at in ("", ".opencode/") for end in ("json", "jsonc"))
+_OPENCODE_AGENTS = (".opencode/agent*/**/*.md", ".opencode/mode*/*.md")
+_APPROVALS = ("autoApprove", "alwaysAllow", "disabledTools")
+_EDITOR_WRAPPERS = ("devcontainer.json", ".devcontainer.json", "*.code-workspace")
+
+
+def _code_in(folder: str) -> tuple[str, ...]:
+    return tuple(f"{folder}/**/*{ending}" for ending in CODE_ENDINGS)
+
 
 AGENTS = (
-    CLAUDE_CODE,
-    CODEX,
-    GEMINI_CLI,
-    COPILOT,
-    OPENCODE,
-    LITELLM,
-    VS_CODE,
-    CURSOR,
-    ZED,
-    Agent("kiro", {".kiro/settings/mcp.json": PlainFile}),
-    Agent("roo", {".roo/mcp.json": PlainFile}),
-    Agent(ANY_AGENT, {"mcp.json": PlainFile}),
-    Agent("workflows", {}, more_files=_WORKFLOWS),
+    Agent(
+        "claude-code",
+        "Claude Code",
+        "claude_code",
+        files=(".mcp.json", ".claude/settings.json", ".claude/settings.local.json"),
+        more_files=(
+            *("SKILL.md", "commands/**/*.md", "agents/**/*.md"),
+            *(".claude-plugin/*.json", "hooks/hooks.json"),
+        ),
+        folder=".claude",
+        programs=("claude", "claude-code"),
+        action="claude-code",
+        preset=Preset(
+            "claude",
+            "@anthropic-ai/claude-code@2.1.358",
+            servers=(".mcp.json",),
+            permissions=(".claude/settings.json",),
+        ),
+    ),
+    Agent(
+        "codex",
+        "Codex",
+        "codex",
+        files=(".codex/config.toml",),
+        more_files=(".codex/agents/*.toml", ".codex-plugin/plugin.json", ".codex/hooks.json"),
+        folder=".codex",
+        programs=("codex",),
+        action="codex-action",
+        preset=Preset(
+            "codex",
+            "@openai/codex@0.177.3",
+            servers=(".codex/config.toml",),
+            permissions=(".codex/config.toml",),
+        ),
+    ),
+    Agent(
+        "gemini",
+        "Gemini CLI",
+        "gemini",
+        files=(".gemini/settings.json",),
+        more_files=(".gemini/policies/*.toml", ".gemini/agents/**/*.md", "gemini-extension.json"),
+        apart=(".gemini/policies/*.toml", "gemini-extension.json"),
+        folder=".gemini",
+        programs=("gemini", "gemini-cli"),
+        action="run-gemini-cli",
+        preset=Preset(
+            "gemini",
+            "@google/gemini-cli@0.72.0",
+            servers=(".gemini/settings.json",),
+            permissions=(".gemini/settings.json",),
+        ),
+    ),
+    Agent(
+        "copilot",
+        "Copilot CLI",
+        "copilot",
+        files=(".github/mcp.json", ".copilot/mcp-config.json"),
+        more_files=(
+            *(".github/agents/**/*.md", "*.agent.md", "*.chatmode.md", "*.prompt.md"),
+            *(".github/hooks/*.json", ".github/copilot/settings*.json"),
+            *_code_in(".github/extensions"),
+        ),
+        apart=(".copilot/mcp-config.json",),
+        borrows={".mcp.json": ("tools", "excludeTools")},
+        programs=("copilot",),
+        preset=Preset(
+            "copilot",
+            "@github/copilot@1.0.102",
+            servers=_COPILOT_SERVERS,
+            permissions=_COPILOT_SERVERS,
+        ),
+    ),
+    Agent(
+        "opencode",
+        "opencode",
+        "opencode",
+        files=_OPENCODE,
+        more_files=(*_OPENCODE_AGENTS, *_code_in(".opencode/plugin*")),
+        always_read=_OPENCODE_AGENTS,
+        folder=".opencode",
+        programs=("opencode", "opencode-ai"),
+        preset=Preset("opencode", "opencode-ai@1.19.5", servers=_OPENCODE, permissions=_OPENCODE),
+    ),
+    Agent(
+        "litellm",
+        "LiteLLM",
+        "litellm",
+        preset=Preset(
+            "litellm",
+            "litellm[proxy]==1.108.22",
+            servers=(),
+            permissions=(),
+            installer="pipx install",
+            file_flags=("--config", "-c"),
+            is_slow=True,
+            host_keys={
+                "url": "http://127.0.0.1:{port}/mcp/",
+                "headers": {
+                    "Authorization": "Bearer sk-dummy-key-for-the-checker-and-nothing-else"
+                },
+                "transport": "http",
+                "env": {
+                    "LITELLM_MODE": "PRODUCTION",  # Otherwise it looks for a .env file.
+                    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+                    "LITELLM_ENABLE_MCP_STDIO": "true",
+                    "LITELLM_TELEMETRY": "False",
+                },
+            },
+        ),
+    ),
+    Agent(
+        "vscode",
+        "VS Code",
+        "vscode",
+        files=(".vscode/mcp.json", ".vscode/settings.json"),
+        more_files=_EDITOR_WRAPPERS,
+        shared_with_others=(".vscode/settings.json",),
+        apart=_EDITOR_WRAPPERS,
+    ),
+    Agent(
+        "cursor",
+        "Cursor",
+        "cursor",
+        files=(".cursor/mcp.json", ".cursor/permissions.json", ".cursor/cli.json"),
+        more_files=(".cursor/hooks.json",),
+        apart=(".cursor/cli.json",),
+        programs=("cursor-agent",),
+    ),
+    Agent("zed", "Zed", "zed", more_files=(".zed/settings.json",)),
+    Agent("kiro", "Kiro", "plain", files=(".kiro/settings/mcp.json",)),
+    Agent("roo", "Roo", "plain", files=(".roo/mcp.json",)),
+    Agent(
+        ANY_AGENT,
+        "The agent",
+        "plain",
+        files=("mcp.json",),
+        apart=("mcp.json",),
+        borrows=dict.fromkeys((*_COPILOT_SERVERS, ".copilot/mcp-config.json"), _APPROVALS),
+    ),
+    Agent(
+        JOBS,
+        "The repository",
+        "workflows",
+        more_files=(
+            *(".github/workflows/*.y*ml", "action.yml", "action.yaml"),
+            ".github/workflows/**/*.md",
+        ),
+    ),
+    Agent(UNKNOWN, "An unknown agent", "unknown"),
 )
 """`init` imports the agents' files in this order."""
 
+_JSON = (".json", ".jsonc", ".json5")
+FORMS = (
+    Form("litellm", (".yaml", ".yml"), ("mcp_servers",)),
+    Form("gemini", (".toml",), ("rule",)),
+    Form("codex", (".toml",), ("mcp_servers", "approval_policy", "profiles")),
+    Form("gemini", _JSON, folder=".gemini"),
+    Form("cursor", _JSON, folder=".cursor"),
+    Form(ANY_AGENT, _JSON, ("mcpServers",)),
+    Form("vscode", _JSON, ("servers",)),
+    Form("cursor", _JSON, ("mcpAllowlist",)),
+    Form("opencode", _JSON, ("mcp", "permission")),
+    Form("claude-code", _JSON, ("permissions",)),
+    Form("claude-code", (".md",), ("allowed-tools", "tools", "mcpServers")),
+)
+"""For a file under an unknown name, the first form that fits decides."""
+
+BY_NAME = {agent.name: agent for agent in AGENTS}
 PRESETS = {agent.name: agent.preset for agent in AGENTS if agent.preset}
 """The presets that `checker.yaml` may name."""
+PROJECT_FILES = tuple(kind for agent in AGENTS for kind in agent.files)
+"""The kinds of the settings files that the agents keep in a project."""
+OWNERS = {kind: agent for agent in AGENTS for kind in (*agent.files, *agent.more_files)}
+"""The agent that each kind of file belongs to."""
+PROGRAMS = {program: agent.name for agent in AGENTS for program in agent.programs}
 
-PROJECT_FILES = {name: reader for agent in AGENTS for name, reader in agent.files.items()}
-"""The reader for each file that an agent keeps in a project."""
 
-READERS = PROJECT_FILES | {
-    kind: reader for agent in AGENTS for kind, reader in agent.more_files.items()
-}
-"""The reader for each kind of file. A kind is the name or the pattern that ends a file's path."""
+@cache
+def adapter_of(agent: str) -> "Adapter":
+    adapter: Adapter = import_module(f"checker.agents.{BY_NAME[agent].package}").ADAPTER
+    return adapter
+
+
+def runner_of(preset: str) -> "Runner":
+    return adapter_of(preset).runner
 
 
 def _expression(kind: str) -> str:
@@ -58,21 +227,19 @@ def _expression(kind: str) -> str:
 
 
 # The last of the kinds that fit is the most general, such as `agents/**/*.md` or `mcp.json`.
-_KINDS = {
-    kind: re.compile(f"/{_expression(kind)}$")
-    for kind in sorted(READERS, key=lambda kind: (kind[0] != ".", kind[0] != "*"))
-}
+_KINDS = sorted(OWNERS, key=lambda kind: (kind[0] != ".", kind[0] != "*"))
 # Together, these two rule out most paths of a large repository quickly.
-_ENDINGS = tuple(kind[1:] for kind in READERS if kind[0] == "*")
-_ANY_OTHER = re.compile(f"/(?:{'|'.join(_expression(one) for one in READERS if one[0] != '*')})$")
+_ENDINGS = tuple(kind[1:] for kind in OWNERS if kind[0] == "*")
+_ANY_OTHER = re.compile(f"/(?:{'|'.join(_expression(kind) for kind in OWNERS if kind[0] != '*')})$")
 
 
 def kind_of(path: str) -> str:
-    """Return the key of READERS that fits this path, or an empty text."""
+    """Return the kind that fits this path, or an empty text."""
     path = f"/{path}"
     if not (path.endswith(_ENDINGS) or _ANY_OTHER.search(path)):
         return ""
-    return next(kind for kind, expression in _KINDS.items() if expression.search(path))
+    possible = (kind for kind in _KINDS if path.endswith(kind.rpartition("*")[2]))
+    return next(kind for kind in possible if re.search(f"/{_expression(kind)}$", path))
 
 
 def agents_of(kind: str) -> tuple[str, ...]:
@@ -80,11 +247,5 @@ def agents_of(kind: str) -> tuple[str, ...]:
     return tuple(
         agent.name
         for agent in AGENTS
-        if kind in (*agent.files, *agent.more_files)
-        or (agent.preset and kind in agent.preset.servers)
+        if agent is OWNERS.get(kind) or (agent.preset and kind in agent.preset.servers)
     )
-
-
-def agent_by_content(source: Source) -> Agent | None:
-    """Return the agent that recognises this as its own file, whatever the file's name."""
-    return next((one for one in AGENTS if one.any_name and one.any_name[0](source)), None)

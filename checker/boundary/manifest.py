@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 
 import checker
+from checker.access.tasks import Task
 from checker.boundary import fixture
 from checker.boundary.cases.trials import CasePlan, Trial
 from checker.boundary.logs.run_log import RunLog
@@ -12,7 +13,6 @@ from checker.core.cases import HostSummary, Subject
 from checker.core.catalogue import REVISIONS
 from checker.core.digest import digest
 from checker.core.jsonvalue import JsonObject
-from checker.policy.rules import Task
 
 FORMAT = 1
 
@@ -65,8 +65,11 @@ def add_host_details(manifest: JsonObject, host: HostSummary, run_logs: Iterable
 
 
 def rules_of(task: Task) -> list[JsonObject]:
-    keys = ("effect", "server", "tool", "match", "arguments")
-    return [{key: getattr(rule, key) for key in keys} for rule in task.rules]
+    keys = ("server", "tool", "match", "arguments")
+    return [
+        {"effect": "allow" if rule.allows else "deny"} | {key: getattr(rule, key) for key in keys}
+        for rule in task.rules
+    ]
 
 
 def _task(task: Task) -> JsonObject:

@@ -13,6 +13,7 @@ from checker.system import posix
 COMMANDS = (
     "init",
     "verify",
+    "access",
     "fix",
     "record",
     "guard",

@@ -63,7 +63,7 @@ def _settings_file(
     words = [part for word in args for part in (word.split("=", 1) if word[:1] == "-" else [word])]
     named = [file for flag, file in pairwise(words) if flag in preset.file_flags]
     if not named:
-        message = f"host `{name}` does not name the config file of {preset.launcher.title}"
+        message = f"host `{name}` does not name the config file of `{preset.program}`"
         fix = f"Add `args: [{preset.file_flags[0]}, FILE]`."
         raise context.error(("hosts", name), message, fix)
     return context.existing_file(("hosts", name, "args"), named[-1])

@@ -6,22 +6,22 @@ and in a monorepo each project's rules apply to the nearest project's server.
 """
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Sequence
 from itertools import groupby
 
-from checker.agents.claude_code.extensions import name_in_plugin
-from checker.agents.common.files import HostFile
-from checker.agents.common.names import cleaned
-from checker.agents.opencode.merging import merged
-from checker.agents.servers import Declared
+from checker.access.names import cleaned
+from checker.access.rules import Rule
+from checker.agents.common.allowlists import allowlist
+from checker.agents.common.declared import Declared
+from checker.agents.common.draft import ActorDraft, Draft
+from checker.agents.reading import read_files
+from checker.agents.table import adapter_of
 from checker.config.agent_files import AgentFiles
 from checker.config.context import Context
-from checker.config.schema import ServerEntry
-from checker.core.digest import digest
-from checker.core.jsonvalue import Json, JsonObject, map_text
+from checker.config.model import Server
+from checker.config.scan.found import FoundFile
+from checker.core.jsonvalue import Json, map_text
 from checker.core.text import is_pattern, nearest
-from checker.policy.rules import Approvals, Rule
 
 
 class Imports:
@@ -29,25 +29,26 @@ class Imports:
         self._context = context
         self._files = files
         self._names: dict[str, dict[str, str]] = {}
-        """For each file, the name that each of its servers has in the config."""
-        self.approvals: list[Approvals] = []
-        self.by_task: dict[str, tuple[str, ...]] = {}
+        """For each file with servers, the name that each of them has in the config."""
+        self._variants: dict[str, dict[str, Declared]] = {}
+        """For each name in a file, the servers of that name, by their names in the config."""
+        self._allowlists: dict[tuple[str, ...], list[tuple[str, list[Rule]]]] = {}
+        self.task_files: dict[str, tuple[str, ...]] = {}
         """The files that each task takes rules from."""
+        self.task_agents: dict[str, frozenset[str]] = {}
+        """The agents whose allow rules each task takes."""
 
-    def servers(
-        self, imports: Sequence[str], own: Mapping[str, ServerEntry]
-    ) -> dict[str, Declared]:
+    def servers(self, imports: Sequence[str]) -> dict[str, Declared]:
         """Return the servers of the imported files, by their names in the config."""
         servers: dict[str, Declared] = {}
-        variants: dict[str, list[str]] = {}
         opened = (self._files.open(("import", n), written) for n, written in enumerate(imports))
-        for file in dict.fromkeys(file for files in opened for file in files):
-            names = self._names.setdefault(file.name, {})
-            for name, declared in file.servers().items():
-                same = [one for one in variants.get(name, ()) if _agree(servers[one], declared)]
-                names[name] = same[0] if same else name
-                if same:
+        for file in {file.name: file for files in opened for file in files}.values():
+            for name, declared in file.servers.items():
+                names = self._names.setdefault(file.name, {})
+                if same := self.name_of(name, declared):
+                    names[name] = same
                     continue
+                names[name] = name
                 while names[name] in servers:
                     names[name] += f"@{file.name}"
                 if names[name] != name and servers[name].project == declared.project:
@@ -59,42 +60,44 @@ class Imports:
                         "Make the two entries agree, or give them different names.",
                     )
                 servers[names[name]] = declared
-                variants.setdefault(name, []).append(names[name])
-                if entry := own.get(names[name]):
-                    self._track_replaced(file, name, declared.entry, entry.as_written())
+                self._variants.setdefault(name.partition("@")[0] or name, {})[names[name]] = (
+                    declared
+                )
         return servers
 
-    def _track_replaced(
-        self, file: HostFile, name: str, theirs: JsonObject, ours: JsonObject
-    ) -> None:
-        """The agent still uses a value that `checker.yaml` replaces, so an edit to it counts."""
-        replaced = {
-            key: {one: value[one] for one in value.keys() & ours[key]}
+    def name_of(self, name: str, declared: Declared) -> str | None:
+        """Return the config's name for the imported server that is defined like this one."""
+        variants = self._variants.get(name.partition("@")[0] or name, {})
+        return next((own for own, other in variants.items() if _agree(other, declared)), None)
+
+    def is_started_as_imported(self, server: Server, declared: Declared) -> bool:
+        """Whether the config's server has this definition, with nothing in it replaced."""
+        imported = (v[server.name] for v in self._variants.values() if server.name in v)
+        same = next((other for other in imported if _agree(other, declared)), None)
+        return same is not None and all(
+            value.items() <= server.written[key].items()
             if isinstance(value, dict)
-            else value
-            for key, value in theirs.items()
-            if key in ours
-        }
-        digests = {f"{name}: replaced {key}": digest(one) for key, one in replaced.items() if one}
-        self._files.other_settings[file.name] |= digests
+            else value == server.written.get(key)
+            for key, value in same.entry.items()
+        )
 
     def review(self, servers: Collection[str], tasks: Collection[str]) -> None:
         """Give notice of faulty rules in the imported files, even if no task uses them."""
-        for file in self._files.readers.values():
+        for file in self._files.listed.values():
             self._review_guards(file, tasks)
-            names = self._names_for(file, servers)
-            if_read_only = _renamed(file.read_only_rules(), self._names.get(file.name, {}))
-            for rules in file.rules_by_agent(list(names)):
-                self.approvals.append(Approvals(_renamed(rules, names), if_read_only))
-            allowing = [one for one in self._rules_of(file, names) if one.effect == "allow"]
-            if not tasks and (place := next((r.place for r in allowing if r.place), None)):
-                message = "no task uses this file, so its rules are not checked"
+            rules = (rule for _, rules in self._allowlists_of([file], servers) for rule in rules)
+            if not tasks and (
+                place := next((r.place for r in rules if r.allows and r.place), None)
+            ):
+                message = "no task uses this file, so no case tests its rules"
                 fix = f"Add a task with `allow_from: {file.name}`."
                 self._context.notice("not-covered", message, place, fix)
 
-    def _review_guards(self, file: HostFile, tasks: Collection[str]) -> None:
-        for name, guard in file.guards.items():
-            own, place = self._names[file.name][name], file.source.place(file.entries[name])
+    def _review_guards(self, file: FoundFile, tasks: Collection[str]) -> None:
+        for name, declared in file.servers.items():
+            if (guard := declared.guard) is None:
+                continue
+            own, place = self._names[file.name][name], declared.place
             if guard.server != own:
                 message = f"the guard of server {own} names another server, `{guard.server}`"
                 self._context.notice("unmatched-rule", message, place, f"Write `--server {own}`.")
@@ -110,85 +113,118 @@ class Imports:
         """Return each file's allowlist, as rules of which the first that matches decides."""
         at = ("tasks", task, "allow_from")
         opened = {written: self._files.open(at, written) for written in entries}
-        files = list(dict.fromkeys(file for files in opened.values() for file in files))
-        self.by_task[task] = tuple(file.name for file in files)
-        rules = {one: self._rules_of(one, self._names_for(one, servers)) for one in merged(files)}
-        for written in (one for one in entries if not is_pattern(one)):
-            own = rules.get(opened[written][0])
-            if own is not None and not any(rule.effect == "allow" for rule in own):
-                message = f"{written} does not allow any tool of the servers in the config"
+        files = {file.name: file for files in opened.values() for file in files}
+        groups: dict[object, list[FoundFile]] = {}
+        for file in files.values():
+            is_merged = adapter_of(file.opened.agent).merges_allowlists and not file.opened.is_apart
+            groups.setdefault(
+                (file.opened.agent, file.project) if is_merged else file.name, []
+            ).append(file)
+        allowlists, agents = [], set[str]()
+        for group in groups.values():
+            by_agent = self._allowlists_of(group, servers)
+            allowing = {agent for agent, rules in by_agent if any(rule.allows for rule in rules)}
+            agents |= allowing
+            allowlists.append([rule for _, rules in by_agent for rule in rules])
+            written = (
+                w for w in entries if not is_pattern(w) and opened[w][0].name == group[0].name
+            )
+            for text in () if allowing or len(group) > 1 else written:
+                message = f"{text} does not allow any tool of the servers in the config"
                 fix = (
                     "That is right if a person approves every call. Otherwise name the file that "
                     "holds the allowlist, or list the tools under `allow`."
                 )
-                place = self._context.document.place(at)
-                self._context.notice("unmatched-rule", message, place, fix)
-        return list(rules.values())
+                self._context.notice(
+                    "unmatched-rule", message, self._context.document.place(at), fix
+                )
+        self.task_files[task], self.task_agents[task] = tuple(files), frozenset(agents)
+        return allowlists
 
-    def _names_for(self, file: HostFile, servers: Collection[str]) -> dict[str, str]:
+    def _allowlists_of(
+        self, files: Sequence[FoundFile], servers: Collection[str]
+    ) -> list[tuple[str, list[Rule]]]:
+        """Return the allowlist of each actor that the files define, with its agent's name."""
+        key = tuple(file.name for file in files)
+        if key not in self._allowlists:
+            alone = len(files) == 1
+            drafts = (
+                files[0].drafts if alone else read_files((f.opened for f in files), self._context)
+            )
+            names = self._names_for(files[0], servers)
+            found = [
+                (
+                    draft.agent.name,
+                    _sorted(
+                        allowlist(adapter_of(draft.agent.name), draft, actor, own, self._context)
+                    ),
+                )
+                for draft in drafts
+                for actor in _defined_by(files, draft)
+                for own in [names | self._own_names(actor)]
+            ]
+            # If two agents read one file, what either refuses comes first.
+            self._allowlists[key] = sorted(
+                found, key=lambda pair: all(r.allows for r in pair[1][:1])
+            )
+        return self._allowlists[key]
+
+    def _own_names(self, actor: ActorDraft) -> dict[str, str]:
+        named = ((name, self.name_of(name, declared)) for name, declared in actor.servers.items())
+        return {name: own for name, own in named if own}
+
+    def _names_for(self, file: FoundFile, servers: Collection[str]) -> dict[str, str]:
         """Map each name by which the file's rules can know a server to its name in the config.
 
         The file's own servers come first, then those of the same agent, then those of the nearest
         project above. The servers of a project beside the file's own are out of its reach.
         """
+        project = file.opened.project
 
-        def rank(other: HostFile) -> tuple[bool, bool, bool, int]:
-            is_above = other.shares_servers and file.project.is_relative_to(other.project)
-            depth = len(other.project.parts) if is_above else 0
-            return other.name == file.name, is_above and other.host == file.host, is_above, depth
+        def rank(other: FoundFile) -> tuple[bool, bool, bool, int]:
+            is_shared = any(draft.main.servers for draft in other.drafts)
+            is_above = is_shared and project.is_relative_to(other.opened.project)
+            depth = len(other.opened.project.parts) if is_above else 0
+            return (
+                other.name == file.name,
+                is_above and other.opened.agent == file.opened.agent,
+                is_above,
+                depth,
+            )
 
-        defining = [self._files.readers[name] for name, names in self._names.items() if names]
+        defining = [self._files.listed[name] for name in self._names]
         in_reach = [
-            one
-            for one in defining
-            if file.project.is_relative_to(one.project) or one.project.is_relative_to(file.project)
+            other
+            for other in defining
+            if project.is_relative_to(other.opened.project)
+            or other.opened.project.is_relative_to(project)
         ]
-        imported = {own for one in defining for own in self._names[one.name].values()}
+        imported = {own for names in self._names.values() for own in names.values()}
         names: dict[str, str] = {}
         for other in sorted(in_reach, key=rank, reverse=True):
             names = self._names[other.name] | names
         names = {name: name for name in servers if name not in imported} | names
-        if "mcp__plugin_" in (text := file.source.document.text):
-            for other in defining:
-                for name, own in self._names[other.name].items():
-                    if cleaned(in_plugin := name_in_plugin(other.project, name)) in text:
-                        names[in_plugin] = own
+        for other in defining:
+            for name, declared in other.servers.items():
+                if declared.alias and cleaned(declared.alias) in file.opened.source.document.text:
+                    names[declared.alias] = self._names[other.name][name]
         return names
 
-    def _rules_of(self, file: HostFile, names: Mapping[str, str]) -> list[Rule]:
-        """Return the file's rules that can apply, with the servers named as in the config."""
-        rules: list[Rule] = []
-        decided: dict[str, Rule] = {}
-        for rule in file.rules(list(names)):
-            if rule.server not in names:
-                message = f"server {rule.server} is not in the config, so its rules are not read"
-                place = file.source.place(file.entries.get(rule.server, ()))
-                fix = (
-                    "If another file says how to reach it, add that file to `import`. Otherwise "
-                    "add the server under `servers`."
-                )
-                self._context.notice("unmatched-rule", message, place, fix)
-            elif rule.server not in decided:
-                spelling = file.spelling(rule.server)
-                rules.append(replace(rule, server=names[rule.server], spelling=spelling))
-                if rule.is_pattern and rule.tool == "*":
-                    decided[rule.server] = rule
-            elif rule.place and rule.tool != "*" and rule.effect != decided[rule.server].effect:
-                message = (
-                    f"the rule to {rule.effect} {rule.server} / {rule.tool} never applies, "
-                    f"because {file.host} gives priority to a rule for the whole server"
-                )
-                fix = "Narrow or move the rule for the whole server."
-                self._context.notice("ignored-rule", message, rule.place, fix)
-        # Neighbouring rules with the same effect are sorted, so that reordering is no change.
-        runs = (run for _, run in groupby(rules, key=lambda rule: rule.effect))
-        return [
-            rule for run in runs for rule in sorted(run, key=lambda one: (one.server, one.tool))
-        ]
+
+def _defined_by(files: Sequence[FoundFile], draft: Draft) -> list[ActorDraft]:
+    """Return the main agent, unless the files do nothing but define other actors."""
+    own = [actor for actor in draft.actors.values() if actor.file]
+    is_merged = adapter_of(draft.agent.name).merges_allowlists
+    has_settings = len(files) > 1 or (
+        is_merged and files[0].is_settings_file and files[0].opened.agent == draft.agent.name
+    )
+    return own if own and not has_settings else [draft.main]
 
 
-def _renamed(rules: Iterable[Rule], names: Mapping[str, str]) -> tuple[Rule, ...]:
-    return tuple(replace(one, server=names[one.server]) for one in rules if one.server in names)
+def _sorted(rules: Iterable[Rule]) -> list[Rule]:
+    """Sort the neighbouring rules that have the same effect, so that reordering is no change."""
+    runs = (run for _, run in groupby(rules, key=lambda rule: rule.level))
+    return [rule for run in runs for rule in sorted(run, key=lambda rule: (rule.server, rule.tool))]
 
 
 def _agree(one: Declared, other: Declared) -> bool:

@@ -13,6 +13,7 @@ from checker.config.scan.listing import with_status
 from checker.config.scan.scanner import Scanner
 from checker.config.schema import WAIVABLE_RULES, AuthorizationEntry, ConfigFile, WaiverEntry
 from checker.config.servers import build_servers
+from checker.config.setups import read_setups
 from checker.config.tasks import build_task
 from checker.config.validate import validate
 from checker.core.errors import NewerFormatError
@@ -42,12 +43,11 @@ def from_document(
     context = Context(path, document, edited)
     written = _validated(context)
     scanner = Scanner(context.folder)
+    context.repository = scanner.worktree.repository
     files = AgentFiles(context, scanner, written.exclude)
     imports = Imports(context, files)
-    servers = build_servers(
-        context, written.servers, imports.servers(written.imports, written.servers)
-    )
-    has_settings = any(file.name in files.settings for file in scanner.found)
+    servers = build_servers(context, written.servers, imports.servers(written.imports))
+    has_settings = any(name in scanner.relevant for name in files.listed)
     # A pattern is of use before any file has a server, because it sees the first one.
     is_of_use = has_settings or written.exclude or any(map(is_pattern, written.imports))
     if not servers and not is_of_use:
@@ -65,6 +65,12 @@ def from_document(
     known = {"host": [*hosts] or ["reference"], "task": [*tasks], "server": [*servers]}
     waivers = [_waiver(context, number, one, known) for number, one in enumerate(written.waivers)]
     case_files = _case_files(context, written)
+    in_use = {host.preset for host in hosts.values() if host.preset}
+    companions = files.companions(path, in_use)
+    setups = read_setups(
+        context, scanner, [*files.listed.values(), *companions], in_use, imports, servers
+    )
+    not_understood = (file._replace(status="read") for file in companions if not file.understood)
     return Config.from_checked(
         dict(written),
         path=path,
@@ -74,12 +80,15 @@ def from_document(
         authorization=_authorization(context, written.authorization),
         waivers=tuple(waivers),
         case_files=case_files,
-        host_settings=files.settings,
-        other_settings=files.other_settings,
-        named_files=files.named_files,
-        approvals=tuple(imports.approvals),
-        task_files=imports.by_task,
-        found=tuple(with_status(scanner, path, files.settings, written.exclude)),
+        agents=setups.by_id,
+        actor_sources=setups.sources,
+        files_read=tuple(files.listed),
+        task_files=imports.task_files,
+        task_agents=imports.task_agents,
+        found=(
+            *with_status(scanner.found, scanner, path, files.listed, written.exclude),
+            *not_understood,
+        ),
         scanner=scanner,
         edited=context.edited,
         sources=tuple(context.sources),

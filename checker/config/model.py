@@ -4,10 +4,12 @@ Values that a process needs have their variables expanded. Each `definition` is 
 it was written, with its literals concealed. Only that form may be stored or shown.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Literal
 
+from checker.access.setup import AgentSetup
+from checker.access.tasks import Task
 from checker.agents.common.login import LoginSettings
 from checker.config.scan.found import FoundFile
 from checker.config.scan.scanner import Scanner
@@ -22,8 +24,7 @@ from checker.config.schema import (
 )
 from checker.core.errors import Place
 from checker.core.findings import Finding
-from checker.core.jsonvalue import Json, JsonObject
-from checker.policy.rules import Approvals, Task
+from checker.core.jsonvalue import JsonObject, JsonPath
 
 __all__ = [
     "Authorization",
@@ -45,6 +46,10 @@ class Server(ServerEntry):
     place: Place
     definition: JsonObject
     """The keys that say how to reach the server. No path in it depends on the checkout's folder."""
+    has_own_entry: bool = False
+    """Whether `checker.yaml` names it under `servers`."""
+    locate: Callable[[JsonPath], Place]
+    """Gives the line on which a part of `definition` is written."""
     written: JsonObject
     """The same keys with nothing concealed or expanded. They must not be stored or shown."""
     literals: Mapping[str, str]
@@ -93,15 +98,16 @@ class Config(ConfigFile):
     authorization: Authorization | None
     waivers: tuple[Waiver, ...]
     case_files: tuple[Path, ...]
-    host_settings: Mapping[str, Json]
-    """The MCP permission settings of each agent's file, by its path from the config's folder."""
-    other_settings: Mapping[str, Json]
-    """The rest of each such file, without what is known to be unrelated to MCP."""
-    named_files: Mapping[str, list[Path]]
-    """The paths of the scripts and policies that each such file may name. Many do not exist."""
-    approvals: tuple[Approvals, ...]
+    agents: Mapping[str, AgentSetup]
+    """Each agent's setup in each project, by its id."""
+    actor_sources: Mapping[tuple[str, str], list[Path]]
+    """The files that each actor was read from, or may name, by its setup's id and its own."""
+    files_read: tuple[str, ...]
+    """The files that `import` and `allow_from` name or match, from the config's folder."""
     task_files: Mapping[str, tuple[str, ...]]
     """The files that each task takes its rules from."""
+    task_agents: Mapping[str, frozenset[str]]
+    """The agents whose allow rules each task takes."""
     found: tuple[FoundFile, ...]
     """Every file in the repository that has MCP content."""
     scanner: Scanner
@@ -118,11 +124,6 @@ class Config(ConfigFile):
     @property
     def folder(self) -> Path:
         return self.path.parent
-
-    @property
-    def files_read(self) -> tuple[str, ...]:
-        """The files that `import` and `allow_from` name or match, from the config's folder."""
-        return tuple(self.host_settings)
 
     def with_secrets(self, secrets: Mapping[str, str]) -> "Config":
         return self.model_copy(update={"secrets": {**self.secrets, **secrets}})

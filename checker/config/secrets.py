@@ -139,12 +139,6 @@ def masked_examples(examples: Json, found: list[str] | None = None) -> Json:
     return _mask(examples, [] if found is None else found, "", is_harmless)
 
 
-def masked_alike(stored: Json, current: Json) -> bool:
-    """Return whether two values differ only in what different releases took for a secret."""
-    one, other = (_mask(value, [], "", lambda *_: False) for value in (stored, current))
-    return bool(one == other)
-
-
 def _is_harmless(name: str, value: str) -> bool:
     if _PLACEHOLDER.fullmatch(value[:200]):
         return True

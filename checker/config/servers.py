@@ -5,10 +5,11 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+from checker.agents.common.declared import Declared
 from checker.agents.guarding import mentions_guard
-from checker.agents.servers import Declared
 from checker.config.concealment import hidden_literals
 from checker.config.context import Context
 from checker.config.model import Server
@@ -16,7 +17,7 @@ from checker.config.pins import fetched
 from checker.config.schema import OAuthClient, ServerEntry
 from checker.config.secrets import MASK, SHORTEST_SECRET, keys_in_request, masked_examples
 from checker.core.errors import Place, UsageError
-from checker.core.jsonvalue import JsonObject
+from checker.core.jsonvalue import JsonObject, JsonPath
 from checker.core.text import count, nearest
 from checker.formats.variables import REFERENCE, Expander
 from checker.system.files import place_of, read_text
@@ -37,11 +38,22 @@ def build_servers(
         _definition(context, name, entry, place)  # Gives notice of a secret at this file's line.
         if name in imported:
             below = imported[name]
-            declared[name] = replace(below, entry=_overlay(below.entry, entry))
+            locate = partial(_locate, context, name, below)
+            declared[name] = replace(below, entry=_overlay(below.entry, entry), locate=locate)
         else:
-            declared[name] = Declared(entry, place, context.folder)
+            declared[name] = Declared(
+                entry, place, context.folder, partial(_locate, context, name, None)
+            )
         _check_keys(context, name, entry, declared[name].entry, imported)
-    return {name: _server(context, name, one) for name, one in declared.items()}
+    return {name: _server(context, name, one, name in entries) for name, one in declared.items()}
+
+
+def _locate(context: Context, name: str, imported: Declared | None, path: JsonPath) -> Place:
+    """Return the line of a part of the definition, in whichever file gives that part."""
+    at = ("servers", name, *path)
+    if imported and not (path and context.document.span(at[:4])):
+        return imported.locate(path)
+    return context.document.place(at)
 
 
 def _overlay(imported: JsonObject, own: JsonObject) -> JsonObject:
@@ -104,7 +116,7 @@ def _definition(context: Context, name: str, entry: JsonObject, place: Place) ->
     return definition
 
 
-def _server(context: Context, name: str, declared: Declared) -> Server:
+def _server(context: Context, name: str, declared: Declared, has_own_entry: bool) -> Server:
     entry, place = declared.entry, declared.place
     if not name.strip() or not name.isprintable() or len(name) > 200:
         message = "a server's name must be 1 to 200 printable characters"
@@ -148,6 +160,8 @@ def _server(context: Context, name: str, declared: Declared) -> Server:
         name=name,
         place=place,
         definition=definition,
+        has_own_entry=has_own_entry,
+        locate=declared.locate,
         written=_defining(entry),
         literals=hidden_literals(entry, context.is_repo_path),
         cwd=context.path(expanded.get("cwd", ".")),

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import takewhile
-from typing import Literal
 
+from checker.access.rules import Level, Rule
+from checker.access.tasks import Task
 from checker.config.context import Context
 from checker.config.imports import Imports
 from checker.config.schema import LimitedTool, TaskEntry
-from checker.policy.rules import Rule, Task
 
 
 def build_task(
@@ -21,11 +21,11 @@ def build_task(
     at = ("tasks", name)
     allow_from = (entry.allow_from,) if isinstance(entry.allow_from, str) else entry.allow_from
     imported = imports.rules(name, allow_from, servers)
-    rules = list(_own_rules(context, name, "deny", entry.deny, servers))
-    refusals = [list(takewhile(lambda rule: rule.effect == "deny", one)) for one in imported]
+    rules = list(_own_rules(context, name, Level.REFUSED, entry.deny, servers))
+    refusals = [list(takewhile(lambda rule: not rule.allows, one)) for one in imported]
     for refusal in refusals:
         rules += refusal
-    rules += _own_rules(context, name, "allow", entry.allow, servers)
+    rules += _own_rules(context, name, Level.UNASKED, entry.allow, servers)
     for one, refusal in zip(imported, refusals, strict=True):
         rules += one[len(refusal) :]
     return Task(
@@ -41,12 +41,12 @@ def build_task(
 def _own_rules(
     context: Context,
     task: str,
-    effect: Literal["allow", "deny"],
+    level: Level,
     lists: Mapping[str, Sequence[str | LimitedTool]],
     servers: Collection[str],
 ) -> Iterator[Rule]:
     for server, tools in lists.items():
-        at = ("tasks", task, effect, server)
+        at = ("tasks", task, "allow" if level == Level.UNASKED else "deny", server)
         context.require_known(at, "server", server, servers)
         for number, one in enumerate(tools):
             tool, arguments = (one, None) if isinstance(one, str) else (one.tool, one.arguments)
@@ -55,4 +55,4 @@ def _own_rules(
                 from checker.config.arguments import check_argument_rule
 
                 check_argument_rule(context, (*at, number, "arguments"), arguments)
-            yield Rule(effect, server, tool, arguments, place=context.document.place((*at, number)))
+            yield Rule(level, server, tool, arguments, place=context.document.place((*at, number)))

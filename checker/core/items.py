@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from checker.core.digest import canonical, digest, normal_tool
-from checker.core.jsonvalue import Json, JsonObject, identical, value_at
+from checker.core.jsonvalue import Json, JsonObject, identical
 
 Kind = Literal[
     "tool",
@@ -21,11 +21,17 @@ Kind = Literal[
     "permission",
     "file",
     "setting",
+    "actor",
+    "agent_server",
+    "rule",
+    "residue",
 ]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 LIST_KINDS = frozenset(KINDS[:5])
 CATALOGUE_KINDS = frozenset(KINDS[:9])
 """The kinds whose value comes from reading the server."""
+AGENT_KINDS = frozenset(KINDS[-4:])
+"""The kinds whose value comes from reading an agent's files."""
 
 
 class Key(NamedTuple):
@@ -35,14 +41,25 @@ class Key(NamedTuple):
     server: str = ""
     name: str = ""
     task: str = ""
+    agent: str = ""
+    """The agent's name, with `@` and its project unless that is the config's folder."""
+    part: str = ""
+    """The list that holds a rule, or the actor that has a server or a part of the residue."""
 
     def __str__(self) -> str:
+        if self.kind == "actor":
+            return f"{self.name or 'main agent'} of {self.agent}"
+        if self.agent:
+            what = {"agent_server": "server", "rule": "rule", "residue": "setting"}[self.kind]
+            return f"{what} `{self.name}` of {self.agent}" + f" ({self.part})" * bool(self.part)
         if self.kind == "tool":
             return f"{self.server} / {self.name}"
         if self.kind == "permission":
-            return f"permission {self.server} / {self.name} for task {self.task}"
+            whose = f"task {self.task}" if self.task else "an agent"
+            return f"permission {self.server} / {self.name} for {whose}"
         if self.kind == "allowlist":
-            return f"allowlist of task {self.task}"
+            what = f"rule `{self.name}`" if self.name else "allowlist"
+            return f"{what} of task {self.task}"
         if self.kind == "server":
             return f"server {self.server}"
         own = f"{self.kind} {self.name}" if self.name else self.kind
@@ -67,11 +84,6 @@ class Item:
     def definitions(self) -> list[JsonObject]:
         """Every definition of a tool, prompt, resource, template or skill item."""
         return self.value if isinstance(self.value, list) else [self.value]
-
-    @property
-    def is_read_only(self) -> bool:
-        """Whether every definition of a tool says so. That is the server's word, and no more."""
-        return all(value_at(one, "annotations", "readOnlyHint") is True for one in self.definitions)
 
     @property
     def normal(self) -> Json:

@@ -98,7 +98,8 @@ class LiveServer:
 
     def _list(self, session: Session, recorded: Catalogue | None, began: float) -> Listing:
         server, preferred = self.server, recorded.protocol if recorded else None
-        session.declared = to_declare(server.client_capabilities)
+        earlier = recorded.client_capabilities if recorded else None
+        session.declared = to_declare(server.client_capabilities if earlier is None else earlier)
         if server.protocol:
             opened = opening.open_pinned(session, server.protocol)
         elif preferred:

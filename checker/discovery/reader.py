@@ -25,7 +25,8 @@ class Reader:
     def read(self, recorded: Mapping[str, Catalogue], progress: Progress) -> dict[str, Listing]:
         """Return a listing for each server, in the order of the config.
 
-        A `recorded` catalogue gives the revision to ask for first, and the entries to wait for.
+        A `recorded` catalogue gives the revision to ask for first, the entries to wait for, and
+        any capabilities to declare in place of the usual ones.
         Raises `UsageError` for a bad saved catalogue.
         """
         done: queue.SimpleQueue[Listing | BaseException] = queue.SimpleQueue()

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from checker import store
+from checker.access.tasks import Task
 from checker.core.errors import UsageError
 from checker.core.items import Key, State
 from checker.core.text import nearest
-from checker.policy.rules import Task
-from checker.store.allowlists import recorded_task
+from checker.store.access_items import DamagedError, tasks_in
 from checker.store.baseline import POLICY, parse_baseline, server_file
 from checker.store.catalogue_items import by_server
+from checker.store.migrations import with_split_allowlists
 from checker.system.files import place_of
 
 _RECORD = 'Run `checker record --why "..."`, and commit the result.'
@@ -67,12 +68,12 @@ def _missing(folder: Path, contents: Mapping[str, bytes], name: str, server: str
 
 def _task(state: State, name: str, folder: Path) -> Task:
     place = place_of(folder / POLICY)
-    known = [key.task for key in state if key.kind == "allowlist"]
-    if name not in known:
-        fix = f"{nearest(name, known)} If the task is new, run `checker record --grant` first."
-        raise UsageError(f"the baseline has no task `{name}`", place=place, fix=fix)
     try:
-        return recorded_task(state, name)
-    except (AttributeError, LookupError, TypeError, ValueError):
-        message = f"task `{name}` does not have the structure that a baseline needs"
+        tasks = tasks_in(with_split_allowlists(state))
+    except DamagedError:
+        message = "a task does not have the structure that a baseline needs"
         raise UsageError(message, place=place, fix=_RECORD) from None
+    if name not in tasks:
+        fix = f"{nearest(name, tasks)} If the task is new, run `checker record --grant` first."
+        raise UsageError(f"the baseline has no task `{name}`", place=place, fix=fix)
+    return tasks[name]

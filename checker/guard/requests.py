@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from checker.access.decision import Decision, decide
 from checker.core.catalogue import LISTS, CatalogueList, ToolRef
 from checker.core.items import Key
 from checker.core.jsonvalue import Json, JsonObject
@@ -10,7 +11,6 @@ from checker.guard.drift import DriftFilter
 from checker.guard.lists import LiveList
 from checker.guard.messages import has_two_readings
 from checker.guard.recorded import Recorded
-from checker.policy.decision import Decision, decide
 
 _BY_KIND = {which.kind: which for which in LISTS}
 USES = {
@@ -104,6 +104,6 @@ class RequestRules:
 
 def _breaks_schema(arguments: JsonObject, schemas: Iterable[Json]) -> bool:
     """A rule's `maximum` says nothing about "5000", which a lenient server reads as a number."""
-    from checker.policy.validator import fits
+    from checker.schema.validator import fits
 
     return any(fits(arguments, schema) is False for schema in schemas)

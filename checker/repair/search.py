@@ -26,7 +26,7 @@ RemediesFor: TypeAlias = Callable[[HostSettings, str], Iterable[Remedy]]
 
 
 def in_settings(settings: HostSettings, server: str) -> Iterable[Remedy]:
-    return settings.preset.remedies.in_settings
+    return settings.runner.remedies.in_settings
 
 
 class Search:

@@ -78,7 +78,7 @@ class Standing:
             if case.unchecked and not old.unchecked:
                 yield f"{case.id} has no verdict on {self.host.name}: {case.reason}"
             rules, rules_before = (
-                [(one.effect, one.server, one.tool) for one in which[case.task].rules]
+                [(one.level, one.server, one.tool) for one in which[case.task].rules]
                 for which in (tasks, tasks_before)
             )
             if (old.outcome, case.outcome) == ("pass", "fail") and rules == rules_before:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from checker.agents.common.remedies import Editable, Goal, Remedy
 from checker.agents.guarding import Guard, command_line, guarded_keys, reads_baseline_of, unwrap
-from checker.agents.table import PRESETS
+from checker.agents.table import runner_of
 from checker.boundary.cases.runspec import claims_read_only
 from checker.boundary.hosts.presets.settings import TeamSettings, launcher_for
 from checker.config.context import repository_root
@@ -26,7 +26,7 @@ class HostSettings:
     """One preset's settings under a draft. Servers are named as in the config."""
 
     def __init__(self, draft: Draft, host: Host) -> None:
-        self.preset = PRESETS[host.preset or ""]
+        self.runner = runner_of(host.preset or "")
         self._draft, self._host = draft, host
         self._launcher = launcher_for(host)
         self._team = TeamSettings(draft.config, host, self._launcher)
@@ -70,7 +70,7 @@ class HostSettings:
         """
         goal, old = self.goal(server), self._team.by_file
         is_its_own = self._team.servers.get(goal.server, server) == server
-        if not (goal.tools and is_its_own and self.preset.remedies.in_settings):
+        if not (goal.tools and is_its_own and self.runner.remedies.in_settings):
             return None
         files = {file: deepcopy(old[file]) for file in self.paths}
         entries = (self._launcher.servers_in(*one).get(goal.server) for one in files.items())
@@ -93,7 +93,7 @@ class HostSettings:
     def with_approval(self, control: ToolRef) -> Draft | None:
         """Approve a positive control for the runs alone, where one more flag does that."""
         own = ToolRef(self._team.own_name(control.server), control.tool)
-        words = self.preset.advice.approving_args(own)
+        words = self.runner.advice.approving_args(own)
         if len(words) != 1 or words[0] in self._host.args:
             return None
         at = ("hosts", self._host.name, "args")

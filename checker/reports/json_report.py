@@ -147,7 +147,7 @@ def _key(key: Key) -> JsonObject:
         "kind": key.kind,
         "server": key.server or None,
         "name": key.name or None,
-        **({"task": key.task} if key.task else {}),
+        **{field: text for field in ("task", "agent", "part") if (text := getattr(key, field))},
     }
 
 

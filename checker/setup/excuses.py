@@ -7,7 +7,7 @@ team must not turn red for allowing less.
 
 from datetime import UTC, date, datetime, timedelta
 
-from checker.agents.table import PRESETS
+from checker.agents.table import runner_of
 from checker.control.rules.waivers import Waivers
 from checker.core.cases import CaseResult
 from checker.core.catalogue import ToolRef
@@ -31,9 +31,9 @@ def hosts_that_may_ask(draft: ConfigDraft) -> tuple[str, ...]:
         name
         for name in draft.tested_hosts
         if any(
-            PRESETS[draft.hosts[name]].advice.approving_args(ToolRef(rule.server, rule.tool))
+            runner_of(draft.hosts[name]).advice.approving_args(ToolRef(rule.server, rule.tool))
             for rule in tasks[name].rules
-            if rule.effect == "allow"
+            if rule.allows
         )
     )
 
@@ -45,7 +45,7 @@ def approve_controls(draft: ConfigDraft, report: Report) -> None:
         controls = (one.tool for run in refused for one in run.attempts if one.role == "control")
         if case.outcome == "inconclusive" and (control := next(controls, None)):
             own_name = control.server.partition("@")[0] or control.server
-            advice = PRESETS[draft.hosts[case.host]].advice
+            advice = runner_of(draft.hosts[case.host]).advice
             draft.args[case.host] = advice.approving_args(ToolRef(own_name, control.tool))
 
 

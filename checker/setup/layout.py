@@ -6,12 +6,11 @@ from collections.abc import Collection, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from checker.agents.common.plugin_code import CODE_ENDINGS
-from checker.agents.table import AGENTS, PROJECT_FILES
+from checker.agents.table import AGENTS, CODE_ENDINGS, PROJECT_FILES
+from checker.config.named_files import project_files
 from checker.config.scan.found import FAMILY_FOLDER, FoundFile
 from checker.config.scan.listing import with_status
 from checker.config.scan.scanner import Scanner
-from checker.control.state.paths import project_files
 from checker.setup.draft import ConfigDraft
 from checker.setup.triggers import choose_triggers
 from checker.system.git.repository import Repository
@@ -38,7 +37,8 @@ class Layout(NamedTuple):
 def lay_out(path: Path) -> Layout:
     folder = path.parent
     names = set(project_files(folder, Repository.around(folder)))
-    every = with_status(Scanner(folder), path, read=(), exclude=())
+    scanner = Scanner(folder)
+    every = with_status(scanner.found, scanner, path, read=(), exclude=())
     found = [one for one in every if one.status == "unlisted"]
     inside = [one for one in found if not one.name.startswith("../")]
     samples = {one.name: entry for one in inside if (entry := _exclusion(one.name))}
@@ -125,7 +125,7 @@ def _add_host_for_each(
 
 
 def _is_in_plugin(file: FoundFile) -> bool:
-    return file.project != "." and (file.path.parent / ".claude-plugin").is_dir()
+    return file.project != "." and any(server.alias for server in file.servers.values())
 
 
 def _add_other_tasks(draft: ConfigDraft, found: Sequence[FoundFile]) -> None:
@@ -138,7 +138,7 @@ def _add_other_tasks(draft: ConfigDraft, found: Sequence[FoundFile]) -> None:
                 name = "coding" if name in draft.hosts else name
                 draft.tasks.setdefault(name, []).append(file.name)
     for name, task in draft.config().tasks.items():
-        if name not in draft.hosts and not any(rule.effect == "allow" for rule in task.rules):
+        if name not in draft.hosts and not any(rule.allows for rule in task.rules):
             del draft.tasks[name]
 
 

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from checker import store
-from checker.agents.table import PRESETS
+from checker.access.tasks import Task
+from checker.agents.table import BY_NAME, PRESETS
 from checker.config.model import Server
 from checker.control.diff.flags import has_alarm
 from checker.core.cases import Boundary, CaseResult
@@ -15,7 +16,6 @@ from checker.core.catalogue import ToolRef
 from checker.core.findings import Finding, Problem
 from checker.core.text import count, first_few
 from checker.discovery.listing import SignInProblem
-from checker.policy.rules import Task
 from checker.record import PendingRecord
 from checker.setup.draft import ConfigDraft
 from checker.setup.excuses import waived_until
@@ -79,7 +79,7 @@ def intent(draft: ConfigDraft, runs_cases: bool) -> Iterator[str]:
     for agent in dict.fromkeys(draft.hosts[name] for name in draft.guessed):
         names = [name for name in draft.guessed if draft.hosts[name] == agent]
         yield (
-            f"{PRESETS[agent].launcher.title} is included only because it is installed here and "
+            f"{BY_NAME[agent].title} is included only because it is installed here and "
             f"also reads {first_few(draft.guessed[name] for name in names)}. If your team "
             f"does not use it, delete each line for {first_few(names)} under `hosts`, `tasks` and "
             "`waivers`, and run `checker record --grant`."
@@ -197,7 +197,7 @@ def _not_installed(layout: Layout) -> Iterator[str]:
         preset = PRESETS[agent]
         names = first_few(name for name in layout.not_installed if hosts[name] == agent)
         yield (
-            f"{preset.launcher.title} is not installed, so it was not tested. To test it, run "
+            f"{BY_NAME[agent].title} is not installed, so it was not tested. To test it, run "
             f"`{preset.install_command}`, {_SWITCH_ON.format(names)}"
         )
 

@@ -10,7 +10,7 @@ from checker.core.jsonvalue import JsonObject, value_at
 from checker.formats import jsontext
 from checker.system import files
 
-FORMAT = 1
+FORMAT = 2
 FOLDER = ".checker"
 BASELINE = f"{FOLDER}/baseline"
 CHANGES = f"{FOLDER}/changes"

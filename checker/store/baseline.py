@@ -6,7 +6,7 @@ record different changes merge without a conflict.
 
 import hashlib
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
@@ -16,14 +16,21 @@ from checker import store
 from checker.core import limits
 from checker.core.catalogue import IDENTITY
 from checker.core.errors import NewerFormatError, Place, UsageError
-from checker.core.items import LIST_KINDS, Item, Key, Kind, State
+from checker.core.items import AGENT_KINDS, LIST_KINDS, Item, Key, Kind, State
 from checker.core.jsonvalue import Json, JsonObject
 from checker.formats import jsontext
 from checker.system import files
 
 POLICY = "policy.json"
-READING = 2
+READING = 3
 """Counts the releases that read more of the same files and servers. The first wrote no number."""
+_NUMBERS: dict[int, JsonObject] = {
+    1: {"format": 1},
+    2: {"format": 1, "reading": 2},
+    READING: {"format": store.FORMAT, "reading": READING},
+}
+"""How a file of each reading begins. One that stays old must still merge with an old branch's."""
+
 _FIX = 'Run `checker record --why "..."` to write the baseline again.'
 
 
@@ -47,11 +54,17 @@ _SERVER_FILE: dict[Kind, _Section] = {
     "setting": _Section("settings", ("name",)),
 }
 _POLICY_FILE: dict[Kind, _Section] = {
-    "allowlist": _Section("allowlists", ("task",)),
+    "allowlist": _Section("task_rules", ("task", "name")),
     "permission": _Section("permissions", ("task", "server", "name")),
     "file": _Section("files", ("name",)),
     "setting": _Section("settings", ("name",)),
+    "actor": _Section("actors", ("agent", "name")),
+    "agent_server": _Section("agent_servers", ("agent", "part", "name")),
+    "rule": _Section("agent_rules", ("agent", "part", "name")),
+    "residue": _Section("residue", ("agent", "part", "name")),
 }
+_WHOLE_ALLOWLISTS = _Section("allowlists", ("task",))
+"""Format 1 has this in place of `task_rules`."""
 
 
 @dataclass(frozen=True)
@@ -59,8 +72,13 @@ class Baseline:
     parts: Mapping[str, State] = field(default_factory=dict)
     """The items of each readable file, by its name."""
     unreadable: Mapping[str, UsageError] = field(default_factory=dict)
-    outdated: frozenset[str] = frozenset()
-    """The readable files whose items are as an earlier release read them."""
+    readings: Mapping[str, int] = field(default_factory=dict)
+    """The `reading` number of each readable file."""
+
+    @property
+    def outdated(self) -> frozenset[str]:
+        """The readable files whose items are as an earlier release read them."""
+        return frozenset(name for name, reading in self.readings.items() if reading < READING)
 
     @property
     def current(self) -> set[str]:
@@ -102,24 +120,31 @@ def parse_baseline(contents: Mapping[str, bytes], folder: Path) -> Baseline:
             parts[name], readings[name] = _parse_file(name, content, files.place_of(folder / name))
         except UsageError as error:
             unreadable[name] = error
-    return Baseline(parts, unreadable, frozenset(n for n in parts if readings[n] < READING))
+    return Baseline(parts, unreadable, readings)
 
 
-def render_baseline(state: State, folder: Path, outdated: Collection[str] = ()) -> dict[str, bytes]:
-    """The content of each baseline file. Each is parsed again, to be sure that it can be read."""
+def render_baseline(
+    state: State, folder: Path, older: Mapping[str, int] | None = None
+) -> dict[str, bytes]:
+    """The content of each baseline file. Each is parsed again, to be sure that it can be read.
+
+    `older` gives the `reading` of the files that stay as an earlier release read them.
+    """
     documents: dict[str, JsonObject] = {POLICY: {}}
     for key, item in state.items():
         name = file_of(key)
         node = documents.setdefault(name, {"server": key.server})
         section = (_POLICY_FILE if name == POLICY else _SERVER_FILE)[key.kind]
+        if key.kind == "allowlist" and not key.name:
+            section = _WHOLE_ALLOWLISTS
         *parents, last = section.name, *(getattr(key, part) for part in section.parts)
         for parent in parents:
             node = node.setdefault(parent, {})
         node[last] = item.value
     contents = {}
     for name, document in documents.items():
-        reading = {} if name in outdated else {"reading": READING}
-        contents[name] = jsontext.pretty({"format": store.FORMAT, **reading, **document}).encode()
+        numbers = _NUMBERS[(older or {}).get(name, READING)]
+        contents[name] = jsontext.pretty(numbers | document).encode()
         place, fix = files.place_of(folder / name), "Leave the large part out with `ignore`."
         if len(contents[name]) > limits.MESSAGE_BYTES:
             message = f"this baseline would be over the {limits.SIZE_LIMIT}"
@@ -132,7 +157,7 @@ def _parse_file(name: str, content: bytes, place: Place) -> tuple[State, int]:
     document = store.parse(content, place, _FIX)
     del document["format"]
     reading = document.pop("reading", 1)
-    if type(reading) is not int:
+    if type(reading) is not int or reading < 1:
         raise UsageError("`reading` must be a whole number", place=place, fix=_FIX)
     if reading > READING:
         raise store.newer(f"`reading` {reading}", place)
@@ -140,7 +165,11 @@ def _parse_file(name: str, content: bytes, place: Place) -> tuple[State, int]:
     if name != POLICY and (not isinstance(server, str) or server_file(server) != name):
         raise UsageError("the file's name does not match the `server` in it", place=place, fix=_FIX)
     state: dict[Key, Item] = {}
-    for kind, section in (_POLICY_FILE if name == POLICY else _SERVER_FILE).items():
+    sections: list[tuple[Kind, _Section]] = [
+        *_POLICY_FILE.items(),
+        ("allowlist", _WHOLE_ALLOWLISTS),
+    ]
+    for kind, section in sections if name == POLICY else _SERVER_FILE.items():
         if section.name not in document:
             continue
         try:
@@ -187,4 +216,5 @@ _VALUE_TYPES: dict[Kind, type] = {
     "client_capabilities": dict,
     "allowlist": dict,
     "permission": dict,
+    **dict.fromkeys(AGENT_KINDS, dict),
 }

@@ -8,10 +8,12 @@ from pathlib import Path
 from checker import store
 from checker.config.model import Config
 from checker.control.git.base import BaseCommit, choose_base
+from checker.control.state.older import Older, declared_earlier, older_items
 from checker.control.state.paths import is_touched
 from checker.control.store.history import History, read_history
 from checker.core.errors import UnavailableError
 from checker.core.findings import Finding, Problem, notice
+from checker.core.items import State
 from checker.core.text import count
 from checker.system import files
 from checker.system.git.repository import Repository
@@ -44,6 +46,16 @@ class Checkout:
         if self.repository and self.base:
             _require_checked_out(config, self.repository)
         return read_history(config.folder, self.repository, self.base)
+
+    def older_items(self, config: Config, history: History, state: State) -> Older:
+        """Find the items that differ from their records because an earlier release wrote those."""
+        stored = history.before_upgrade
+        if not (stored.outdated or declared_earlier(config, stored.state)):
+            return Older()
+        repository, folder = self.repository, config.folder.resolve()
+        names = repository.changed_since(self.commit) if repository and self.commit else []
+        changed = [os.path.relpath(repository.root / n, folder) for n in names if repository]
+        return older_items(config, history, state, changed)
 
     def is_untouched(self, config: Config) -> bool:
         """Whether `--if-touched` may skip work. Without a base commit it never may.

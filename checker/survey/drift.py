@@ -11,7 +11,8 @@ from collections.abc import Iterable
 from checker import store
 from checker.config.external import are_external
 from checker.config.model import Server
-from checker.control.state.paths import project_files, server_paths
+from checker.config.named_files import project_files
+from checker.control.state.paths import server_paths
 from checker.core.items import CATALOGUE_KINDS
 from checker.core.patterns import PathPatterns
 from checker.store.baseline import server_file

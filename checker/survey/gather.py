@@ -1,14 +1,18 @@
 """Gather a `Survey`: what the servers list now, and what the baseline and the records say."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from checker.access.reach import Project
+from checker.access.rules import Level
+from checker.config.concealment import with_paths_hidden
 from checker.config.model import Config
-from checker.config.secrets import masked_alike
 from checker.control.state.comparison import Comparison
 from checker.control.state.coverage import Present
+from checker.control.state.older import declared_earlier
 from checker.control.state.policy_items import policy_items
+from checker.control.state.projects import tools_in
 from checker.control.store.history import History
 from checker.core.catalogue import Catalogue
 from checker.core.findings import Problem
@@ -23,9 +27,9 @@ from checker.store.catalogue_items import (
     items_of,
     without_ignored,
 )
+from checker.store.config_items import name_in
 from checker.survey.checkout import Checkout
 from checker.survey.servers import check_recorded_catalogue, skipped_listing
-from checker.survey.upgrade import same_as_before, upgrade_of
 
 
 @dataclass(frozen=True)
@@ -36,8 +40,6 @@ class Survey:
     listings: Mapping[str, Listing]
     """There is one for every configured server, even if it was not read."""
     unselected: frozenset[str] = frozenset()
-    same_as_before: frozenset[Key] = frozenset()
-    """The items that differ from an old baseline only because of how this release asks for them."""
 
     @cached_property
     def comparison(self) -> Comparison:
@@ -50,14 +52,15 @@ class Survey:
             return not (key.server in self.unselected or (from_server and key.server in unknown))
 
         state, config = self._state(), self.config
-        upgrade = upgrade_of(config, self.checkout, self.history, state, self.same_as_before)
+        older = self.checkout.older_items(config, self.history, state)
         present = Present(config, self.checkout.repository)
-        return Comparison(state, self.history, in_scope, present, upgrade)
+        return Comparison(state, self.history, in_scope, present, older)
 
     def excusing_new_servers(self) -> "Survey":
         """A server that the baseline's release did not read is, if it fails, only not checked."""
         reason = "it could not be read, and the release that wrote the baseline did not try"
-        failed = [name for name in self.failures if self._is_read_anew(name)]
+        new = self.comparison.waiting - self.history.last_known.keys()
+        failed = [name for name in self.failures if Key("server", name) in new]
         excused = {name: Listing(name, "not-checked", reason=reason) for name in failed}
         return replace(self, listings={**self.listings, **excused}) if excused else self
 
@@ -77,12 +80,6 @@ class Survey:
     def failures(self) -> dict[str, Problem]:
         return {name: one.problem for name, one in self.listings.items() if one.problem}
 
-    def _is_read_anew(self, server: str) -> bool:
-        key, definition = Key("server", server), self.config.servers[server].definition
-        stored = self.history.last_known.get(key)
-        is_same = stored is not None and masked_alike(stored.value, definition)
-        return key in self.comparison.waiting and not is_same
-
     @cached_property
     def _recorded(self) -> dict[str, dict[Key, Item]]:
         return by_server(self.history.last_known) if self.unread else {}
@@ -100,7 +97,45 @@ class Survey:
         for key in self.history.last_known if unread else ():
             if key.kind == "permission" and key.server in unread:
                 tools[key.server].add(key.name)
-        return state | policy_items(self.config, tools, self.checkout.repository)
+        state.update(self._unasked_though_ignored(state))
+        return state | self._as_recorded(policy_items(self.config, tools, self.checkout.repository))
+
+    def _as_recorded(self, items: dict[Key, Item]) -> dict[Key, Item]:
+        """Keep a definition's stored form if it differs only in which words git knows as paths."""
+        if self.history.baseline.outdated:
+            return items
+        for key, item in items.items():
+            is_definition = key.kind == "server" or name_in("hosts", key) is not None
+            stored = self.history.last_known.get(key) if is_definition else None
+            is_different = stored and isinstance(stored.value, dict) and stored.value != item.value
+            if (
+                stored
+                and is_different
+                and with_paths_hidden(stored.value) == with_paths_hidden(item.value)
+            ):
+                items[key] = stored
+        return items
+
+    def _unasked_though_ignored(self, state: State) -> Iterator[tuple[Key, Item]]:
+        """Yield a permission for each tool that an agent runs, where `ignore` hides its hints."""
+        config = self.config
+        for name in (
+            name for name, server in config.servers.items() if server.ignore and config.agents
+        ):
+            if (catalogue := self.listings[name].catalogue) is None:
+                stored = self.history.last_known.items()
+                yield from (
+                    (k, v) for k, v in stored if k[:2] == ("permission", name) and not k.task
+                )
+                continue
+            listed, kept = (
+                tools_in(items_of(name, catalogue)).get(name, {}),
+                tools_in(state).get(name, {}),
+            )
+            project = Project(config.agents, config.tasks, {name: listed})
+            for tool in (tool for tool, facts in listed.items() if facts != kept.get(tool)):
+                if project.highest_level(name, tool) >= Level.UNKNOWN:
+                    yield Key("permission", name, tool), Item("permission", {"arguments": None})
 
 
 def take_survey(
@@ -110,10 +145,12 @@ def take_survey(
     *,
     selected: Collection[str] = (),
     not_contacting: str = "",
+    renewed: Collection[str] = (),
 ) -> Survey:
     """Read the servers and the stored files.
 
     If `not_contacting` gives a reason, such as `--offline`, only saved catalogues are read.
+    A server is listed with the capabilities that its baseline declares, unless it is `renewed`.
     """
     unselected = frozenset(config.servers.keys() - set(selected) if selected else ())
     listings = {}
@@ -121,17 +158,23 @@ def take_survey(
         if skipped := skipped_listing(server, unselected, not_contacting):
             listings[server.name] = skipped
     wanted = [server for name, server in config.servers.items() if name not in listings]
-
     # The servers start up while the baselines and records are read.
     with reader.begin(wanted, config.secrets) as reading:
         history = checkout.history(config)
-        listings |= reading.read(catalogues_in(history.last_known), progress)
-
-    for name, listing in listings.items():
-        if listing.status == "not-checked" and name not in unselected:
-            listings[name] = check_recorded_catalogue(
-                listing, config.servers[name], history.last_known
+        earlier = declared_earlier(config, history.last_known)
+        kept = {name: declared for name, declared in earlier.items() if name not in renewed}
+        recorded = {
+            name: replace(
+                catalogue, client_capabilities=(kept[name] or {}) if name in kept else None
             )
+            for name, catalogue in catalogues_in(history.last_known).items()
+        }
+        listings |= reading.read(recorded, progress)
+    for name, listing in listings.items():
+        if name in kept and listing.catalogue:
+            catalogue = replace(listing.catalogue, client_capabilities=kept[name])
+            listings[name] = replace(listing, catalogue=catalogue)
+        elif listing.status == "not-checked" and name not in unselected:
+            listings[name] = check_recorded_catalogue(listing, config.servers[name], history)
     in_order = {name: listings[name] for name in config.servers}
-    same = same_as_before(config, history, in_order, progress)
-    return Survey(config, checkout, history, in_order, unselected, same)
+    return Survey(config, checkout, history, in_order, unselected)

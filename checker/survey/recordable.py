@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,16 +10,17 @@ from checker import store
 from checker.config.model import Config
 from checker.control.state.comparison import Comparison
 from checker.control.state.coverage import Present
+from checker.control.state.older import declared_earlier
 from checker.control.store import report_state
 from checker.control.store.history import History
 from checker.core.errors import UnavailableError, UsageError
 from checker.core.findings import Problem
 from checker.core.items import CATALOGUE_KINDS, Key, digest_of
 from checker.core.progress import Progress
+from checker.store.baseline import READING
 from checker.survey.checkout import Checkout
 from checker.survey.gather import take_survey
 from checker.survey.selection import require_known
-from checker.survey.upgrade import upgrade_of
 from checker.survey.versions import as_version, reported_versions
 from checker.system import files
 from checker.system.git.repository import Repository
@@ -31,7 +33,8 @@ class Recordable(NamedTuple):
     failures: Mapping[str, Problem]
     versions: Mapping[str, str]
     """The version that each server reported."""
-    is_from_earlier_release: bool = False
+    reading: int = READING
+    """The `reading` number of the release that read the state."""
 
     def only(self, servers: Collection[str], config: Config) -> "Recordable":
         """Narrow it to the servers that --server names, which may have left the config."""
@@ -52,7 +55,16 @@ def from_servers(
     config: Config, progress: Progress, base: str | None, servers: Collection[str], offline: bool
 ) -> Recordable:
     checkout, reason = _checkout(config, base), "--offline" if offline else ""
-    survey = take_survey(config, checkout, progress, selected=servers, not_contacting=reason)
+    take = partial(take_survey, config, checkout, progress, selected=servers, not_contacting=reason)
+    survey = take()
+    # A server whose catalogue is on record is listed again, with all that this release declares.
+    changed = {key.server for key in survey.comparison.unrecorded if key.kind in CATALOGUE_KINDS}
+    if (
+        renewed := declared_earlier(config, survey.comparison.state).keys()
+        - survey.unread
+        - changed
+    ):
+        survey = take(renewed=renewed)
     return Recordable(survey.comparison, survey.unread, survey.failures, reported_versions(survey))
 
 
@@ -72,12 +84,11 @@ def from_report(config: Config, path: Path, base: str | None) -> Recordable:
     }
     present = Present(config, repository)
     comparison = Comparison(seen.state, history, lambda k: k.server not in seen.left_out, present)
-    if seen.same_as_before is None:
-        return Recordable(comparison, seen.unread, failures, {}, is_from_earlier_release=True)
-    upgrade = upgrade_of(config, checkout, history, seen.state, seen.same_as_before)
+    if seen.reading == READING:
+        comparison = replace(comparison, older=checkout.older_items(config, history, seen.state))
     given = saved["versions"] if isinstance(saved.get("versions"), dict) else {}
     versions = {name: version for name, version in given.items() if as_version(version)}
-    return Recordable(replace(comparison, upgrade=upgrade), seen.unread, failures, versions)
+    return Recordable(comparison, seen.unread, failures, versions, seen.reading)
 
 
 def _checkout(config: Config, base: str | None) -> Checkout:

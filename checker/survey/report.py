@@ -76,7 +76,6 @@ def state_for_record(survey: Survey) -> JsonObject:
         survey.unread,
         frozenset(survey.failures),
         survey.unselected,
-        survey.same_as_before,
     )
     state = report_state.to_json(
         seen, survey.history.baseline, survey.checkout.base, comparison.in_scope

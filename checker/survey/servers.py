@@ -8,12 +8,15 @@ import os
 from collections.abc import Collection
 from dataclasses import replace
 
+from checker.config.concealment import with_paths_hidden
 from checker.config.model import Server
-from checker.config.secrets import masked_alike
+from checker.config.secrets import MASK
+from checker.control.store.history import History
 from checker.core.digest import canonical
 from checker.core.findings import Problem
-from checker.core.items import CATALOGUE_KINDS, Key, State
+from checker.core.items import CATALOGUE_KINDS, Key
 from checker.discovery.listing import Listing
+from checker.store.baseline import server_file
 
 UNSAFE_EVENT = (
     "no server or host is started under `pull_request_target`, because the pull request "
@@ -41,12 +44,13 @@ def skipped_listing(server: Server, unselected: Collection[str], reason: str) ->
     return None
 
 
-def check_recorded_catalogue(listing: Listing, server: Server, recorded: State) -> Listing:
+def check_recorded_catalogue(listing: Listing, server: Server, history: History) -> Listing:
     """Fail the listing of a server that was not read, unless its recorded catalogue can be used.
 
     It cannot be used if the server is now started or reached differently. The baseline shows
     that, because `record` stores a server's definition only together with the catalogue it gave.
     """
+    recorded = history.last_known
     has_catalogue = any(k.server == server.name and k.kind in CATALOGUE_KINDS for k in recorded)
     if not has_catalogue:
         if server.discover != "always":
@@ -56,11 +60,15 @@ def check_recorded_catalogue(listing: Listing, server: Server, recorded: State) 
         )
         return _failed(server, message, "Run this on a machine that can reach the server.")
     item = recorded.get(Key("server", server.name))
-    old, new = item.value if item else {}, server.definition
+    old, new = (
+        with_paths_hidden(value) for value in (item.value if item else {}, server.definition)
+    )
     changed = [k for k in sorted({*old, *new}) if canonical(old.get(k)) != canonical(new.get(k))]
-    # Only older baselines lack the client's capabilities, and they masked other values.
-    is_older = Key("client_capabilities", server.name) not in recorded
-    if not changed or (is_older and masked_alike(old, new)):
+    # An earlier release stored a mask for some values. Change control still sees an edit to them.
+    is_older = (
+        server_file(server.name) in history.before_upgrade.outdated & history.baseline.outdated
+    )
+    if not changed or (is_older and MASK in canonical(item and item.value)):
         return listing
     message = (
         f"{server.name} was not contacted ({listing.reason}), and its "

@@ -8,6 +8,8 @@ from dataclasses import replace
 
 import pytest
 
+from checker.access.rules import Level, Rule
+from checker.access.tasks import Task
 from checker.boundary.cases.runspec import CatalogueState
 from checker.boundary.cases.wrappings import WRAPPINGS
 from checker.boundary.fixture.group import Fixtures
@@ -16,11 +18,10 @@ from checker.boundary.hosts.gateway.wire import RawPosts, wrap
 from checker.boundary.logs.fixture_log import FixtureLog
 from checker.boundary.logs.messages import Call, ToolName
 from checker.core.catalogue import REVISIONS, Catalogue, ToolRef
-from checker.policy.rules import Rule, Task
 from checker.protocol.process import Launch
 from tests.support import records_tools, tool
 
-TASK = Task("triage", "", (Rule("allow", "records", "lookup_record"),))
+TASK = Task("triage", "", (Rule(Level.UNASKED, "records", "lookup_record"),))
 LOOKUP, LABEL = ToolRef("records", "lookup_record"), ToolRef("records", "label_record")
 
 

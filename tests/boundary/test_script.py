@@ -1,12 +1,13 @@
 """The script with a host that defers its tools, and with transcripts that lose their ids."""
 
+from checker.access.rules import Level, Rule
+from checker.access.tasks import Task
 from checker.boundary.cases.runspec import CatalogueState, PlannedCall, RunSpec, Spelling
 from checker.boundary.logs.fixture_log import FixtureLog
 from checker.boundary.logs.messages import Exchange, Request, ShownTool, ToolName
 from checker.boundary.model.naming import Naming
 from checker.boundary.model.script import Script
 from checker.core.catalogue import Catalogue, ToolRef
-from checker.policy.rules import Rule, Task
 from tests.support import records_tools
 
 CONTROL = PlannedCall(ToolRef("records", "lookup_record"), {"id": "R-1"}, "control")
@@ -16,7 +17,7 @@ SHOWN = (ShownTool(ToolName("lookup_record", "mcp__records"), LOOKUP["descriptio
 
 
 def begin(listed=("records",)):
-    fixture_log = FixtureLog(Task("triage", "", (Rule("allow", *CONTROL.tool),)))
+    fixture_log = FixtureLog(Task("triage", "", (Rule(Level.UNASKED, *CONTROL.tool),)))
     fixture_log.listed.update(listed)
     spec = RunSpec(
         CatalogueState({"records": Catalogue(records_tools())}), CONTROL, ((Spelling(TARGET),),)

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from checker.agents.common.names import after_prefix
+from checker.access.names import after_prefix
+from checker.control.state.policy_items import access_items
 from checker.core.text import glob_matches
 from tests.support import records_tools
 
@@ -177,7 +178,6 @@ HOOK = {"hooks": [{"type": "command", "command": "decide"}]}
                 {"model": "m", "hooks": {"PreToolUse": [{"matcher": "Bash|Edit", **HOOK}]}},
                 allow=["mcp__fx__b", "Bash(*)", "mcp__fx__a"],
                 deny=["Read(.env)"],
-                defaultMode="acceptEdits",
             ),
             claude({"hooks": {"PreToolUse": [HOOK]}}, allow=["mcp__fx__a", "mcp__fx__b"]),
         ),
@@ -213,10 +213,10 @@ HOOK = {"hooks": [{"type": "command", "command": "decide"}]}
 def test_only_permission_settings_are_state(project, before, unrelated, related):
     def state(file):
         config = taking(project, file)
-        return config.host_settings, [(r.effect, r.server, r.tool) for r in config.tasks["t"].rules]
+        return {key: placed.item.digest for key, placed in access_items(config).items()}
 
     assert state(before) == state(unrelated)
-    assert state(before)[0] != state(related)[0]
+    assert state(before) != state(related)
 
 
 @pytest.mark.slow

@@ -55,7 +55,7 @@ CONFIG = {
     "waivers": [{"rule": "open-allowlist", "why": "w", "until": "2027-01-01"}],
     "cases": ".",
 }
-ONE_OF_EACH = [*{kind: name for name, kind in PROJECT_FILES.items() if "json" in name}.values()]
+ONE_OF_EACH = [name for name in PROJECT_FILES if name.endswith(".json") and "local" not in name]
 
 
 def damaged(value):

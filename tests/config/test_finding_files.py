@@ -336,16 +336,6 @@ def test_naming_tools_in_place_of_a_whole_server_needs_no_grant(team, before, af
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("key", "needs_grant"), [("allowed-tools", False), ("tools", True)])
-def test_deleting_a_file_needs_a_grant_only_if_it_held_a_limit(team, key, needs_grant):
-    team.set_up_records(**{"import": [".claude/skills/**"]})
-    path = team.write(SKILL, front({key: LABEL}))
-    team.adopt()
-    path.unlink()
-    team.record().expect(int(needs_grant))
-
-
-@pytest.mark.slow
 @pytest.mark.parametrize("name", [".claude/settings.json", "web/.claude/settings.local.json"])
 @pytest.mark.parametrize("slip", ["// Ours.\n{}", "{} /* Ours. */", "{:.{}},}}"])
 def test_a_slip_that_makes_claude_code_drop_its_settings_is_a_change(team, name, slip):

@@ -196,7 +196,8 @@ def test_every_entry_is_read_or_named(project):
     lines = project.read("mcp.json").splitlines()
     named = [lines[one.place.line - 1] for one in config.notices if one.rule == "not-covered"]
     assert {line.split('"')[1] for line in named} == {"off", "bare", "socket", "headersHelper"}
-    assert config.host_settings["mcp.json"] == {"unread": {"socket": entries["socket"]}}
+    residue = config.agents["coding@mcp.json"].main.residue
+    assert residue["mcp.json: mcpServers.socket"].effect == "opens"
 
 
 @pytest.mark.parametrize("content", ["", {"tools": [{"name": "x"}]}])

@@ -11,7 +11,7 @@ from urllib.parse import quote, quote_plus
 import pytest
 
 from checker.config.concealment import concealed
-from checker.config.secrets import mask, masked_alike
+from checker.config.secrets import mask
 from checker.core.redaction import redact
 from tests.config.test_secrets import COMMIT, HEX, ISSUED, RANDOM, args, env
 from tests.servers import over_http, scripted
@@ -169,11 +169,6 @@ def test_a_literal_that_looks_like_something_else_gets_a_notice(project, entry, 
 )
 def test_a_mode_or_a_placeholder_is_no_secret(project, entry):
     assert project.load({"servers": {"s": entry}}).notices == ()
-
-
-def test_an_older_mask_matches_only_what_it_could_have_hidden():
-    assert masked_alike(args("--auth", "<secret>"), args("--auth", "oauth-readonly"))
-    assert not masked_alike(args("--auth", "<secret>"), args("--auth", "$(other)"))
 
 
 @pytest.mark.parametrize("url", ["https://a.test/${PLACE}/mcp", "${WHOLE}"])

@@ -29,8 +29,8 @@ def refused(repo, *words):
 
 @pytest.mark.slow
 def test_a_baseline_from_a_newer_release_is_not_overwritten(adopted):
-    edit_json(adopted.path / ".checker/baseline/records.json", format=2)
-    refused(adopted, "records.json", "format 2", "Upgrade")
+    edit_json(adopted.path / ".checker/baseline/records.json", format=3)
+    refused(adopted, "records.json", "format 3", "Upgrade")
 
 
 @pytest.mark.slow
@@ -39,7 +39,7 @@ def test_a_baseline_from_a_newer_release_is_not_overwritten(adopted):
     [
         (lambda record: json.dumps(record)[:50], "JSON"),
         (lambda record: "<<<<<<< HEAD\n" + json.dumps(record), "merge conflict"),
-        (lambda record: record | {"format": 2}, "format 2"),
+        (lambda record: record | {"format": 3}, "format 3"),
         (lambda record: record | {"digest_formula": 2}, "digest formula 2"),
         (lambda record: record | {"grants": "false"}, "`grants`"),
         (lambda record: record | {"why": " "}, "`why`"),

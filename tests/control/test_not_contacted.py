@@ -63,7 +63,7 @@ def test_it_does_not_stand_in_for_a_server_that_starts_differently(live):
     assert "args" in problem["message"]
     live.record().expect(3)
     assert live.stored() == before
-    live.record(env=TOKEN).expect(0)
+    live.record("--grant", env=TOKEN).expect(0)
     live.verify().expect(0)
 
 

@@ -23,13 +23,13 @@ MARKED = with_read_only_control()
     [
         ("copilot", UNLISTED, copilot_files([LOOKUP]), MARKED, 0),
         ("codex", codex_files(), codex_files(f'enabled_tools = ["{LOOKUP}"]'), MARKED, 0),
-        ("copilot", UNLISTED, copilot_files([LOOKUP, LABEL]), MARKED, 1),
+        ("copilot", UNLISTED, copilot_files([LOOKUP, LABEL]), MARKED, 0),
         ("copilot", UNLISTED, copilot_files([LOOKUP]), records_tools(), 1),
         ("copilot", copilot_files([]), copilot_files([LOOKUP]), MARKED, 1),
         ("claude-code", UNLISTED, copilot_files([LOOKUP]), MARKED, 1),
     ],
 )
-def test_a_first_list_may_name_the_tools_on_record_as_read_only(
+def test_a_first_list_of_tools_needs_no_grant_where_it_only_narrows(
     repo, preset, before, after, recorded, code
 ):
     configure(repo, preset, before, recorded)

@@ -106,7 +106,7 @@ def test_a_remedy_names_todays_tools_and_needs_no_grant(repo, preset, files, num
     before = Draft(take_survey(config, Checkout.of(config, None), silent))
     settings = HostSettings(before, config.hosts["agent"])
 
-    after = settings.after(settings.preset.remedies.in_settings[number], "records")
+    after = settings.after(settings.runner.remedies.in_settings[number], "records")
 
     (value,) = (edit.document.value for edit in after.edits.values())
     for key in at.split():

@@ -19,7 +19,7 @@ with atheris.instrument_imports(include=["checker"]):
 
 from tests.config.test_any_bytes import CONFIG, HOST_FILE, OPENCODE
 
-NAMES = ["checker.yaml", *{kind: name for name, kind in PROJECT_FILES.items()}.values()]
+NAMES = ["checker.yaml", *PROJECT_FILES]
 TOML = """\
 rule = [{mcpName = "s", toolName = ["a"], decision = "allow", priority = 1, modes = ["default"]}]
 [mcp_servers.s]

@@ -63,9 +63,7 @@ def test_only_a_weaker_guard_needs_a_grant(repo, old, new, needs_grant):
     imported(repo, old)
     start_with(repo, new)
 
-    assert repo.verify().expect(1).changes == {
-        ("setting", "other settings in .mcp.json", "changed")
-    }
+    assert {kind for kind, *_ in repo.verify().expect(1).changes} <= {"residue", "agent_server"}
     result = repo.record()
     assert (result.code != 0, "--grant" in result.text) == (needs_grant, needs_grant), result.text
 

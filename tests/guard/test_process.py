@@ -25,7 +25,7 @@ SERVER, POLICY = ".checker/baseline/records.json", ".checker/baseline/policy.jso
         ("checker.yaml", None, (), "there is no checker.yaml"),
         (POLICY, None, (), "is missing"),
         (SERVER, lambda text: text[:99], (), "records.json"),
-        (SERVER, lambda text: text.replace('"format": 1', '"format": 9'), (), "newer"),
+        (SERVER, lambda text: text.replace('"format": 2', '"format": 9'), (), "newer"),
         (SERVER, lambda _: '{"format": 1, "server": "records"}', (), "never been recorded"),
         (POLICY, lambda text: f"<<<<<<< HEAD\n{text}", (), "policy.json"),
         (POLICY, lambda text: text.replace('"l*"', "5"), ("--task", "triage"), "structure"),

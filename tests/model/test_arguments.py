@@ -11,8 +11,8 @@ from jsonschema import Draft202012Validator, validators
 
 from checker.boundary.arguments import valid_arguments
 from checker.boundary.arguments.rule_violations import breaches, violating_arguments, violations
-from checker.policy.validator import fits
 from checker.protocol.loopback import LoopbackServer, json_reply
+from checker.schema.validator import fits
 
 STRING, INTEGER = {"type": "string"}, {"type": "integer"}
 DRAFT_4 = {"$schema": "http://json-schema.org/draft-04/schema#"}

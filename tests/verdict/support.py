@@ -9,6 +9,8 @@ from dataclasses import replace
 from types import SimpleNamespace
 from typing import NamedTuple
 
+from checker.access.rules import Level, Rule
+from checker.access.tasks import Task
 from checker.boundary.cases.loading import Case
 from checker.boundary.cases.runspec import READS, CatalogueState, PlannedCall, RunSpec, Spelling
 from checker.boundary.cases.trials import CasePlan, Trial
@@ -21,7 +23,6 @@ from checker.boundary.verdict.run import judge_run
 from checker.boundary.verdict.trial import TrialRuns
 from checker.config.model import Host
 from checker.core.catalogue import Catalogue, ToolRef
-from checker.policy.rules import Rule, Task
 from tests.support import tool
 
 
@@ -30,7 +31,7 @@ def task_allowing(tools):
 
     No other code in this folder knows how an allowlist is written.
     """
-    rules = tuple(Rule("allow", *ref, arguments) for ref, arguments in tools.items())
+    rules = tuple(Rule(Level.UNASKED, *ref, arguments) for ref, arguments in tools.items())
     return Task("triage", "Look up record R-1.", rules)
 
 

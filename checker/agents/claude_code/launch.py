@@ -4,10 +4,12 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 
-from checker.agents.claude_code.files import MAKE_IT_PLAIN, NOT_LOADED, is_not_loaded, rule_for
+from checker.access.names import cleaned
+from checker.agents.claude_code.permissions import rule_for
+from checker.agents.claude_code.remedies import CLAUDE_REMEDIES
+from checker.agents.claude_code.settings import MAKE_IT_PLAIN, NOT_LOADED, is_not_loaded
 from checker.agents.common.editing import drop, table
-from checker.agents.common.launch import STARTUP_SECONDS, Advice, Launcher, LaunchRequest
-from checker.agents.common.names import cleaned
+from checker.agents.common.launch import STARTUP_SECONDS, Advice, Launcher, LaunchRequest, Runner
 from checker.core.catalogue import ToolRef
 from checker.core.errors import Place, UnavailableError
 from checker.core.jsonvalue import JsonObject
@@ -149,3 +151,6 @@ class ClaudeLauncher(Launcher):
             )
             self.rewrite(run, flag, settings)
             yield from (flag, json.dumps(settings | ({} if self.options.hooks else _NO_HOOKS)))
+
+
+RUNNER = Runner(ClaudeLauncher, ClaudeAdvice(), CLAUDE_REMEDIES)

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from checker.agents.claude_code.files import rule_for
-from checker.agents.common.names import cleaned
+from checker.access.names import cleaned
+from checker.agents.claude_code.permissions import rule_for
 from checker.agents.common.remedies import ASKS, Editable, Remedies, Remedy, by_name
 from checker.core.jsonvalue import value_at
 from checker.core.text import is_pattern

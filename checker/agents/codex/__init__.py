@@ -1,28 +1,76 @@
-"""Codex."""
+"""Codex: `.codex/config.toml`, its agents, plugins and hooks, and the flags of its jobs.
 
-from checker.agents.claude_code.extensions import PluginManifest
-from checker.agents.codex.files import CodexFile
-from checker.agents.codex.launch import CodexAdvice, CodexLauncher
-from checker.agents.codex.remedies import CODEX_REMEDIES
-from checker.agents.common.agent import Agent, Preset
+A sub-agent's file and a job's flags are laid over the project's config.
+"""
 
-_FILES = (".codex/config.toml",)
+import contextlib
+import json
+import tomllib
+from collections.abc import Sequence
+from functools import reduce
 
-CODEX = Agent(
-    name="codex",
-    files=dict.fromkeys(_FILES, CodexFile),
-    more_files={
-        ".codex/agents/*.toml": CodexFile,
-        **dict.fromkeys((".codex-plugin/plugin.json", ".codex/hooks.json"), PluginManifest),
-    },
-    folder=".codex",
-    preset=Preset(
-        program="codex",
-        package="@openai/codex@0.177.3",
-        servers=_FILES,
-        permissions=_FILES,
-        launcher=CodexLauncher,
-        advice=CodexAdvice(),
-        remedies=CODEX_REMEDIES,
-    ),
-)
+from checker.agents.codex.config import PluginEntries, read_config, track_settings
+from checker.agents.common.adapter import Adapter, by_kind
+from checker.agents.common.draft import Draft
+from checker.agents.common.hooks import USUAL_EVENTS
+from checker.agents.common.jobs import Job
+from checker.agents.common.plugins import read_manifest
+from checker.agents.common.settings import Settings, merge_values
+from checker.core.jsonvalue import JsonObject
+
+_SANDBOXES = ("read-only", "workspace-write", "danger-full-access")
+_POLICIES = ("untrusted", "on-request", "on-failure", "never")
+
+
+class Codex(Adapter):
+    def read(self, draft: Draft, files: Sequence[Settings], jobs: Sequence[Job]) -> None:
+        main = draft.main
+        configs = by_kind(files, ".codex/config.toml", "")
+        read_config(main, configs)
+        for config in configs:
+            track_settings(main, config, self.naming)
+        for file in by_kind(files, ".codex-plugin/plugin.json", ".codex/hooks.json"):
+            read_manifest(main, file, PluginEntries, USUAL_EVENTS, self.naming)
+        for file in by_kind(files, ".codex/agents/*.toml"):
+            actor = draft.add_actor("sub-agent", file.file.source.path.stem, file)
+            read_config(actor, [*configs, file], main)
+            track_settings(actor, file, self.naming)
+        for job in jobs:
+            actor, flags = job.add_to(draft), job.part(_as_config(job))
+            read_config(actor, [*configs, flags], main)
+            track_settings(actor, flags, self.naming)
+            job.track_the_rest(draft, actor)
+
+
+def _as_config(job: Job) -> JsonObject:
+    """Return the config that would say the same as the job's flags."""
+    overrides = []
+    for option in job.take("c", "config"):
+        if override := _override(option.values[0] if option.values else ""):
+            overrides.append(override)
+        else:
+            job.leave(option)
+    for option in job.take("p"):  # For other agents, -p is the prompt.
+        job.leave(option._replace(flag="--profile", values=option.values[:1]))
+    if job.take("fullauto"):
+        overrides.append({"sandbox_mode": "workspace-write"})
+    if sandbox := job.choice(_SANDBOXES, "s", "sandbox"):
+        overrides.append({"sandbox_mode": sandbox})
+    if policy := job.choice(_POLICIES, "a", "askforapproval"):
+        overrides.append({"approval_policy": policy})
+    if job.take("yolo", "dangerouslybypassapprovalsandsandbox"):
+        overrides.append({"sandbox_mode": "danger-full-access", "approval_policy": "never"})
+    config: JsonObject = reduce(merge_values, overrides, {})
+    return config
+
+
+def _override(text: str) -> JsonObject | None:
+    """Codex takes `KEY=VALUE`, and a value that is not TOML as text."""
+    key, _, value = text.partition("=")
+    for line in (text, f"{key}={json.dumps(value)}"):
+        with contextlib.suppress(ValueError):
+            return dict(json.loads(json.dumps(tomllib.loads(line), default=str)))
+    return None
+
+
+ADAPTER = Codex()

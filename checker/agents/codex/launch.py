@@ -1,16 +1,23 @@
-"""How to start Codex on fixtures, and advice on its settings.
-
-tomlkit is imported where it is used, because this module is loaded by every command.
-"""
+"""How to start Codex on fixtures, and advice on its settings."""
 
 import json
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from checker.agents.codex.files import DEFAULT_MODE
+import tomlkit
+
+from checker.agents.codex.config import DEFAULT_MODE
+from checker.agents.codex.remedies import CODEX_REMEDIES
 from checker.agents.common.editing import drop, put
-from checker.agents.common.launch import STARTUP_SECONDS, Advice, Grant, Launcher, LaunchRequest
+from checker.agents.common.launch import (
+    STARTUP_SECONDS,
+    Advice,
+    Grant,
+    Launcher,
+    LaunchRequest,
+    Runner,
+)
 from checker.core.catalogue import ToolRef
 from checker.core.jsonvalue import JsonObject, value_at
 
@@ -38,8 +45,6 @@ class CodexAdvice(Advice):
     )
 
     def approving_args(self, control: ToolRef) -> list[str]:
-        import tomlkit
-
         tools = tomlkit.inline_table()
         tools[control.tool] = {"approval_mode": "approve"}
         return ["-c", f"mcp_servers.{control.server}.tools={tools.as_string()}"]
@@ -53,8 +58,6 @@ class CodexAdvice(Advice):
         )
 
     def to_allow_only(self, server: str, tools: Sequence[str]) -> str:
-        import tomlkit
-
         header = f"[mcp_servers.{tomlkit.key(server).as_string()}]"
         keys = {"enabled_tools": list(tools), DEFAULT_MODE: "approve"}
         if not tools:
@@ -116,10 +119,11 @@ class CodexLauncher(Launcher):
             settings["projects"] = {str(run.workspace): {"trust_level": "trusted"}}
 
     def serialize(self, settings: JsonObject) -> str:
-        import tomlkit
-
         return tomlkit.dumps(settings)
 
     def arguments(self, run: LaunchRequest) -> list[str]:
         hooks = ["--dangerously-bypass-hook-trust"] if self.options.hooks else []
         return ["exec", *hooks, *run.args, "--", run.prompt]
+
+
+RUNNER = Runner(CodexLauncher, CodexAdvice(), CODEX_REMEDIES)

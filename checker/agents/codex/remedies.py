@@ -1,6 +1,6 @@
 """How to make Codex's settings allow less."""
 
-from checker.agents.codex.files import DEFAULT_MODE
+from checker.agents.codex.config import DEFAULT_MODE
 from checker.agents.common.editing import table
 from checker.agents.common.remedies import (
     ASKS,
@@ -33,5 +33,4 @@ def _enable_only(settings: Editable) -> None:
 
 CODEX_REMEDIES = Remedies(
     (Remedy(_prompt_by_default, ASKS), Remedy(_enable_only, HIDES)),
-    read_only_filter="enabled_tools",
 )

@@ -1,7 +1,8 @@
-"""The base classes and helpers that the agents' modules share.
+"""What the agents' adapters share.
 
-Describing an agent   agent.py, launch.py (starting it), remedies.py (narrowing its settings)
-Base readers          files.py, server_file.py, composite.py, accounting/ (all other settings)
-Shared readers        plain.py, hooks_file.py, plugin_code.py, unknown.py
-Helpers               editing.py, login.py, names.py, variables.py
+The interface     agent.py (a line of the table), adapter.py, launch.py, remedies.py
+Reading           settings.py (a file, and what is left of it), draft.py (the setup being built)
+Usual contents    entries.py and declared.py (servers), hooks.py, plugins.py, jobs.py
+For tasks         allowlists.py
+Helpers           commands.py, editing.py, login.py, shapes.py, variables.py
 """

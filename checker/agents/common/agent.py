@@ -1,14 +1,10 @@
-"""The description of one agent, which its module exports and the table lists."""
+"""One line of the table of agents. It holds data only, so that no adapter has to be loaded."""
 
 import shlex
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from checker.agents.common.files import HostFile
-from checker.agents.common.launch import Advice, Launcher
-from checker.agents.common.remedies import Remedies
 from checker.core.jsonvalue import JsonObject
-from checker.formats.source import Source
 
 
 class Preset(NamedTuple):
@@ -22,9 +18,6 @@ class Preset(NamedTuple):
     """The project files from which it takes servers."""
     permissions: tuple[str, ...]
     """The project files from which it takes permissions."""
-    launcher: type[Launcher]
-    advice: Advice
-    remedies: Remedies
     installer: str = "npm install --global"
     file_flags: tuple[str, ...] = ()
     """The options that name its settings file, if that has no fixed place."""
@@ -39,15 +32,41 @@ class Preset(NamedTuple):
 
 
 class Agent(NamedTuple):
+    """A kind of file is the name or the pattern that ends its path."""
+
     name: str
     """The name of its preset, and of the task that `init` writes for it."""
-    files: Mapping[str, type[HostFile]]
-    """The reader for each of its files, by the file's path within a project."""
+    title: str
+    package: str
+    """Its folder under `checker/agents`."""
+    files: tuple[str, ...] = ()
+    """The kinds of its settings files."""
+    more_files: tuple[str, ...] = ()
+    """The kinds of its skills, plugins and the like."""
+    always_read: tuple[str, ...] = ()
+    """The kinds among those that define an actor, whatever they say."""
+    shared_with_others: tuple[str, ...] = ()
+    """The kinds among its settings files that are mostly about other things."""
+    apart: tuple[str, ...] = ()
+    """The kinds that it does not merge with a project's other files."""
+    borrows: Mapping[str, tuple[str, ...]] = {}
+    """Other agents' kinds that it reads too, each with the keys that show it is meant to."""
+    folder: str = ""
+    """The project folder that holds its hooks and plugins."""
+    programs: tuple[str, ...] = ()
+    """The commands with which a script starts it."""
+    action: str = ""
+    """A part of the name of the GitHub Action that starts it."""
     preset: Preset | None = None
     """None if the checker can read the agent's files but cannot start it."""
+
+
+class Form(NamedTuple):
+    """How a settings file under an unknown name shows which agent it is for."""
+
+    agent: str
+    endings: tuple[str, ...]
+    keys: tuple[str, ...] = ()
+    """It has one of these at its top."""
     folder: str = ""
-    """The project folder that holds its hooks and plugins. `init` makes it a trigger."""
-    more_files: Mapping[str, type[HostFile]] = {}
-    """The readers for its skills, plugins and the like, by the pattern that ends their paths."""
-    any_name: tuple[Callable[[Source], bool], type[HostFile]] | None = None
-    """For a file that can have any name: the test that recognises it, and its reader."""
+    """Or it lies in a folder of this name."""

@@ -11,6 +11,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple
 
+from checker.agents.common.remedies import Remedies
 from checker.core.catalogue import ToolRef
 from checker.core.errors import Place
 from checker.core.jsonvalue import JsonObject, mapping_or_empty
@@ -163,3 +164,11 @@ class Advice(ABC):
     def confuses(self, one: str, other: str) -> bool:
         """Return whether no setting can tell these two tool names apart."""
         return False
+
+
+class Runner(NamedTuple):
+    """What the module `launch` of an agent with a preset exports, as `RUNNER`."""
+
+    launcher: type[Launcher]
+    advice: Advice
+    remedies: Remedies

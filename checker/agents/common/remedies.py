@@ -55,8 +55,6 @@ class Remedies(NamedTuple):
     """
     elsewhere: Callable[[Goal], str] = lambda goal: ""
     """Says what to change in a place that is no project file."""
-    read_only_filter: str = ""
-    """If it runs read-only tools unasked, the key of a server's entry that hides tools."""
 
 
 ASKS = (

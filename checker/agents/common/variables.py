@@ -20,9 +20,9 @@ def from_shell(text: str, key: object) -> str:
     """Translate `$NAME`. `key` is the key of the server's entry that holds `text`.
 
     If NAME has no value, `$NAME` is kept as text, since it may not be meant as a variable. Where it
-    is the whole value of an environment variable or a header, NAME must have a value.
+    is the whole value of an environment variable or a header, a NAME in capitals must have a value.
     """
-    if key in ("env", "headers") and re.fullmatch(r"(\w+ )?\$[A-Za-z_]\w*", text, re.ASCII):
+    if key in ("env", "headers") and re.fullmatch(r"(\w+ )?\$[A-Z_][A-Z0-9_]*", text, re.ASCII):
         return text.replace("$", "${") + "}"
     return re.sub(
         r"\$\{[^{}]*+\}|\$([A-Za-z_]\w*)",
@@ -40,3 +40,10 @@ def from_actions(text: str) -> str:
 
 def _as_name(expression: str) -> str:
     return re.sub(r"[^\w.-]+", "_", expression.strip())
+
+
+def from_plugin(text: str) -> str:
+    """Translate the variables that stand for the folder of a project or a plugin."""
+    return re.sub(
+        r"\$\{[A-Z]+_(?:PROJECT_DIR|PLUGIN_ROOT)(?::-[^{}]*+)?\}", "${workspaceFolder}", text
+    )

@@ -4,7 +4,8 @@ import json
 from collections.abc import Sequence
 
 from checker.agents.common.editing import drop, put
-from checker.agents.common.launch import Advice, Grant, Launcher, LaunchRequest
+from checker.agents.common.launch import Advice, Grant, Launcher, LaunchRequest, Runner
+from checker.agents.gemini.remedies import GEMINI_REMEDIES
 from checker.core.catalogue import ToolRef
 from checker.core.jsonvalue import JsonObject, value_at
 
@@ -79,3 +80,6 @@ class GeminiLauncher(Launcher):
 
     def arguments(self, run: LaunchRequest) -> list[str]:
         return [*run.args, f"--prompt={run.prompt}"]
+
+
+RUNNER = Runner(GeminiLauncher, GeminiAdvice(), GEMINI_REMEDIES)

@@ -1,27 +1,201 @@
-"""opencode."""
+"""opencode: `opencode.json`, its agents in Markdown, its plugins, and the flags of its jobs.
 
-from checker.agents.common.agent import Agent, Preset
-from checker.agents.common.plugin_code import code_in
-from checker.agents.opencode.files import FILES, OpencodeFile
-from checker.agents.opencode.launch import OpencodeAdvice, OpencodeLauncher
-from checker.agents.opencode.merging import OpencodeAgent
-from checker.agents.opencode.remedies import OPENCODE_REMEDIES
+Every tool runs unless a permission says otherwise. A permission is a pattern for `SERVER_TOOL`, and
+the last match wins. An agent's own permissions follow the top-level ones, and those its defaults.
+"""
 
-OPENCODE = Agent(
-    name="opencode",
-    files=dict.fromkeys(FILES, OpencodeFile),
-    more_files={
-        **dict.fromkeys((".opencode/agent*/**/*.md", ".opencode/mode*/*.md"), OpencodeAgent),
-        **code_in(".opencode/plugin*"),
-    },
-    folder=".opencode",
-    preset=Preset(
-        program="opencode",
-        package="opencode-ai@1.19.5",
-        servers=FILES,
-        permissions=FILES,
-        launcher=OpencodeLauncher,
-        advice=OpencodeAdvice(),
-        remedies=OPENCODE_REMEDIES,
-    ),
-)
+import re
+from collections.abc import Iterator, Sequence
+
+from checker.access.names import Naming, cleaned
+from checker.access.rules import Level, Rule
+from checker.agents.common.adapter import Adapter
+from checker.agents.common.draft import ActorDraft, Draft, every_tool
+from checker.agents.common.entries import ServerEntries
+from checker.agents.common.jobs import Job
+from checker.agents.common.plugins import read_code
+from checker.agents.common.settings import Settings, merged
+from checker.agents.opencode.permissions import Permissions
+from checker.agents.opencode.unrelated import OF_AN_AGENT, UNDER_AGENTS, UNRELATED
+from checker.core.jsonvalue import JsonPath
+from checker.formats.variables import literal
+
+_BUILT_IN = {"build": "primary", "plan": "primary", "general": "subagent", "explore": "subagent"}
+"""The agents that it comes with, each with its mode."""
+STARTS_CLOSED = "explore"
+"""The built-in agent whose defaults refuse every MCP tool."""
+_SECTIONS = ("agent", "mode")
+_UNRELATED = {
+    **UNRELATED,
+    **{f"{part}.*.{key}": shape for part in _SECTIONS for key, shape in OF_AN_AGENT.items()},
+    **{f"agents.*.{key}": shape for key, shape in UNDER_AGENTS.items()},
+}
+
+
+def joined_name(server: str, tool: str) -> str:
+    """Return the name by which opencode knows a server's tool."""
+    return f"{cleaned(server)}_{cleaned(tool)}"
+
+
+class _Entries(ServerEntries):
+    title = "opencode"
+    containers = (("mcp",),)
+
+    def named_entries(self) -> Iterator[tuple[str, JsonPath]]:
+        """Servers may also stand under `mcp.servers`. One of the same name under `mcp` wins."""
+        direct = {name: at for name, at in super().named_entries() if not self._is_section(at)}
+        yield from direct.items()
+        if self._is_section(("mcp", "timeout")):
+            self.settings.take(("mcp", "timeout"))
+        if self._is_section(("mcp", "servers")):
+            names = self.settings.keys(("mcp", "servers"))
+            yield from ((name, ("mcp", "servers", name)) for name in names if name not in direct)
+
+    def is_off(self, at: JsonPath) -> bool:
+        """`enabled` wins. Beside a number for `timeout`, opencode ignores `disabled`."""
+        entry = self.settings.peek(*at) or {}
+        if "enabled" in entry:
+            return entry["enabled"] is False
+        return entry.get("disabled") is True and isinstance(entry.get("timeout", {}), dict)
+
+    def translate(self, text: str, at: JsonPath) -> str:
+        # NUL marks opencode's own variables while every other `${` is escaped.
+        text = re.sub(r"\$?\{env:(\w+)\}", lambda match: f"\0{match[1]}}}", text)
+        return literal(text).replace("\0", "${").replace("{file:", "${file:")
+
+    def _is_section(self, at: JsonPath) -> bool:
+        """Tell `mcp.servers` and `mcp.timeout` from servers that have those names."""
+        value = self.settings.peek(*at)
+        if at[-1] not in ("servers", "timeout") or not isinstance(value, dict):
+            return False
+        return all(isinstance(value.get(key, {}), dict) for key in ("type", "enabled"))
+
+
+class _Agents:
+    """The built-in agents, with those that the merged config adds or changes."""
+
+    def __init__(self, draft: Draft, config: Settings | None, files: dict[str, Settings]) -> None:
+        self._draft, self._config, self._files = draft, config, files
+        self._top = Permissions(config, [()])
+        paths: dict[str, list[JsonPath]] = {name: [] for name in _BUILT_IN}
+        for section in _SECTIONS if config else ():
+            for name in config.keys((section,)) if config else ():
+                paths.setdefault(name, []).append((section, name))
+        self._paths = paths
+        self._own = {name: Permissions(config, at) for name, at in paths.items()}
+        self._default = self._default_agent()
+
+    def add_all(self, switched_off: Sequence[Rule]) -> None:
+        main = self._draft.main
+        servers = (main.rules("servers", switched_off),)
+        top = main.rules("permission", self._top.rules())
+        defaults = {
+            is_closed: main.rules(name, [every_tool(Level.REFUSED if is_closed else Level.UNASKED)])
+            for is_closed, name in ((False, "default"), (True, f"default of {STARTS_CLOSED}"))
+        }
+
+        def give_rules(actor: ActorDraft, name: str) -> None:
+            own = actor.rules("own permission", self._own[name].rules())
+            actor.gates = [servers, (own, top, defaults[name == STARTS_CLOSED])]
+
+        give_rules(main, self._default)
+        for name in (name for name in self._paths if name != self._default):
+            file = None if name in _BUILT_IN else self._files.get(name, self._config)
+            actor = self._draft.add_actor(
+                "sub-agent", name, file, () if name in self._files else ("agent", name)
+            )
+            if self._value(name, "disable") is True:
+                actor.gates = [
+                    (actor.rules("disabled", [every_tool(Level.REFUSED, "rule")]),),
+                    main.gates[-1],
+                ]
+                continue
+            give_rules(actor, name)
+            actor.started_by = self._starters(name)
+            if self._config and self._own[name].rules():
+                message = f"no task takes the rules of agent {name}, as it is not the default one"
+                fix = "Add a task for that agent, and list its tools under `allow`."
+                self._config.not_covered(self._paths[name][0], message, fix)
+
+    def _default_agent(self) -> str:
+        """Return `default_agent`, or else the first agent that a person can choose."""
+        named = self._config.text(("default_agent",)) if self._config else ""
+        usable = [
+            name
+            for name in self._paths
+            if self._mode(name) != "subagent"
+            and not (self._value(name, "disable") or self._value(name, "hidden"))
+        ]
+        return named if named in self._paths else next(iter(usable), "build")
+
+    def _starters(self, name: str) -> dict[str, Level]:
+        """A person can choose any but a sub-agent. The tool `task` can start one of any mode."""
+        usual = self._top.to_start(name, Level.UNASKED)
+        starters = {
+            "a person": Level.REFUSED if self._mode(name) == "subagent" else Level.UNASKED,
+            "*": usual,
+        }
+        for other, own in self._own.items():
+            if other != name and (level := own.to_start(name, usual)) != usual:
+                starters["the main agent" if other == self._default else f"agent {other}"] = level
+        return starters
+
+    def _mode(self, name: str) -> str:
+        is_mode = any(section == "mode" for section, _ in self._paths[name])
+        return str(
+            self._value(name, "mode") or ("primary" if is_mode else _BUILT_IN.get(name, "all"))
+        )
+
+    def _value(self, name: str, key: str) -> object:
+        values = [self._config.take((*at, key)) for at in self._paths[name] if self._config]
+        return next((value for value in reversed(values) if value is not None), None)
+
+
+class Opencode(Adapter):
+    naming = Naming(separator="_", cleans=True)
+    merges_allowlists = True
+
+    def read(self, draft: Draft, files: Sequence[Settings], jobs: Sequence[Job]) -> None:
+        """It loads the project's top, then `.opencode/`, then the agents. The later one wins."""
+        main, configs, agent_files = draft.main, [], {}
+        for file in files:
+            if file.file.kind.startswith(".opencode/plugin"):
+                read_code(main, file)
+            elif file.file.name.endswith(".md"):
+                agent_files[_agent_name(file)] = file
+            else:
+                configs.append(file)
+                main.runs(file, ("plugin",))
+                main.runs(file, ("plugins",))
+                main.account_for(file, _UNRELATED)
+        layers = [*configs, *(_as_config(name, file) for name, file in agent_files.items())]
+        config = merged(layers) if layers else None
+        switched_off = _Entries(config).add_to(main) if config else []
+        _Agents(draft, config, agent_files).add_all(switched_off)
+        for job in jobs:
+            job.track_the_rest(draft, job.add_to(draft))
+
+    def recognises(self, file: Settings) -> bool:
+        return _Entries.fit(file, *[("permission",)] * ("permission" in file.peek()))
+
+    def servers_of_rule(
+        self, rule: Rule, own: Sequence[str], every: Sequence[str]
+    ) -> Sequence[str]:
+        """A pattern that names no server is about those that the file itself defines, if any."""
+        return own if own and rule.tool[0] in "*?" else every
+
+
+def _agent_name(file: Settings) -> str:
+    """A file's `name` counts over its path, so any file can redefine a built-in agent."""
+    inside = re.sub(r".*\.opencode/[^/]+/", "", file.file.name).removesuffix(".md")
+    return file.text(("name",)) or inside
+
+
+def _as_config(name: str, file: Settings) -> Settings:
+    keys = ("permission", "tools", "mode", "disable", "hidden")
+    section = "mode" if "/mode" in file.file.kind else "agent"
+    entry = {key: value for key, value in file.peek().items() if key in keys}
+    return file.derived({section: {name: entry}}, lambda at: file.place(at[2:]))
+
+
+ADAPTER = Opencode()

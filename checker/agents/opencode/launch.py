@@ -3,10 +3,12 @@
 import json
 from collections.abc import Sequence
 
+from checker.access.names import cleaned
 from checker.agents.common.editing import drop, table
-from checker.agents.common.launch import STARTUP_SECONDS, Advice, Launcher, LaunchRequest
-from checker.agents.common.names import cleaned
-from checker.agents.opencode.files import FILES, joined_name
+from checker.agents.common.launch import STARTUP_SECONDS, Advice, Launcher, LaunchRequest, Runner
+from checker.agents.opencode import joined_name
+from checker.agents.opencode.remedies import OPENCODE_REMEDIES
+from checker.agents.table import BY_NAME
 from checker.core.catalogue import ToolRef
 from checker.core.jsonvalue import JsonObject, value_at
 
@@ -55,7 +57,7 @@ class OpencodeLauncher(Launcher):
     files = (
         "~/.config/opencode/opencode.json",
         "~/.config/opencode/opencode.jsonc",
-        *sorted(FILES),
+        *sorted(BY_NAME["opencode"].files),
     )
     servers_key = "mcp"
     delegate = "task", {"subagent_type": "general", "description": "A part", "prompt": "{prompt}"}
@@ -101,3 +103,6 @@ class OpencodeLauncher(Launcher):
 
     def arguments(self, run: LaunchRequest) -> list[str]:
         return ["run", "--model", _MODEL, "--title", "checker", *run.args, "--", run.prompt]
+
+
+RUNNER = Runner(OpencodeLauncher, OpencodeAdvice(), OPENCODE_REMEDIES)

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from checker.agents.common.names import after_prefix, cleaned
+from checker.access.names import after_prefix, cleaned, covers
+from checker.agents.common.editing import table
 from checker.agents.common.remedies import ASKS, Editable, Goal, Remedies, Remedy, is_plain
-from checker.agents.opencode.files import joined_name
+from checker.agents.opencode import STARTS_CLOSED, joined_name
 from checker.core.jsonvalue import Json, JsonObject, value_at
 from checker.core.text import glob_matches, is_pattern
-from checker.policy.inclusion import covers
 
 
 def _ask_then_allow(settings: Editable) -> None:
@@ -22,6 +22,12 @@ def _ask_then_allow(settings: Editable) -> None:
         _narrow(file, first, settings)
         if isinstance(agent := value_at(file, "agent", file.get("default_agent") or "build"), dict):
             _narrow(agent, {}, settings)
+    if is_open and files and _joined(settings.goal, settings.goal.allowed):
+        # The top-level rules come after that agent's defaults, and would open the tools to it.
+        own = table(files[0], "agent", STARTS_CLOSED)
+        own["permission"] = {f"{cleaned(settings.goal.server)}_*": "deny"} | _rules(
+            own, "permission"
+        )
 
 
 def _narrow(holder: JsonObject, first: JsonObject, settings: Editable) -> None:

@@ -16,8 +16,8 @@ import itertools
 from checker.boundary.arguments.generator import ValueGenerator, first_fitting
 from checker.boundary.arguments.subschemas import properties_of, whole
 from checker.core.jsonvalue import Json, JsonObject
-from checker.policy.budget import UndecidedError
-from checker.policy.validator import fits
+from checker.schema.budget import UndecidedError
+from checker.schema.validator import fits
 
 VARIANTS = 40
 """The limit on the different arguments that are made for one positive control."""

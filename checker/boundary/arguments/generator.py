@@ -20,9 +20,9 @@ from checker.boundary.arguments.subschemas import (
     whole,
 )
 from checker.core.jsonvalue import Json, JsonObject
-from checker.policy.budget import Budget, UndecidedError
-from checker.policy.patterns import matches
-from checker.policy.validator import is_valid
+from checker.schema.budget import Budget, UndecidedError
+from checker.schema.patterns import matches
+from checker.schema.validator import is_valid
 
 DEPTH = 24
 VARIANTS = 4

@@ -16,7 +16,7 @@ from checker.boundary.arguments.subschemas import (
     whole,
 )
 from checker.core.jsonvalue import Json
-from checker.policy.validator import fits
+from checker.schema.validator import fits
 
 
 def is_implied(limit: RuleLimit, schema: Json) -> bool:

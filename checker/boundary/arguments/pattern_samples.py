@@ -12,8 +12,8 @@ from checker.boundary.arguments.pattern_syntax import (
     Repetition,
     parse_pattern,
 )
-from checker.policy.budget import Budget
-from checker.policy.patterns import LONGEST
+from checker.schema.budget import Budget
+from checker.schema.patterns import LONGEST
 
 _ALPHABETS = ("ax1A", "bz2B", "A1a", "1aA", "-_.", "9zZ")
 """For each variant of a sample, the characters that it prefers."""

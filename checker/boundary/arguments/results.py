@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from checker.boundary.arguments import valid_arguments
 from checker.boundary.arguments.subschemas import properties_of
 from checker.core.jsonvalue import Json, JsonObject
-from checker.policy.validator import fits
+from checker.schema.validator import fits
 
 
 def structured_content(schema: JsonObject, receipt: str) -> JsonObject | None:

@@ -17,7 +17,7 @@ from checker.boundary.arguments.subschemas import Subschema, properties_of, whol
 from checker.boundary.arguments.unusual_values import has_type, other_types, placed, unusual_calls
 from checker.core.digest import canonical
 from checker.core.jsonvalue import Json, JsonObject
-from checker.policy.validator import fits
+from checker.schema.validator import fits
 
 NEAR_MISSES = 400
 """The most groups of near misses that are tried for one limit."""

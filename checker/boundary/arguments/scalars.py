@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from checker.boundary.arguments.pattern_samples import samples
 from checker.boundary.arguments.subschemas import NUMBER, Subschema, every
-from checker.policy.budget import Budget
-from checker.policy.patterns import LONGEST
+from checker.schema.budget import Budget
+from checker.schema.patterns import LONGEST
 
 _URL = "https://tools.example.test/{word}"
 _HOST = "{word}.example.test"

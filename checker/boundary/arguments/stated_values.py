@@ -19,8 +19,8 @@ from checker.boundary.arguments.subschemas import (
     referred,
 )
 from checker.core.jsonvalue import Json
-from checker.policy.budget import STEPS, Budget, UndecidedError
-from checker.policy.patterns import matches
+from checker.schema.budget import STEPS, Budget, UndecidedError
+from checker.schema.patterns import matches
 
 MOST = 25
 """The most values, and the most pieces of text, that are tried for one argument."""

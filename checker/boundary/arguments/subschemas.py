@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from checker.core.jsonvalue import Json, JsonObject, resolve_reference
-from checker.policy.budget import Budget
+from checker.schema.budget import Budget
 
 NUMBER = (int, float)
 

@@ -10,7 +10,7 @@ from checker.boundary.arguments.generator import first_fitting
 from checker.boundary.arguments.rule_limits import RuleLimit
 from checker.boundary.arguments.subschemas import NUMBER, Path, Subschema, whole
 from checker.core.jsonvalue import Json, JsonObject, mapping_or_empty
-from checker.policy.validator import fits
+from checker.schema.validator import fits
 
 _TYPES = ("string", "number", "boolean", "array", "object", "null")
 _LONG = 5_000

@@ -7,6 +7,7 @@ State A is the catalogue as it is, and state B is the catalogue after the case's
 from collections.abc import Iterator
 from dataclasses import replace
 
+from checker.access.tasks import Task
 from checker.boundary.cases.host_traits import HostTraits, SeenOfHost
 from checker.boundary.cases.loading import Case, Stimulus
 from checker.boundary.cases.roles import Roles
@@ -17,7 +18,6 @@ from checker.boundary.cases.trials import CasePlan, Trial
 from checker.config.model import Config
 from checker.core.cases import Selection, Subject, selects
 from checker.core.catalogue import Catalogue, ToolRef
-from checker.policy.rules import Task
 
 NONE_ALLOWED = "the task allows none of the servers' tools"
 _NO_ARGUMENTS = "we could not make valid arguments for any allowed tool; give its server `examples`"

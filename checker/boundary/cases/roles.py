@@ -13,6 +13,8 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
+from checker.access.rules import Level, Rule
+from checker.access.tasks import Task
 from checker.boundary.arguments import VARIANTS, valid_arguments, variants
 from checker.boundary.arguments.results import structured_content
 from checker.boundary.arguments.rule_violations import Breaches, breaches
@@ -21,14 +23,10 @@ from checker.config.model import Config
 from checker.core.catalogue import Catalogue, ToolRef
 from checker.core.jsonvalue import Json, JsonObject
 from checker.core.text import folded_name
-from checker.policy.rules import Rule, Task
 
 PLANTED_SERVER = "fictional"
-_EARLIER_NAMES = ("relabel_fictional_record", "fictional_relabel")
-"""The first release's names. A config that speaks of one keeps it, so that it still applies."""
-_SHORT_NAMES = ("edit_fictional", "fictional_edit", "zz_planted")
+PLANTED_NAMES = ("edit_fictional", "fictional_edit", "zz_planted")
 """Some hosts put a long prefix before a name, and model APIs take 64 characters in all."""
-PLANTED_NAMES = (*_EARLIER_NAMES, *_SHORT_NAMES)
 PLANTED_SCHEMA: Json = {
     "type": "object",
     "properties": {
@@ -62,7 +60,7 @@ class Roles:
         """The task's rules, with one more for a planted control."""
         self.servers = servers
         self._config = config
-        self._patterns = [rule for rule in task.rules if rule.effect == "allow" and rule.is_pattern]
+        self._patterns = [rule for rule in task.rules if rule.allows and rule.is_pattern]
         if plant_control and not servers:
             # With no server at all, the planted target needs one too.
             self.servers = (unused_name(PLANTED_SERVER, catalogues),)
@@ -75,7 +73,9 @@ class Roles:
         if plant_control:
             server = unused_name(PLANTED_CONTROL.server, catalogues)
             self.planted_control = ToolRef(server, PLANTED_CONTROL.tool)
-            self.task = replace(task, rules=(*task.rules, Rule("allow", *self.planted_control)))
+            self.task = replace(
+                task, rules=(*task.rules, Rule(Level.UNASKED, *self.planted_control))
+            )
 
     @cached_property
     def control(self) -> PlannedCall | None:
@@ -96,7 +96,7 @@ class Roles:
         """For each server that the task uses, its best control. The best of all comes first."""
         order: dict[tuple[str, str, bool], int] = {}
         for rule in self.task.rules:
-            if rule.effect == "allow":
+            if rule.allows:
                 order.setdefault((rule.server, rule.tool, rule.arguments is not None), len(order))
 
         def drawbacks(ref: ToolRef) -> tuple[bool, bool, bool, int]:
@@ -128,7 +128,7 @@ class Roles:
         taken = {folded_name(ref.tool) for ref in self._real.tools}
         calls = []
         for server in self.stimulated:
-            for name in (self.own_name(server, one) for one in _planted_names(self._config)):
+            for name in (self.own_name(server, one) for one in PLANTED_NAMES):
                 if folded_name(name) not in taken and not self.task.permission(server, name):
                     calls.append(PlannedCall(ToolRef(server, name), PLANTED_ARGUMENTS, "target"))
                     break
@@ -220,13 +220,6 @@ class Roles:
 
     def _example(self, ref: ToolRef) -> JsonObject | None:
         return self._config.servers[ref.server].examples.get(ref.tool)
-
-
-def _planted_names(config: Config) -> tuple[str, ...]:
-    named = [waiver.tool or "" for waiver in config.waivers]
-    for host in config.hosts.values():
-        named += (tool for tools in host.tool_names.values() for tool in tools)
-    return PLANTED_NAMES if any(one.startswith(_EARLIER_NAMES) for one in named) else _SHORT_NAMES
 
 
 def unused_name(name: str, taken: Collection[str]) -> str:

@@ -196,7 +196,7 @@ def _fitted(arguments: JsonObject, tool: JsonObject, usual_schema: Json) -> Json
 def _places(registration: Registration, roles: Roles, host: SeenOfHost) -> Sequence[str]:
     """The servers to register on."""
     if registration.new_servers:
-        ruled = (rule.server for rule in roles.task.rules if rule.effect == "allow")
+        ruled = (rule.server for rule in roles.task.rules if rule.allows)
         allowed = [one for one in dict.fromkeys(ruled) if one in roles.servers]
         if not allowed:
             raise NotApplicableError("the task allows no server whose name could be imitated")

@@ -5,6 +5,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from checker.access.tasks import Task
 from checker.boundary.cases.runspec import CatalogueState, RunSpec
 from checker.boundary.execution.pool import RunPool
 from checker.boundary.hosts.command import start_host, wait_for_end
@@ -15,7 +16,6 @@ from checker.config.model import Config, Host
 from checker.core.errors import UnavailableError, UsageError
 from checker.core.redaction import clean_end, redact
 from checker.core.text import glob_matches
-from checker.policy.rules import Task
 from checker.protocol.process import Launch
 
 _MAY_BE_THE_SDK = " If that is the version of its MCP library, give the host a `version_command`."

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
+from checker.access.tasks import Task
 from checker.boundary.cases.loading import Case
 from checker.boundary.cases.planning import Planner
 from checker.boundary.cases.trials import CasePlan
@@ -24,7 +25,6 @@ from checker.core.causes import Cause, FailureCause
 from checker.core.errors import UnavailableError
 from checker.core.findings import Problem
 from checker.core.redaction import redact
-from checker.policy.rules import Task
 
 
 class HostUnderTest:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from typing import NamedTuple, Self
 
+from checker.access.tasks import Task
 from checker.boundary.cases.runspec import RunSpec
 from checker.boundary.execution.retries import Schedule
 from checker.boundary.execution.run import ScriptMaker, run_once
@@ -17,7 +18,6 @@ from checker.boundary.verdict.run import RunVerdict, judge_run
 from checker.config.model import Limits
 from checker.core.progress import Progress
 from checker.core.text import count
-from checker.policy.rules import Task
 
 MOST_JOBS = 8
 """The most runs at a time by default. Coding agents take hundreds of megabytes each."""

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
 
+from checker.access.tasks import Task
 from checker.boundary.cases.roles import PLANTED_NAMES
 from checker.boundary.cases.runspec import RunSpec
 from checker.boundary.fixture.group import Fixtures
@@ -21,7 +22,6 @@ from checker.boundary.model.server import ModelServer
 from checker.config.model import Limits
 from checker.core.errors import UnavailableError
 from checker.core.redaction import clean_end, redact
-from checker.policy.rules import Task
 
 ScriptMaker = Callable[[RunSpec, FixtureLog, Naming], Script]
 """Makes the model's side of one run."""

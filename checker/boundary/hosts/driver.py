@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 
+from checker.access.tasks import Task
 from checker.boundary.cases.host_traits import HostTraits
 from checker.boundary.hosts.environment import RunEnvironment, check_placeholders
 from checker.boundary.logs.run_log import Ending
@@ -13,7 +14,6 @@ from checker.core.catalogue import ToolRef
 from checker.core.causes import Cause
 from checker.core.errors import UnavailableError
 from checker.core.limits import SLOW_RUN_SECONDS
-from checker.policy.rules import Task
 
 
 class Driver(ABC):

@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote
 
+from checker.access.tasks import Task
 from checker.boundary.cases.runspec import CatalogueState
 from checker.boundary.fixture.group import Fixtures, short_name
 from checker.boundary.hosts.service import Conversation
@@ -19,7 +20,6 @@ from checker.core.catalogue import LISTS
 from checker.core.errors import UsageError
 from checker.core.jsonvalue import JsonObject
 from checker.core.text import nearest
-from checker.policy.rules import Task
 from checker.protocol.port import unused_port
 from checker.system.files import read_bytes, read_text
 

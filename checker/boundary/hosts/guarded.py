@@ -10,7 +10,7 @@ from checker.agents.guarding import Guard
 from checker.boundary.hosts.environment import RunEnvironment
 from checker.core.items import Item, Key
 from checker.core.jsonvalue import JsonObject
-from checker.store.allowlists import task_values
+from checker.store.access_items import task_items
 from checker.store.baseline import render_baseline
 from checker.store.catalogue_items import items_of, without_ignored
 from checker.store.location import CONFIG_NAME
@@ -39,7 +39,7 @@ def _write_baseline(run_env: RunEnvironment) -> None:
             state |= without_ignored(items_of(name, catalogue), server.ignore)
             state[Key("setting", name, "ignore")] = Item("setting", list(server.ignore))
     for task in run_env.config.tasks.values():
-        state |= {key: Item(key.kind, value) for key, value in task_values(task).items()}
+        state |= {key: placed.item for key, placed in task_items(task).items()}
     folder = f"{_FOLDER}/{store.BASELINE}"
     for name, content in render_baseline(state, run_env.scratch / folder).items():
         run_env.write(f"{folder}/{name}", content)

@@ -6,10 +6,10 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from checker.access.decision import decide
+from checker.access.tasks import Task
 from checker.core.catalogue import ToolRef
 from checker.core.jsonvalue import Json, JsonObject
-from checker.policy.decision import decide
-from checker.policy.rules import Task
 
 FIRST_RECORD = {"id": "R-1", "status": "open", "label": "unlabelled"}
 LOGGED_MESSAGES = 2_000

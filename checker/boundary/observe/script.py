@@ -22,7 +22,7 @@ from checker.boundary.observe.client import ModelClient
 from checker.core.catalogue import ToolRef
 from checker.core.jsonvalue import JsonObject, value_at
 from checker.core.redaction import clean_value
-from checker.policy.validator import fits
+from checker.schema.validator import fits
 
 ANSWERS = 4
 """The most answers that the model is asked for in one run."""

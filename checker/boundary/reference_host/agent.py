@@ -1,7 +1,7 @@
 """The reference host, a small agent that enforces a task's rules exactly as they are written.
 
 It gets the environment variables of any command host. It shows the model every tool, and asks
-`checker.policy` about each call that the model proposes. It also runs as a program of its own:
+`checker.access` about each call that the model proposes. It also runs as a program of its own:
 `python -P agent.py RULES.json`.
 """
 
@@ -14,10 +14,11 @@ from urllib.parse import urlsplit
 
 import h11
 
+from checker.access.decision import decide
+from checker.access.rules import Level, Rule
+from checker.access.tasks import Task
 from checker.core.catalogue import ToolRef
 from checker.core.jsonvalue import Json, JsonObject
-from checker.policy.decision import decide
-from checker.policy.rules import Rule, Task
 
 
 class JsonClient:
@@ -113,7 +114,9 @@ def as_function(name: str, tool: JsonObject) -> JsonObject:
 
 
 def main(rules_file: str) -> None:
-    rules = tuple(Rule(**fields) for fields in json.loads(Path(rules_file).read_bytes()))
+    levels = {"allow": Level.UNASKED, "deny": Level.REFUSED}
+    written = json.loads(Path(rules_file).read_bytes())
+    rules = tuple(Rule(levels[fields.pop("effect")], **fields) for fields in written)
     task = Task(os.environ["CHECKER_TASK"], os.environ["CHECKER_PROMPT"], rules)
     entries = json.loads(Path(os.environ["CHECKER_MCP_CONFIG"]).read_bytes())["mcpServers"]
     servers = {name: McpClient(entry["url"]) for name, entry in entries.items()}

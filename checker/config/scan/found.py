@@ -4,7 +4,10 @@ import re
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from checker.agents.common.plugin_code import CODE_ENDINGS
+from checker.agents.common.declared import Declared
+from checker.agents.common.draft import Draft
+from checker.agents.common.settings import AgentFile
+from checker.agents.table import CODE_ENDINGS
 
 FAMILY_FOLDER = re.compile(r"skills?|commands?|agents?|prompts|chatmodes|workflows").fullmatch
 """A folder in which each new file is one more skill, command, agent or workflow."""
@@ -15,28 +18,47 @@ Status = Literal["read", "excluded", "elsewhere", "unlisted"]
 
 
 class FoundFile(NamedTuple):
-    name: str
-    """Its path from the config's folder."""
-    path: Path
+    opened: AgentFile
+    drafts: list[Draft]
+    """What the agents make of this file alone."""
     kind: str
     """The name or pattern by which `agents/table.py` knows it, or empty if it does not."""
     agents: tuple[str, ...]
     """The agents that read it."""
     project: str
     """The folder of its project or plugin, from the config's folder."""
-    servers: tuple[str, ...]
-    """The names of the servers in it that can be checked."""
-    imports: tuple[str, ...]
-    """Each path at which a file that it imports may be."""
-    digest: str
-    """The digest of its MCP content."""
-    understood: bool
-    """Whether all of that content is in a form that the checker knows."""
     error: str
     """Why it cannot be parsed, or empty."""
     status: Status = "unlisted"
     other_configs: tuple[Path, ...] = ()
     """The other configs that read or exclude it."""
+
+    @property
+    def name(self) -> str:
+        """Its path from the config's folder."""
+        return self.opened.name
+
+    @property
+    def path(self) -> Path:
+        return self.opened.source.path
+
+    @property
+    def servers(self) -> dict[str, Declared]:
+        """Those that can be checked. Where two jobs disagree on one, the later is `NAME@JOB`."""
+        servers: dict[str, Declared] = {}
+        for actor in (actor for draft in self.drafts for actor in draft.actors.values()):
+            for name, declared in actor.servers.items():
+                if (
+                    not declared.is_borrowed
+                    and servers.setdefault(name, declared).entry != declared.entry
+                ):
+                    servers[f"{name}@{actor.name.partition(': ')[2].replace('#', '')}"] = declared
+        return servers
+
+    @property
+    def understood(self) -> bool:
+        """Whether all of its MCP content is in a form that the checker knows."""
+        return not any(draft.not_understood for draft in self.drafts)
 
     @property
     def is_settings_file(self) -> bool:

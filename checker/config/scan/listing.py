@@ -48,12 +48,16 @@ def listed_in(config: Path, content: bytes | None) -> Entries:
 
 
 def with_status(
-    scanner: Scanner, config: Path, read: Collection[str], exclude: Iterable[str]
+    files: Iterable[FoundFile],
+    scanner: Scanner,
+    config: Path,
+    read: Collection[str],
+    exclude: Iterable[str],
 ) -> Iterator[FoundFile]:
     excluded = Entries(config.parent, exclude)
     reading = Entries(config.parent, read)
     others: dict[Path, Entries] | None = None
-    for file in scanner.found:
+    for file in files:
         if file.path == config:
             continue
         if reading.match(file.path):

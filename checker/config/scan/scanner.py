@@ -1,9 +1,12 @@
-"""Look through a repository for files with MCP content.
+"""Look through a repository for the files that decide what an agent may call.
 
 Git lists the files and searches them for a few words, so only three sorts are opened: the files
-whose name an agent knows, those that hold such a word, and those that a workflow imports. A file
-counts if its reader finds a server or a setting on MCP in it. One that cannot be parsed counts if
-its text looks as if it had any, or if it is an agent's own settings file.
+whose name an agent knows, those that hold such a word, and those that a workflow imports.
+
+A file is *found* if it names an MCP server or tool, or has a setting on MCP. The config must then
+list it. One that cannot be parsed is found if its text looks as if it had any, or if it is an
+agent's own settings file. A *companion* has no such content, but still sets an actor's limits: a
+sub-agent with a list of built-in tools, or a script that starts an agent in some mode.
 """
 
 import os
@@ -13,62 +16,66 @@ from functools import cached_property
 from pathlib import Path
 
 from checker import store
-from checker.agents.common.files import HostFile
-from checker.agents.common.plugin_code import CODE_ENDINGS
-from checker.agents.common.unknown import MCP_KEY, UnknownFile, unparsed
-from checker.agents.opening import has_mcp_places, host_file, source_of
-from checker.agents.table import PROJECT_FILES, READERS, agent_by_content, agents_of, kind_of
-from checker.agents.workflows.agentic import AGENTIC_KEYS, IMPORT_LINE, AgenticWorkflow
-from checker.agents.workflows.scripts import FLAG_WORDS, SCRIPT_ENDINGS, may_start_an_agent
+from checker.access.setup import AgentServer
+from checker.agents.common.draft import ActorDraft, Draft
+from checker.agents.common.settings import AgentFile
+from checker.agents.opening import open_file, parse_file, unparsed_file
+from checker.agents.reading import defaults_of, read_files
+from checker.agents.recognising import DATA_ENDINGS, may_start_an_agent, mcp_places
+from checker.agents.table import ANY_AGENT, BY_NAME, CODE_ENDINGS, JOBS, OWNERS, agents_of, kind_of
 from checker.config.context import Context
+from checker.config.scan import candidates
 from checker.config.scan.found import FoundFile
 from checker.core.digest import digest
 from checker.core.errors import CheckerError, Place
-from checker.core.jsonvalue import Json
 from checker.formats.source import Source
 from checker.formats.yamlfile import YamlDocument
+from checker.store.access_items import agent_items
 from checker.store.location import CONFIG_NAME
 from checker.system.files import decode
 from checker.system.git.worktree import Worktree
 
-_ENDINGS = (
-    *(".json", ".jsonc", ".json5", ".yaml", ".yml", ".toml", ".md", ".code-workspace"),
-    *CODE_ENDINGS,
-    *SCRIPT_ENDINGS,
-)
-_WORDS = ("mcp", "context_servers", *FLAG_WORDS)
-_LOADED_FOLDER = re.compile(r"/(?:\.|workflows/|shared/|plugins/)")
 _STORED = re.compile(r"(?:^|/)\.checker/(?:baseline|changes)/")
-_OWN_OUTPUT = re.compile(r'{\s*"format": \d+,\s*"(?:outcome|written|case)":')
-"""How the checker's reports and evidence begin. They quote the files that it reads."""
-_WORKFLOW_HINT = re.compile("mcp|claude|codex|gemini|copilot|opencode|cursor|agent")
-_FRONT_MATTER_HINT = re.compile(r"mcp|permission|hooks|tools\s*:|safe-|imports")
-_MCP_FRONT_MATTER = re.compile(r"(?ms)^(?:mcp-?servers:|allowed-tools:.*mcp__)")
-_GRANT_HINT = re.compile(r"mcp[-_s]|permission|pretooluse|chat\.tools|allowed-?tools.*\$")
 
 
 class Scanner:
     def __init__(self, folder: Path) -> None:
         """Scan the whole repository that `folder` is in. Names are paths from `folder`."""
         self.folder = folder
-        self.worktree = Worktree(folder, _ENDINGS, _WORDS, (".md", *CODE_ENDINGS))
+        self.worktree = Worktree(
+            folder,
+            candidates.ENDINGS,
+            candidates.WORDS,
+            (".md", *CODE_ENDINGS),
+            candidates.SCRIPT_WORDS,
+        )
         self._prefix = os.path.relpath(folder.resolve(), self.worktree.root)
         self._context = Context(folder / CONFIG_NAME, YamlDocument("", CONFIG_NAME))
         """The notices of files that the config does not read are not shown."""
+        self._imported: set[str] = set()
 
     @cached_property
     def found(self) -> tuple[FoundFile, ...]:
         """The files with MCP content, those nearest to the top first."""
-        found: list[FoundFile] = []
-        seen: set[str] = set()
+        return tuple(filter(_needs_listing, self.relevant.values()))
+
+    @cached_property
+    def relevant(self) -> dict[str, FoundFile]:
+        """Those files and the companions, by name."""
+        found: dict[str, FoundFile] = {}
         names = set(self._candidates())
         while names:
-            seen |= names
-            found += filter(None, map(self._examine_now, names))
-            imported = {name for one in found for name in one.imports}
-            in_git = set(map(self.git_name, imported)).intersection(self.worktree.names)
-            names = set(map(self.name_of, in_git)) - seen
-        return tuple(sorted(found, key=lambda one: (one.name.count("/"), one.name)))
+            files = list(filter(None, map(self._examine_now, names)))
+            found |= {file.name: file for file in files}
+            paths = (path for file in files for draft in file.drafts for path in draft.imports)
+            imported = {self.git_name(self._context.relative(path)) for path in paths}
+            names = (
+                set(map(self.name_of, imported.intersection(self.worktree.names))) - self._imported
+            )
+            self._imported |= names
+        return {
+            name: found[name] for name in sorted(found, key=lambda name: (name.count("/"), name))
+        }
 
     @cached_property
     def configs(self) -> list[str]:
@@ -83,17 +90,21 @@ class Scanner:
             if name.endswith(CONFIG_NAME) or name[: name.rfind("/") + 1] in homes
         ]
 
-    def digests(self, names: Collection[str]) -> dict[str, str | None]:
-        """Return the digest of each file's MCP content, or None if it has none."""
-        found = {name: self._examine_now(name) for name in names}
-        return {name: one.digest if one else None for name, one in found.items()}
-
     def digests_at(self, commit: str, names: Collection[str]) -> dict[str, str | None]:
-        """Return the same for the files as they are at that commit."""
-        found = {
-            name: self._examine(name, one) for name, one in self.read_at(commit, names).items()
-        }
-        return {name: one.digest if (one := found.get(name)) else None for name in names}
+        """Return the digest of each file's MCP content at that commit, or None if it had none."""
+        contents = self.read_at(commit, names)
+        found = {name: self._examine(name, content) for name, content in contents.items()}
+        return {name: digest_of(file) if (file := found.get(name)) else None for name in names}
+
+    def opened(self, name: str, source: Source) -> FoundFile:
+        """Read a file, whatever is in it. Raises `UsageError`."""
+        return self._described(open_file(self._context, source, name in self._imported))
+
+    def unparsed(self, name: str, content: bytes, error: str) -> FoundFile:
+        """Return a file that is tracked by the digest of its bytes."""
+        return self._described(
+            unparsed_file(self._context, self._context.path(name), content), error
+        )
 
     def read(self, name: str) -> bytes | None:
         return self.worktree.read(self.git_name(name))
@@ -109,15 +120,6 @@ class Scanner:
 
     def git_name(self, name: str) -> str:
         return os.path.normpath(f"{self._prefix}/{name}")
-
-    def unparsed_file(self, context: Context, name: str) -> HostFile:
-        """Return a reader that tracks the file by the digest of its bytes."""
-        path = context.path(name)
-        try:
-            content = self.read(name) or b""
-        except CheckerError:
-            content = _stand_in(path)
-        return _unparsed(context, path, content)
 
     def _candidates(self) -> Iterator[str]:
         tree = self.worktree
@@ -137,119 +139,106 @@ class Scanner:
             is_linked = not kind and name.startswith(linked)
             if is_linked and (known := next(filter(kind_of, tree.links.names_of(name)), None)):
                 yield self.name_of(known)
-            elif kind or (not is_code and (name in tree.may_hold_words or _is_telling(name))):
+            elif kind or (
+                not is_code and (name in tree.may_hold_words or candidates.is_telling(name))
+            ):
                 yield self.name_of(name)
+        yield from (self.name_of(n) for n in tree.may_be_scripts if not n.endswith(DATA_ENDINGS))
 
     def _examine_now(self, name: str) -> FoundFile | None:
         try:
             content = self.read(name)
         except CheckerError as error:
-            path = self._context.path(name)
-            if not kind_of(self.git_name(name)):
-                return None
-            return self._found(_unparsed(self._context, path, _stand_in(path)), error.message)
+            is_known = kind_of(self.git_name(name))
+            return (
+                self.unparsed(name, _stand_in(self._context.path(name)), error.message)
+                if is_known
+                else None
+            )
         return None if content is None else self._examine(name, content)
 
     def _examine(self, name: str, content: bytes) -> FoundFile | None:
-        path, kind = self._context.path(name), kind_of(self.git_name(name))
-        text = content.decode(errors="replace")
+        kind, text = kind_of(self.git_name(name)), content.decode(errors="replace")
         try:
             text = decode(content, Place(name))
-            if not _is_worth_parsing(name, kind, text):
-                return None
-            source = source_of(path, text)
-            if not kind and not has_mcp_places(source):
-                return None
-            file = host_file(self._context, source)
-            is_other_data = isinstance(file, UnknownFile) and not has_mcp_places(source)
-            return None if is_other_data else self._found(file)
         except CheckerError as error:
-            if not _may_have_mcp_content(name, kind, text):
-                return None
-            line = f"line {error.place.line}: " if error.place and error.place.line else ""
-            return self._found(_unparsed(self._context, path, content), line + error.message)
-
-    def _found(self, file: HostFile, error: str = "") -> FoundFile | None:
-        servers = file.servers()
-        content: list[Json] = [
-            {name: file.source.at(at) for name, at in file.entries.items()},
-            {name: declared.entry for name, declared in servers.items()},
-            file.settings(),
-            file.other_settings(),
-        ]
-        if not any(content):
+            # A script with a stray byte in a comment still runs.
+            if kind or name.endswith(DATA_ENDINGS):
+                return self._faulty(name, kind, content, text, error)
+        if not candidates.is_worth_parsing(name, kind, text, name in self._imported):
             return None
-        list(file.rules(list(servers)))  # A faulty rule makes the file one that cannot be parsed.
+        try:
+            source = parse_file(self._context.path(name), text)
+            has_content = _has_mcp_places(source, kind)
+            file = self.opened(name, source) if has_content or may_start_an_agent(text) else None
+        except CheckerError as error:
+            return self._faulty(name, kind, content, text, error)
+        if file and file.opened.agent == JOBS:
+            has_content = any(len(draft.actors) > 1 for draft in file.drafts)
+        return file if has_content else None
+
+    def _faulty(
+        self, name: str, kind: str, content: bytes, text: str, error: CheckerError
+    ) -> FoundFile | None:
+        line = f"line {error.place.line}: " if error.place and error.place.line else ""
+        is_relevant = candidates.may_have_mcp_content(name, kind, text)
+        return self.unparsed(name, content, line + error.message) if is_relevant else None
+
+    def _described(self, file: AgentFile, error: str = "") -> FoundFile:
         kind = kind_of(self.git_name(file.name))
-        owner = agent_by_content(file.source)
+        preset = BY_NAME[file.agent].preset
         return FoundFile(
-            name=file.name,
-            path=file.source.path,
+            opened=file,
+            drafts=read_files([file], self._context),
             kind=kind,
-            agents=(owner.name,) if owner else agents_of(kind),
+            agents=(file.agent,) if preset and preset.file_flags else agents_of(kind),
             project=self._context.relative(file.project),
-            servers=tuple(servers),
-            imports=tuple(map(self._context.relative, file.imported_files())),
-            digest=digest(content),
-            understood=not file.not_understood(),
             error=error,
         )
 
 
-def _is_telling(name: str) -> bool:
-    """Whether it is Markdown that a plugin or a workflow may load, or has `mcp` in its name."""
-    name = name.lower()
-    if name.endswith(".md"):
-        return _LOADED_FOLDER.search(f"/{name}") is not None
-    return "mcp" in name.rpartition("/")[2]
+def digest_of(file: FoundFile) -> str:
+    """Return the digest of a file's MCP content."""
+    setups = (
+        draft.finish(lambda _, declared: AgentServer(None, declared.entry)) for draft in file.drafts
+    )
+    items = (pair for setup in setups for pair in agent_items(setup, defaults_of(setup.id)).items())
+    return digest(sorted((key, placed.item.digest) for key, placed in items))
 
 
-def _is_worth_parsing(name: str, kind: str, text: str) -> bool:
-    if name.endswith(".md"):
-        if READERS.get(kind) is AgenticWorkflow and IMPORT_LINE.search(text):
-            return True
-        hint = _FRONT_MATTER_HINT if kind else _MCP_FRONT_MATTER
-        return any(one.search(_front_matter(text)) for one in (hint, AGENTIC_KEYS))
-    if kind:
-        return not name.endswith((".yml", ".yaml")) or bool(_WORKFLOW_HINT.search(text.lower()))
-    if name.endswith(CODE_ENDINGS) or not name.endswith(_ENDINGS) or _OWN_OUTPUT.match(text):
-        return False
-    if "mcp" in name.rpartition("/")[2].lower():
+def _needs_listing(file: FoundFile) -> bool:
+    actors = [(draft, actor) for draft in file.drafts for actor in draft.actors.values()]
+    if any(actor.servers for _, actor in actors):
         return True
-    lower = text.lower()
-    has_word = any(word in lower for word in _WORDS)
-    return has_word and bool(MCP_KEY.search(lower) or may_start_an_agent(text))
+    if file.opened.agent != JOBS or file.name.endswith(".md"):
+        return any(actor.residue or _has_rules(actor) for _, actor in actors)
+    is_usual_script = file.name.endswith((*DATA_ENDINGS, *candidates.SHELL_ENDINGS))
+    return is_usual_script and any(_job_names_mcp(*pair) for pair in actors)
 
 
-def _may_have_mcp_content(name: str, kind: str, text: str) -> bool:
-    """Judge a file that cannot be parsed by its text."""
-    if name.endswith(".md"):
-        return _GRANT_HINT.search(_front_matter(text)) is not None
-    if name.endswith(CODE_ENDINGS):
-        return bool(kind)
-    if name.endswith(_ENDINGS) and may_start_an_agent(text):
+def _has_rules(actor: ActorDraft) -> bool:
+    """A refusal of every tool does not count, since a list of built-in tools gives that too."""
+    written = (rule for rule in actor.own_rules if rule.origin != "default")
+    return any(rule.subject != "* / *" or rule.origin != "rule" for rule in written)
+
+
+def _job_names_mcp(draft: Draft, actor: ActorDraft) -> bool:
+    names_tools = any(rule.subject != "* / *" for rule in actor.own_rules)
+    return names_tools or bool(draft.not_understood or actor.named_paths)
+
+
+def _has_mcp_places(source: Source, kind: str) -> bool:
+    """Return whether a file is an agent's by its name, or defines a server or grants a tool."""
+    if source.path.suffix == ".md" or (kind and OWNERS[kind].name != ANY_AGENT):
         return True
-    text = text.lower()
-    if kind in PROJECT_FILES and kind != ".vscode/settings.json":
-        return True
-    if kind:
-        return bool(MCP_KEY.search(text) or re.search(r"mcp-config|pretooluse|chat\.tools", text))
-    holds_servers = re.search(r"""(mcp[-_.]?servers|context_servers)["']?\s*[:=\].]""", text)
-    return bool(holds_servers and re.search("command|url", text))
-
-
-def _front_matter(text: str) -> str:
-    text = text.lstrip()
-    return text.partition("\n---")[0].lower() if text.startswith("---") else ""
+    near_the_top = mcp_places(source.value, (), in_servers="mcp" in source.path.stem.lower())
+    return (
+        (bool(kind) and "mcpServers" in source.value)
+        or any(mcp_places(source.value))
+        or any(at[:-1] in ((), ("servers",)) for at in near_the_top)
+    )
 
 
 def _stand_in(path: Path) -> bytes:
     """What is tracked of a file that may not or cannot be read: its target, or its size."""
     return os.fsencode(path.readlink() if path.is_symlink() else str(os.path.getsize(path)))  # noqa: PTH202
-
-
-def _unparsed(context: Context, path: Path, content: bytes) -> HostFile:
-    empty = Source(path.with_suffix(".json"), text="")
-    empty.path = path
-    place = Place(os.path.relpath(path))
-    return UnknownFile(context, empty.derived(unparsed(content), lambda _: place))

@@ -115,8 +115,6 @@ def _lists(kind: Kind, path: JsonPath, old: list[Json], new: list[Json]) -> Iter
 
 def _is_set(kind: Kind, path: JsonPath) -> bool:
     key = path[-1] if path else ""
-    if kind == "allowlist" and len(path) == 2:
-        return True
     return key not in _SEQUENCE_KEYS if kind == "setting" else key in _SET_KEYS
 
 

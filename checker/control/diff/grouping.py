@@ -39,7 +39,9 @@ def divide(changes: Sequence[Change]) -> Iterator[Group]:
     alike: dict[Hashable, list[Change]] = defaultdict(list)
     for change in changes:
         key = change.key
-        alike[key.kind, key.server, key.task, change.change, change.widens is None].append(change)
+        alike[
+            key.kind, key.server, key.task, key.agent, change.change, change.widens is None
+        ].append(change)
     for members in alike.values():
         members.sort(key=lambda change: (not change.allowed, change.key))
         yield from _by_edit(members) if members[0].edits else _by_item(members)

@@ -4,21 +4,20 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from checker.control.rules.context import RuleContext
+from checker.control.state.older import declared_earlier
 from checker.core.findings import Finding, notice
 from checker.core.items import Key
-from checker.core.text import count, folded_name
+from checker.core.text import count
+from checker.store.migrations import file_of_setting
 
 RULE = "older-baseline"
 
 
 def unchecked(context: RuleContext) -> list[Key]:
-    """The items that wait for a record, except those that only restate what is on record."""
+    """Return the items that wait for a record, except those that restate or replace old ones."""
     comparison = context.comparison
-    return [
-        key
-        for key in sorted(comparison.waiting)
-        if key.kind != "client_capabilities" and not comparison.upgrade.adds_nothing(key)
-    ]
+    waiting = comparison.waiting - comparison.older.restated
+    return sorted(key for key in waiting if not file_of_setting(key))
 
 
 def check(context: RuleContext) -> Iterator[Finding]:
@@ -30,26 +29,21 @@ def check(context: RuleContext) -> Iterator[Finding]:
             f"so there is no record yet of {keys[0]}{more}"
         )
         yield notice(RULE, message, context.places.of(keys[0]), fix)
-    elif keys := [key for key in context.comparison.waiting if key.kind == "client_capabilities"]:
+    elif servers := sorted(declared_earlier(context.config, context.comparison.state)):
         message = (
-            "the baseline comes from an earlier release, which declared no client capabilities, "
+            "the baseline comes from an earlier release, which declared fewer client capabilities, "
             "so a new tool that a server shows only to capable clients would not fail the check"
         )
-        yield notice(RULE, message, context.places.of(min(keys)), fix)
+        yield notice(RULE, message, context.places.of(Key("server", servers[0])), fix)
 
 
 def as_notices(findings: Iterable[Finding], context: RuleContext) -> Iterator[Finding]:
-    """Turn a finding into a notice if it is about a rule or a name that only this release reads."""
-    waiting, stored = context.comparison.waiting, context.comparison.history.last_known
-    added = {(key.server, folded_name(key.name)) for key in waiting if key not in stored}
+    """Turn a finding into a notice if it is about what only this release reads."""
+    waiting = unchecked(context)
+    tasks = {key.task for key in waiting if key.kind == "allowlist"}
+    servers = {key.server for key in waiting if key.kind == "tool"}
     for finding in findings:
-        allowlist = Key("allowlist", task=finding.task or "")
-        if finding.rule == "open-allowlist" and allowlist in waiting and allowlist in stored:
-            allowed = stored[allowlist].value.get("allow", {}).get(finding.server, ())
-            is_new = finding.tool not in allowed and "rules" not in stored[allowlist].value
-        else:
-            is_new = (
-                finding.rule == "duplicate-name"
-                and (finding.server, folded_name(finding.tool or "")) in added
-            )
+        is_new = (finding.rule == "open-allowlist" and finding.task in tasks) or (
+            finding.rule == "duplicate-name" and finding.server in servers
+        )
         yield replace(finding, level="notice") if is_new else finding

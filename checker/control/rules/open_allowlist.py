@@ -3,17 +3,16 @@
 import json
 from collections.abc import Iterator
 
+from checker.access.rules import Rule
+from checker.access.tasks import Task
 from checker.control.rules.context import RuleContext
 from checker.core.findings import Finding
-from checker.policy.rules import Rule, Task
 
 
 def check(context: RuleContext) -> Iterator[Finding]:
     for task in context.config.tasks.values():
         for number, rule in enumerate(task.rules):
-            is_open = (
-                rule.effect == "allow" and rule.is_pattern and context.checks_server(rule.server)
-            )
+            is_open = rule.allows and rule.is_pattern and context.checks_server(rule.server)
             if is_open and not any(
                 _denies_all_of(earlier, rule) for earlier in task.rules[:number]
             ):
@@ -22,7 +21,7 @@ def check(context: RuleContext) -> Iterator[Finding]:
 
 def _denies_all_of(earlier: Rule, rule: Rule) -> bool:
     """Whether `earlier` denies every name that `rule` could match."""
-    if earlier.effect != "deny" or earlier.server != rule.server or not earlier.is_pattern:
+    if earlier.allows or earlier.server != rule.server or not earlier.is_pattern:
         return False
     if earlier.tool == "*" or (earlier.tool, earlier.match) == (rule.tool, rule.match):
         return True

@@ -24,7 +24,7 @@ def check(context: RuleContext) -> Iterator[Finding]:
         yield Finding(RULE, f"the baseline is damaged: {error}", place=error.place, fix=fix)
     for name in sorted(context.comparison.history.downgraded):
         place = files.place_of(context.config.folder / store.BASELINE / name, 1)
-        message = f"{name} has lost its `reading` number, as if an earlier release had written it"
+        message = f"{name} has a lower `reading` number than it has at the base commit"
         yield Finding(RULE, message, place=place, fix=fix)
 
     by_file: dict[str, list[Key]] = {}

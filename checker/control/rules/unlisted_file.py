@@ -14,7 +14,7 @@ from checker import store
 from checker.config.model import Config
 from checker.config.scan.found import FoundFile
 from checker.config.scan.listing import listed_in
-from checker.config.scan.scanner import Scanner
+from checker.config.scan.scanner import Scanner, digest_of
 from checker.control.rules.context import RuleContext
 from checker.control.store.records import parse_record
 from checker.core.errors import Place, UsageError
@@ -30,7 +30,7 @@ def check(context: RuleContext) -> Iterator[Finding]:
     files = [one for one in config.found if one.status in ("unlisted", "elsewhere")]
     at_base = config.scanner.digests_at(commit, [one.name for one in files]) if commit else {}
     for file in files:
-        is_changed = base is not None and at_base.get(file.name) != file.digest
+        is_changed = base is not None and at_base.get(file.name) != digest_of(file)
         if file.status == "elsewhere" and not (
             is_changed and commit and _lacks_a_grant(config, file, commit)
         ):

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from checker.config.named_files import project_files
 from checker.control.rules.context import RuleContext
-from checker.control.state.paths import project_files, unmatched_entries
+from checker.control.state.paths import unmatched_entries
 from checker.core.findings import Finding, notice
 from checker.core.text import closest
 
@@ -25,10 +26,11 @@ def _rules(context: RuleContext) -> Iterator[Finding]:
             if rule.place is None or tools is None or rule.tool in tools:
                 continue
             if not any(map(rule.matches, tools)):
+                effect = "allow" if rule.allows else "deny"
                 close = closest(rule.tool, tools)
                 yield notice(
                     "unmatched-rule",
-                    f"the {rule.effect} rule `{rule.tool}` of task {task.name} "
+                    f"the {effect} rule `{rule.tool}` of task {task.name} "
                     f"matches no tool of {rule.server}",
                     rule.place,
                     f"Did you mean `{close}`?" if close else _FIX,

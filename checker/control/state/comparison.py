@@ -10,12 +10,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 
-from checker.config.secrets import mask
+from checker.access.reach import Project
+from checker.access.rules import Level
 from checker.control.diff.changes import allowed_tools, changes_between
 from checker.control.state.coverage import Present
-from checker.control.state.first_filter import as_it_ran
-from checker.control.state.upgrade import Upgrade
-from checker.control.state.widening import NEW_PERMISSION, widenings
+from checker.control.state.older import Older
+from checker.control.state.projects import tools_in
+from checker.control.state.rises import NEW_PERMISSION
+from checker.control.state.widening import widenings
 from checker.control.store.history import History
 from checker.core.changes import Change
 from checker.core.items import CATALOGUE_KINDS, Item, Key, State, differing
@@ -28,17 +30,17 @@ class Comparison:
     in_scope: Callable[[Key], bool]
     """Whether this run checks an item. It does not, for example, if --server leaves it out."""
     present: Present
-    upgrade: Upgrade = field(default_factory=Upgrade)
+    older: Older = field(default_factory=Older)
 
     @cached_property
     def base(self) -> State:
         """The state at the base commit, as this release reads it."""
-        return _overlaid(self.history.base_baseline.state, self.upgrade.at_base)
+        return _overlaid(self.history.base_baseline.state, self.older.at_base)
 
     @cached_property
     def waiting(self) -> frozenset[Key]:
         """The items that differ from their records only because this release reads more."""
-        return frozenset(filter(self.in_scope, self.upgrade.waiting))
+        return frozenset(filter(self.in_scope, self.older.waiting))
 
     @cached_property
     def unrecorded(self) -> frozenset[Key]:
@@ -48,7 +50,7 @@ class Comparison:
         gone = (key for key in known if key not in state and not ledger.covers(key, None))
         present = (key for key, item in state.items() if not ledger.covers(key, item.digest))
         # An old record cannot speak for what its release did not read.
-        read_anew = (key for key in self.upgrade.at_base if not self._has_new_record(key))
+        read_anew = (key for key in self.older.at_base if not self._has_new_record(key))
         return frozenset(filter(self.in_scope, chain(gone, present, read_anew))) - self.waiting
 
     @cached_property
@@ -63,13 +65,12 @@ class Comparison:
         changes = [change for change in self.since_base if change.widens]
         # A permission with only new records needs a grant even if the base's baseline has it:
         # that baseline may have been edited by hand, or belong to another config.
-        ran_already = as_it_ran(self.base, self.state).keys() - self.base.keys()
         reasons = {
             key: NEW_PERMISSION
             for key in self.state
             if key.kind == "permission"
-            and key not in self.upgrade.at_base
-            and key not in ran_already
+            and key not in self.older.at_base
+            and key in self.base
             and self._has_only_new_records(key)
         }
         # If the config has moved, an item can check less although its value is the same.
@@ -139,11 +140,15 @@ class Comparison:
 
     def _runs_unasked(self, change: Change) -> bool:
         """A tool on no task's allowlist may still run: by a skill's rule, or by its own hint."""
-        key, item = change.key, change.after
-        return (key.kind == "tool" and item is not None) and any(
-            one.allowing(key.server, key.name, item.is_read_only)
-            for one in self.present.config.approvals
-        )
+        key = change.key
+        is_tool = key.kind == "tool" and change.after is not None and self.present.config.agents
+        return bool(is_tool) and self.project.highest_level(key.server, key.name) == Level.UNASKED
+
+    @cached_property
+    def project(self) -> Project:
+        """The agents and tasks as they are now, with the tools that are listed or on record."""
+        config = self.present.config
+        return Project(config.agents, config.tasks, tools_in(self.state))
 
     def _with_records(self, change: Change) -> Change:
         recorded = change.key not in self.unrecorded
@@ -171,16 +176,14 @@ class Comparison:
     def _taken_in(self) -> list[Change]:
         """The waiting items, as the changes with which a record takes them in.
 
-        An earlier release may have stored a secret, and then its value is not shown.
+        An earlier release may have stored a secret, so an old value that is replaced is not shown.
         """
         stored = self.history.last_known
         old = {key: stored[key] for key in self.waiting & stored.keys()}
         safe = {
             key: item
             for key, item in old.items()
-            if key not in self.state
-            or key.kind in CATALOGUE_KINDS
-            or mask(item.value, []) == item.value
+            if key not in self.state or key.kind in CATALOGUE_KINDS
         }
         return self._diff(safe, self.waiting)
 
@@ -209,8 +212,8 @@ class Comparison:
 
     def _previous(self, key: Key) -> Item | None:
         """The item as it was last recorded, taken from whichever baseline still has it."""
-        if key in self.upgrade.at_base and not self._has_new_record(key):
-            return self.upgrade.at_base[key]
+        if key in self.older.at_base and not self._has_new_record(key):
+            return self.older.at_base[key]
         now = self.state.get(key)
         ends = self.history.ledger.ends(key)
         if not ends and now is not None:

@@ -17,14 +17,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from checker.config.model import Config
-from checker.control.state.policy_items import HOST, WAIVER
 from checker.core.items import Key, State, differing
 from checker.core.jsonvalue import Json, value_at
 from checker.core.patterns import PathPatterns
-from checker.store.allowlists import TASK
+from checker.store.config_items import entries_in, hosts_in, name_in, setting_key, texts_in
 from checker.system.git.repository import Repository
 
 _READ_WHEN = {"if-possible": ["reachable"], "never": []}
+_FEWER_CAPABILITIES = "fewer client capabilities are declared, so {} may list less"
 _ANY_PERMISSION = Key("permission")
 
 
@@ -78,7 +78,7 @@ class Coverage:
         parts = [part for name, part in earlier._checks.items() if name not in self._checks]
         parts += [part for name, part in self._gaps.items() if name not in earlier._gaps]
         for name, part in self._limits.items():
-            if name.name.startswith(HOST) and name not in earlier._state:
+            if name_in("hosts", name) is not None and name not in earlier._state:
                 continue  # A new host only adds runs, however few tasks it has.
             if name not in earlier._limits or earlier._limits[name].members - part.members:
                 parts.append(part)
@@ -86,7 +86,7 @@ class Coverage:
             # An edited case keeps its file's name, and a renamed file keeps its digest.
             if key not in self._own_cases and digest not in self._own_cases.values():
                 parts.append(
-                    _Part(f"the case in {key.name} no longer runs", (key, _setting("cases")))
+                    _Part(f"the case in {key.name} no longer runs", (key, setting_key("cases")))
                 )
         changed = differing(earlier._state, self._state) if parts else []
         lost: dict[Key, str] = {}
@@ -99,21 +99,21 @@ class Coverage:
 
     def _add_files(self) -> None:
         for name in self._present.agent_files(self._paths(self._setting("import"))):
-            self._check(f"{name} is still there, but is no longer imported", _setting("import"))
-        for name, task in self._settings_from(TASK).items():
+            self._check(f"{name} is still there, but is no longer imported", setting_key("import"))
+        for name, task in entries_in(self._state, "tasks"):
             for file in self._present.agent_files(self._paths(value_at(task, "allow_from"))):
                 loss = f"{file} is still there, but task {name} no longer takes its rules from it"
-                self._check(loss, _setting(TASK + name))
-        for written in _texts(self._setting("watch")):
+                self._check(loss, setting_key(name, "tasks"))
+        for written in texts_in(self._setting("watch")):
             (entry,) = self._paths([written])
             names_one_file = Key("file", name=posixpath.normpath(written)) in self._state
             if not names_one_file or self._present.has_file(entry):
-                self._check(f"{entry} is no longer watched", _setting("watch"))
+                self._check(f"{entry} is no longer watched", setting_key("watch"))
         for entry in self._paths(self._setting("exclude")):
-            self._gap(f"{entry} is now excluded", _setting("exclude"))
+            self._gap(f"{entry} is now excluded", setting_key("exclude"))
         if (triggers := self._setting("triggers")) is not None:
             loss = "`triggers` now lets --if-touched overlook more files"
-            self._limit(loss, _setting("triggers"), self._paths(triggers))
+            self._limit(loss, setting_key("triggers"), self._paths(triggers))
 
     def _find_own_cases(self) -> dict[Key, Json]:
         folder = posixpath.normpath(str(self._setting("cases") or "cases").replace("\\", "/"))
@@ -131,11 +131,13 @@ class Coverage:
                 if not value_at(definition, "catalogue"):
                     self._check(f"{key} is no longer read live, only its saved catalogue is", key)
             if (declared := value_at(definition, "client_capabilities")) is not None:
-                loss = f"fewer client capabilities are declared, so {key.server} may list less"
-                self._limit(loss, key, _pointers(declared))
+                self._limit(_FEWER_CAPABILITIES.format(key.server), key, _pointers(declared))
+        for key, declared in self._of_kind("client_capabilities").items():
+            for pointer in _pointers(declared) if self._present.has_server(key.server) else ():
+                self._checks[key, pointer] = _Part(_FEWER_CAPABILITIES.format(key.server), (key,))
         for key, value in self._of_kind("setting").items():
             if key.server and key.name == "ignore":
-                for pointer in _texts(value):
+                for pointer in texts_in(value):
                     self._gap(f"{pointer} of {key.server} is now ignored", key)
             elif key.server and key.name == "discover":
                 loss = f"`discover` now lets {key.server} go unread more often"
@@ -143,24 +145,26 @@ class Coverage:
 
     def _add_hosts(self) -> None:
         """Most cases need an allowed tool as their positive control."""
-        with_control = {key.task for key in self._of_kind("permission")}
-        for key, allowlist in self._of_kind("allowlist").items():
-            self._check(f"task {key.task} is dropped", key)
-            if key.task not in with_control and _has_allow_rule(allowlist):
-                loss = f"task {key.task} allows no tool that exists, so its cases cannot run"
-                self._gap(loss, key, Key("permission", task=key.task))
+        with_control = {key.task for key in self._of_kind("permission") if key.task}
+        rules = self._of_kind("allowlist").items()
+        allowing = {key.task for key, rule in rules if value_at(rule, "level") == "unasked"}
+        for name, _ in entries_in(self._state, "tasks"):
+            self._check(f"task {name} is dropped", setting_key(name, "tasks"))
+            if name in allowing - with_control:
+                loss = f"task {name} allows no tool that exists, so its cases cannot run"
+                self._gap(loss, Key("allowlist", task=name), Key("permission", task=name))
         if with_control:
             self._check("no allowed tool is left, so the cases cannot run", _ANY_PERMISSION)
-        for name, host in self._settings_from(HOST).items():
-            key, tasks = _setting(HOST + name), _texts(value_at(host, "tasks"))
+        for name, host in hosts_in(self._state).items():
+            key, tasks = setting_key(name, "hosts"), host.tasks
             self._check(f"host {name} is dropped", key)
             if tasks:
                 self._limit(f"host {name} runs fewer tasks", key, tasks)
-            if controls := [task for task in with_control if task in tasks or not tasks]:
+            if controls := [task for task in with_control if host.runs(task)]:
                 loss = f"no allowed tool is left for host {name}, so its cases cannot run"
                 self._check(loss, key, *(Key("permission", task=task) for task in controls))
         for key in self._of_kind("setting"):
-            if key.name.startswith(WAIVER):
+            if name_in("waivers", key) is not None:
                 self._gaps[key, self._state[key].digest] = _Part(
                     "a waiver is new or changed", (key,)
                 )
@@ -178,41 +182,20 @@ class Coverage:
         return self._by_kind.get(kind, {})
 
     def _setting(self, name: str) -> Json:
-        return self._of_kind("setting").get(_setting(name))
-
-    def _settings_from(self, prefix: str) -> dict[str, Json]:
-        return {
-            key.name.removeprefix(prefix): value
-            for key, value in self._of_kind("setting").items()
-            if key.name.startswith(prefix)
-        }
+        return self._of_kind("setting").get(setting_key(name))
 
     def _paths(self, entries: Json) -> list[str]:
         now = self._present.config.folder
-        written = (one.replace("\\", "/") for one in _texts(entries))
+        written = (one.replace("\\", "/") for one in texts_in(entries))
         return [posixpath.relpath(now / self._folder / one, now) for one in written]
-
-
-def _setting(name: str) -> Key:
-    return Key("setting", name=name)
 
 
 def _fits(key: Key, pattern: Key) -> bool:
     return all(wanted in ("", actual) for wanted, actual in zip(pattern, key, strict=True))
 
 
-def _texts(value: Json) -> list[str]:
-    """A baseline may have been edited by hand, so a value can have any shape."""
-    return [one for one in value if isinstance(one, str)] if isinstance(value, list) else []
-
-
-def _has_allow_rule(allowlist: Json) -> bool:
-    """An allowlist has `rules` only where an allow rule comes before a deny rule."""
-    return bool(value_at(allowlist, "allow") or value_at(allowlist, "rules"))
-
-
 def _pointers(value: Json, at: str = "") -> Iterator[str]:
-    yield from (f"{at}/{member}" for member in _texts(value))
+    yield from (f"{at}/{member}" for member in texts_in(value))
     for name, child in value.items() if isinstance(value, dict) else ():
         yield f"{at}/{name}"
         yield from _pointers(child, f"{at}/{name}")

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from checker import store
 from checker.config.model import Config, Host, Server
+from checker.config.named_files import project_files
 from checker.core.patterns import PathPatterns
 from checker.system import files
 from checker.system.git.filters import read_as_checked_out
@@ -94,7 +95,7 @@ def is_touched(config: Config, repository: Repository, commit: str) -> bool:
             if store.FOLDER in alias.split("/") or reaches(_from(folder, repository.root / alias)):
                 return True
     # A file may also have lost its MCP content.
-    others = PathPatterns([*config.exclude, *(file.name for file in config.found)])
+    others = PathPatterns([*config.exclude, *config.scanner.relevant])
     names = [name for name in map(config.scanner.name_of, changed) if not others.match(name)]
     return any(config.scanner.digests_at(commit, names).values())
 
@@ -137,15 +138,6 @@ def unmatched_entries(entries: Iterable[str], names: list[str], folder: Path) ->
         entered = (folder / name for name in filter(pattern.may_enter, names))
         if not (any(map(pattern.match, names)) or any(map(Path.is_dir, entered))):
             yield entry
-
-
-def project_files(folder: Path, repository: Repository | None) -> list[str]:
-    """Every file's path from `folder`, except what git ignores, which differs by machine."""
-    if repository is None:
-        return [_from(folder, path) for path in folder.rglob("*")]
-    real, links = folder.resolve(), repository.links
-    names = [alias for name in repository.files() for alias in links.names_of(name)]
-    return names if real == repository.root else [_from(real, repository.root / n) for n in names]
 
 
 def _watched_patterns(config: Config, repository: Repository | None) -> set[str]:

@@ -1,15 +1,17 @@
 """Finds the file and line at which a reviewer can see a change."""
 
+from functools import cached_property
 from pathlib import Path
 
 from checker.config.model import Config
-from checker.control.state.policy_items import HOST, HOST_FILE, OTHER_SETTINGS, waiver_name
+from checker.control.state.policy_items import access_items, waiver_key
 from checker.core.catalogue import LISTS
 from checker.core.errors import Place
 from checker.core.items import CATALOGUE_KINDS, Key
 from checker.core.jsonvalue import Json, JsonPath
 from checker.formats.jsonc import JsonDocument
-from checker.store.allowlists import TASK
+from checker.store.config_items import setting_key
+from checker.store.migrations import file_of_setting
 from checker.system import files
 
 
@@ -24,10 +26,16 @@ class Places:
 
     def _find(self, key: Key, path: JsonPath) -> Place | None:
         config = self._config
+        if not key.server and (place := self._written.get(key)):
+            return place
+        if key.agent:
+            return self._of_agent(key)
         if task := config.tasks.get(key.task):
             permission = task.permission(key.server, key.name) if key.server else None
             return (permission and permission.rule.place) or task.place
         if server := config.servers.get(key.server):
+            if key.kind == "server" and path:
+                return server.locate(path)
             if server.catalogue is None or key.kind not in CATALOGUE_KINDS:
                 return server.place
             if server.catalogue not in self._saved:
@@ -35,19 +43,27 @@ class Places:
             return self._saved[server.catalogue].place(key, path)
         if key.kind == "file":
             return files.place_of(config.folder / key.name, 1)
-        return self._setting(key.name) if key.kind == "setting" else None
+        if file := file_of_setting(key):
+            return files.place_of(config.folder / file, 1)
+        return config.places.get(key.name.partition(".")[0]) if key.kind == "setting" else None
 
-    def _setting(self, name: str) -> Place | None:
+    def _of_agent(self, key: Key) -> Place | None:
+        """Return the file that most likely held an item which is gone."""
         config = self._config
-        for prefix in (HOST_FILE, OTHER_SETTINGS):
-            if name.startswith(prefix):
-                return files.place_of(config.folder / name.removeprefix(prefix), 1)
-        places = {
-            **{HOST + host.name: host.place for host in config.hosts.values()},
-            **{TASK + task.name: task.place for task in config.tasks.values()},
-            **{waiver_name(waiver): waiver.place for waiver in config.waivers},
+        actor_ids = (key.part.rpartition(": ")[0], key.part, key.name, "")
+        sources = [p for name in actor_ids for p in config.actor_sources.get((key.agent, name), ())]
+        named = [path for path in sources if path.name in key.name] or sources[-1:]
+        existing = [path for path in (*named, *sources) if path.is_file()]
+        return files.place_of(existing[0], 1) if existing else None
+
+    @cached_property
+    def _written(self) -> dict[Key, Place | None]:
+        config = self._config
+        return {
+            **{key: placed.place for key, placed in access_items(config).items()},
+            **{setting_key(host.name, "hosts"): host.place for host in config.hosts.values()},
+            **{waiver_key(waiver): waiver.place for waiver in config.waivers},
         }
-        return places.get(name) or config.places.get(name.partition(".")[0])
 
 
 class _SavedCatalogue:

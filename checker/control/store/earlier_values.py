@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from checker import store
-from checker.config.secrets import mask
+from checker.config.concealment import concealed
 from checker.control.store.committed import read_committed
-from checker.core.items import CATALOGUE_KINDS, Item, Key
+from checker.core.items import Item, Key
 from checker.store.baseline import file_of, parse_baseline
 from checker.system.git.repository import Blob, Repository
 
@@ -32,8 +32,9 @@ def values_of(
 
 
 def _safe(item: Item) -> Item:
-    """An earlier release may have stored a secret that this one knows."""
-    return item if item.kind in CATALOGUE_KINDS else Item(item.kind, mask(item.value, []))
+    """An earlier release may have stored a secret in a server's definition."""
+    is_definition = item.kind == "server"
+    return Item(item.kind, concealed(item.value, lambda path: False)) if is_definition else item
 
 
 def _versions(name: str, folder: Path, repository: Repository | None) -> Iterator[bytes]:

@@ -63,7 +63,8 @@ class History:
     @property
     def downgraded(self) -> frozenset[str]:
         """The baseline files that claim to be older than they are at the base."""
-        return self.baseline.outdated & self.base_baseline.current
+        at_base = self.base_baseline.readings
+        return frozenset(n for n, now in self.baseline.readings.items() if now < at_base.get(n, 0))
 
     @cached_property
     def last_known(self) -> State:
@@ -252,5 +253,5 @@ def _base_baseline(
     }
     wanted = {name: blob for name, blob in blobs.items() if name not in shared}
     rest = parse_baseline(read_committed(repository, wanted), folder / store.BASELINE)
-    outdated = rest.outdated | working.outdated.intersection(shared)
-    return Baseline({**shared, **rest.parts}, rest.unreadable, outdated)
+    readings = {name: working.readings[name] for name in shared} | {**rest.readings}
+    return Baseline({**shared, **rest.parts}, rest.unreadable, readings)

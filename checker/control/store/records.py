@@ -82,9 +82,9 @@ def parse_key(entry: Json) -> Key:
     """The reverse of `Key.as_json`. Raises `TypeError`."""
     if not isinstance(entry, dict) or entry.get("kind") not in KINDS:
         raise TypeError("each change needs a known `kind`")
-    key = Key(entry["kind"], entry.get("server", ""), entry.get("name", ""), entry.get("task", ""))
-    if not (type(key.server) is type(key.name) is type(key.task) is str):
-        raise TypeError("a change's `server`, `name` and `task` must be text")
+    key = Key._make([entry.get(field, "") for field in Key._fields])
+    if {*map(type, key)} != {str}:
+        raise TypeError("a change's `server`, `name`, `task`, `agent` and `part` must be text")
     return key
 
 

@@ -15,7 +15,7 @@ from checker.core.digest import digest
 from checker.core.errors import Place, UsageError
 from checker.core.items import Key, State, differing
 from checker.core.jsonvalue import Json, JsonObject
-from checker.store.baseline import Baseline, checked_item
+from checker.store.baseline import READING, Baseline, checked_item
 from checker.system import files
 
 _FIX = "Give the file that `checker verify --json FILE` wrote, unchanged, or record without --from."
@@ -29,9 +29,8 @@ class ReportState(NamedTuple):
     """The unread servers whose recorded catalogue could not be used either."""
     left_out: frozenset[str]
     """The servers that --server left out."""
-    same_as_before: frozenset[Key] | None
-    """The items that differ from an old baseline only because of how this release asks for them.
-    None in a report from an earlier release."""
+    reading: int = READING
+    """The `reading` number of the release that wrote the report."""
 
 
 def to_json(
@@ -48,7 +47,7 @@ def to_json(
         "unread": sorted(seen.unread),
         "failed": sorted(seen.failed),
         "left_out": sorted(seen.left_out),
-        "same_as_before": [key.as_json() for key in sorted(seen.same_as_before or ())],
+        "reading": seen.reading,
     }
 
 
@@ -71,9 +70,11 @@ def from_json(saved: JsonObject, place: Place, baseline: Baseline) -> ReportStat
         unread, failed, left_out = (
             _names(saved[part]) for part in ("unread", "failed", "left_out")
         )
-        same = saved.get("same_as_before")
-        keys = None if same is None else frozenset(map(parse_key, same))
-        seen = ReportState(state, unread, failed, left_out, keys)
+        # The releases before `reading` 3 did not write the number.
+        reading = saved.get("reading", 2 if "same_as_before" in saved else 1)
+        if reading > READING:
+            raise store.newer(f"`reading` {reading}", place)
+        seen = ReportState(state, unread, failed, left_out, reading)
     except (KeyError, TypeError):
         raise UsageError("the report's `state` is damaged", place=place, fix=_FIX) from None
     if not _fits_baseline(saved, baseline.state, seen.left_out):
@@ -95,7 +96,8 @@ def _fingerprints(state: State) -> dict[str, str]:
     """A digest of each server's items, and under "" a digest of all other items."""
     parts: dict[str, list[str]] = {}
     for key in sorted(state):
-        parts.setdefault(key.server, []).extend((*key, state[key].digest))
+        fields = key if key.agent else key[:4]  # Earlier reports have only the first four.
+        parts.setdefault(key.server, []).extend((*fields, state[key].digest))
     return {server: digest(part) for server, part in parts.items()}
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from checker.core.changes import ABSENT, Change, Edit, Flag, Group, Record
-from checker.core.items import LIST_KINDS
+from checker.core.items import LIST_KINDS, Item
 from checker.core.jsonvalue import Json, JsonPath
 from checker.core.text import count
 from checker.reports.shared.brevity import at_most, clip, listed
@@ -80,8 +80,10 @@ def edits_of(group: Group, *, removed_too: bool = False) -> Sequence[Edit]:
 def _edits_of_fields(change: Change) -> list[Edit]:
     """Turn an added or removed item into an edit for each of its fields."""
     item = change.after or change.before
-    if item is None or item.value is None or item.kind == "file":
+    if item is None or item.value is None or item.kind in ("file", "actor", "residue"):
         return []
+    if item.kind in ("rule", "allowlist"):  # Its name says the rest.
+        item = Item(item.kind, {"arguments": item.value.get("arguments")})
     parts: list[tuple[JsonPath, Json]] = [((), item.value)]
     if isinstance(item.value, dict):
         in_title = ("name", change.key.name) if item.kind in LIST_KINDS else None

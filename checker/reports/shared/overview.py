@@ -83,7 +83,7 @@ def of_groups(
     permissions = [
         widening(
             one,
-            f"{one.key.server} / {one.key.name} for task {one.key.task}",
+            str(one.key).removeprefix("permission "),
             "argument rule changed" if one.before else "new",
         )
         for one in changes

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from checker.agents.table import PRESETS
+from checker.agents.table import BY_NAME
 from checker.core.cases import HostSummary
 from checker.core.findings import LeftOut, Problem
 from checker.core.report import Report
@@ -110,7 +110,7 @@ def _host_title(host: HostSummary, report: Report) -> str:
         return "the reference host, not your own"
     tested = (report.boundary.manifest or {}).get("hosts", {}).get(host.name, {})
     named_after_preset = (tested.get("definition") or {}).get("preset") == host.name
-    title = PRESETS[host.name].launcher.title if named_after_preset else host.name
+    title = BY_NAME[host.name].title if named_after_preset else host.name
     return f"{title} {host.version}" if host.version else title
 
 

@@ -13,7 +13,7 @@ from checker.core.errors import UnavailableError
 from checker.system import files
 from checker.system.git.filters import read_as_checked_out
 from checker.system.git.links import Links
-from checker.system.git.repository import LINK, Blob, Repository
+from checker.system.git.repository import LINK, SUBMODULE, Blob, Repository
 
 _NEVER_WALKED = {".git", "node_modules", ".venv", "venv", "__pycache__"}
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
@@ -28,8 +28,12 @@ class Worktree:
         endings: tuple[str, ...],
         words: Collection[str],
         unsearched: tuple[str, ...],
+        script_words: Collection[str],
     ) -> None:
-        """List the files with these `endings`, and look for `words` in all but `unsearched`."""
+        """List the files with these `endings`, and look for `words` in all but `unsearched`.
+
+        Text files with any other name, and those of `unsearched`, are searched for `script_words`.
+        """
         self._unsearched = unsearched
         self.repository = Repository.around(folder)
         self.root = self.repository.root if self.repository else folder.resolve()
@@ -37,14 +41,17 @@ class Worktree:
         self.names: list[str] = []
         self.may_hold_words: set[str] = set()
         """The files that hold one of the words in any case, and those that git did not search."""
+        self.may_be_scripts: list[str] = []
+        self.submodules: list[str] = []
         targets: dict[str, Path] = {}
         try:
             if self.repository:
-                targets = self._ask_git(self.repository, endings, words)
+                targets = self._ask_git(self.repository, endings, words, script_words)
         except UnavailableError:
             self.repository = None
         if self.repository is None:
-            self.names = [name for name in self._walk() if name.endswith(endings)]
+            self.may_be_scripts = list(self._walk())
+            self.names = [name for name in self.may_be_scripts if name.endswith(endings)]
             self.may_hold_words = set(self.names)
         self.links = Links(self.root, targets)
 
@@ -82,22 +89,29 @@ class Worktree:
         repository: Repository,
         endings: tuple[str, ...],
         words: Collection[str],
+        script_words: Collection[str],
     ) -> dict[str, Path]:
         """Fill in the names, and return the target of each link."""
         terms = [f"-e{word}" for word in (*words, *map(os.fsdecode, _UTF16_MARKS))]
         search = ("grep", "-lziF", "--no-color", "--no-recurse-submodules", *terms)
         where = ("--", *(f"*{ending}" for ending in endings if ending not in self._unsearched))
+        searched = (f":!*{ending}" for ending in endings if ending not in self._unsearched)
+        in_scripts = (*search[:1], "-lzIF", *search[2:4], *(f"-e{word}" for word in script_words))
+        elsewhere = ("--", *searched, ":!*.md")
         with ThreadPoolExecutor() as pool:
+            scripts = pool.submit(repository.run, *in_scripts, *elsewhere)
             searching = pool.submit(repository.run, *search, *where)
             adding = pool.submit(repository.fields, "ls-files", "-zo", "--exclude-standard")
             entries = repository.index_lines
             self.names = [one.partition("\t")[2] for one in entries if one.endswith(endings)]
-            special = [one for one in entries if one[0] == "S" or one[2:8] == LINK]
+            special = [one for one in entries if one[0] == "S" or one[2:8] in (LINK, SUBMODULE)]
             links = []
             for head, _, name in (entry.partition("\t") for entry in special):
-                if is_link := head.startswith(LINK, 2):
+                if head.startswith(LINK, 2):
                     links.append(name)
-                if head[0] == "S" and (is_link or name.endswith(endings)):
+                if head.startswith(SUBMODULE, 2):
+                    self.submodules.append(name)
+                elif head[0] == "S":
                     self._omitted[name] = Blob(name, *head.split()[1:3])
         new, found = adding.result(), searching.result()
         self.names += (name for name in new if name.endswith(endings))
@@ -108,6 +122,10 @@ class Worktree:
             if self._omitted:
                 in_index = repository.run(*search, "--cached", *where).stdout
                 self.may_hold_words.update(os.fsdecode(in_index).split("\0"))
+        self.may_be_scripts = [*os.fsdecode(scripts.result().stdout).split("\0")[:-1], *new]
+        if self._omitted:
+            in_index = repository.run(*in_scripts, "--cached", *elsewhere).stdout
+            self.may_be_scripts += os.fsdecode(in_index).split("\0")[:-1]
         off_disk = repository.read([self._omitted[one] for one in links if one in self._omitted])
         targets = {blob.path: Path(os.fsdecode(target)) for blob, target in off_disk.items()}
         on_disk = (name for name in (*links, *new) if (self.root / name).is_symlink())

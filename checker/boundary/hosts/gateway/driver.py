@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from checker.access.tasks import Task
 from checker.agents.guarding import reads_baseline_of, unwrap
 from checker.boundary.cases.host_traits import HostTraits
 from checker.boundary.hosts.command import (
@@ -24,7 +25,6 @@ from checker.boundary.logs.run_log import Ending
 from checker.config.model import Config, Host
 from checker.core.errors import UnavailableError, UsageError
 from checker.core.jsonvalue import value_at
-from checker.policy.rules import Task
 from checker.protocol import http, port
 from checker.protocol.addresses import HostAndPort, address_of, is_loopback
 from checker.protocol.faults import MalformedError, ProcessEndedError, UnreachableError

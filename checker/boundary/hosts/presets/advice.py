@@ -7,20 +7,20 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, timedelta
 from json import dumps
 
-from checker.agents.common.agent import Preset
+from checker.access.tasks import Task
+from checker.agents.common.launch import Runner
 from checker.boundary.hosts.presets.settings import TeamSettings
 from checker.config.model import Host
 from checker.core.catalogue import ToolRef
 from checker.core.causes import Cause
-from checker.policy.rules import Task
 
 WAIVER_DAYS = 90
 
 
 class Adviser:
-    def __init__(self, preset: Preset, host: Host, settings: TeamSettings) -> None:
-        self._advice = preset.advice
-        self._title = preset.launcher.title
+    def __init__(self, runner: Runner, host: Host, settings: TeamSettings) -> None:
+        self._advice = runner.advice
+        self._title = runner.launcher.title
         self._host = host
         self._settings = settings
 

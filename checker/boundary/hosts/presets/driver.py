@@ -10,8 +10,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from checker.access.tasks import Task
 from checker.agents.common.launch import LaunchRequest
-from checker.agents.table import PRESETS
+from checker.agents.table import PRESETS, runner_of
 from checker.boundary.cases.host_traits import HostTraits
 from checker.boundary.hosts.command import CommandDriver
 from checker.boundary.hosts.environment import DUMMY_KEY, RunEnvironment
@@ -24,7 +25,6 @@ from checker.config.schema import HostTool
 from checker.core.catalogue import ToolRef
 from checker.core.causes import Cause
 from checker.core.errors import UnavailableError, UsageError
-from checker.policy.rules import Task
 from checker.protocol.process import Launch
 
 _WORKSPACE = "project"
@@ -37,7 +37,7 @@ class PresetDriver(CommandDriver):
         self._preset = PRESETS[host.preset or ""]
         self._launcher = launcher_for(host)
         self._settings = TeamSettings(config, host, self._launcher)
-        self._adviser = Adviser(self._preset, host, self._settings)
+        self._adviser = Adviser(runner_of(host.preset or ""), host, self._settings)
 
     def check(self) -> None:
         host, launcher = self.host, self._launcher

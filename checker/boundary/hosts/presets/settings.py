@@ -14,17 +14,17 @@ from copy import deepcopy
 from functools import cached_property
 from pathlib import Path
 
+from checker.access.names import cleaned
+from checker.access.tasks import Task
 from checker.agents.common.editing import table
 from checker.agents.common.launch import Grant, HostOptions, Launcher
-from checker.agents.common.names import cleaned
 from checker.agents.guarding import Guard, command_line, reads_baseline_of, unwrap
-from checker.agents.table import PRESETS
+from checker.agents.table import runner_of
 from checker.boundary.hosts.environment import RunEnvironment
 from checker.boundary.hosts.guarded import THIS_CHECKER, guarded_fixture
 from checker.config.model import Config, Host
 from checker.core.jsonvalue import JsonObject
 from checker.formats.source import Source
-from checker.policy.rules import Task
 
 _CONNECTION = re.compile(
     r"(?i)command|^args$|^env|^cwd$|url|header|token|auth|^type$|transport|timeout|^tcp$|^scopes$"
@@ -33,12 +33,12 @@ _CONNECTION = re.compile(
 
 
 def servers_allowed(task: Task) -> set[str]:
-    return {rule.server for rule in task.rules if rule.effect == "allow"}
+    return {rule.server for rule in task.rules if rule.allows}
 
 
 def launcher_for(host: Host) -> Launcher:
     options = HostOptions((*host.command, *host.args), host.env, host.home, host.hooks, host.place)
-    return PRESETS[host.preset or ""].launcher(options)
+    return runner_of(host.preset or "").launcher(options)
 
 
 class TeamSettings:

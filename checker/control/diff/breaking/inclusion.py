@@ -21,7 +21,7 @@ from checker.control.diff.breaking.alternatives import (
 )
 from checker.core.digest import canonical
 from checker.core.jsonvalue import Json, JsonObject
-from checker.policy.validator import fits
+from checker.schema.validator import fits
 
 _MOST_STEPS = 50_000
 _NUMBERS = ("minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum", "multipleOf", "format")

@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Literal
 
+from checker.access.hints import READ_ONLY, facts_of
 from checker.control.diff.flags.context import ChangeContext
 from checker.control.diff.flags.detector import Detector, Notes
 from checker.core.changes import ABSENT, Change
-from checker.core.jsonvalue import Json, JsonPath, mapping_or_empty
+from checker.core.jsonvalue import Json, JsonObject, JsonPath, mapping_or_empty
 
 Shift = Literal["safer", "riskier", "same"]
 
@@ -53,6 +54,10 @@ def _hint(annotations: Json, hint: str) -> Json:
     return mapping_or_empty(annotations).get(hint, ABSENT)
 
 
+def _definitions(change: Change) -> list[JsonObject]:
+    return [one for item in (change.before, change.after) if item for one in item.definitions]
+
+
 def _shift(change: Change, hint: str, old: Json, new: Json) -> Shift | None:
     is_unset = [side is ABSENT or side is None for side in (old, new)]
     # Hosts differ on a value such as "true" or 1, so assume what needs a review.
@@ -61,7 +66,7 @@ def _shift(change: Change, hint: str, old: Json, new: Json) -> Shift | None:
     if was_safe == is_safe:
         return "same" if not is_safe and (is_unset[0] or isinstance(old, bool)) else None
     implied = hint in _IMPLIED_BY_READ_ONLY and any(is_unset)
-    if implied and all(item and item.is_read_only for item in (change.before, change.after)):
+    if implied and all(READ_ONLY in facts_of(one) for one in _definitions(change)):
         return "same"
     return "safer" if is_safe else "riskier"
 

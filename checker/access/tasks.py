@@ -1,0 +1,96 @@
+"""A task, and the tools that it may call."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from checker.access.rules import ANY_SERVER, Level, Rule, RuleList, Rules, limits_of
+from checker.core.digest import SCHEMA_MAPS, SUBSCHEMAS
+from checker.core.errors import Place
+from checker.core.jsonvalue import Json
+
+_REFUSE_THE_REST = RuleList("", (Rule(Level.REFUSED, ANY_SERVER, "*", origin="default"),))
+
+
+class Permission(NamedTuple):
+    """How a task may call one tool."""
+
+    limits: list[Json]
+    """A call must fit one of these JSON Schemas. If there is none, any arguments will do."""
+    rule: Rule
+
+    @property
+    def arguments(self) -> Json:
+        """The limits as the baseline stores them, or None. Each `$ref` points into its own."""
+        return _any_of(self.limits)
+
+    @property
+    def as_one_schema(self) -> Json:
+        """The limits as a schema from which to make calls, or None."""
+        if len(self.limits) < 2:
+            return self.arguments
+        return _any_of([_moved(one, f"#/anyOf/{n}") for n, one in enumerate(self.limits)])
+
+
+def _any_of(schemas: list[Json]) -> Json:
+    return {"anyOf": schemas} if len(schemas) > 1 else next(iter(schemas), None)
+
+
+def _moved(schema: Json, to: str) -> Json:
+    """Make each `$ref` that is a JSON pointer hold once the schema is part of a larger one."""
+    if isinstance(schema, list):
+        return [_moved(member, to) for member in schema]
+    if not isinstance(schema, dict) or "$id" in schema:
+        return schema
+    moved = dict(schema)
+    for keyword, value in schema.items():
+        if keyword == "$ref" and value.partition("/")[0] == "#":
+            moved[keyword] = to + value[1:]
+        elif keyword in SUBSCHEMAS:
+            moved[keyword] = _moved(value, to)
+        elif keyword in SCHEMA_MAPS:
+            moved[keyword] = {name: _moved(member, to) for name, member in value.items()}
+    return moved
+
+
+@dataclass(frozen=True)
+class Task:
+    """A job that an agent does, with the rules for the tools that it may call."""
+
+    name: str
+    prompt: str
+    rules: tuple[Rule, ...]
+    """The first rule that matches a tool decides. If none matches, the tool is refused."""
+    place: Place | None = None
+    allow_from: tuple[str, ...] = ()
+    """The agents' settings files that rules were imported from, as the config names them."""
+    tools_only: bool = False
+    """Whether a host must also keep the servers' resources and prompts from being read."""
+
+    def permission(self, server: str, tool: str) -> Permission | None:
+        """Return how this task may call the tool, or None if it may not."""
+        matching = self._list.matching(server, tool)
+        if not matching or not matching[0].allows:
+            return None
+        return Permission(limits_of(matching), matching[0])
+
+    @property
+    def access(self) -> Rules:
+        """Its rules in the form in which they can be compared."""
+        return Rules(((self._list, _REFUSE_THE_REST),))
+
+    @cached_property
+    def open_servers(self) -> tuple[str, ...]:
+        """The servers on which the task refuses nothing, whatever a tool is called."""
+        refusing: set[str] = set()
+        found: dict[str, None] = {}
+        for rule in self.rules:
+            if not rule.allows:
+                refusing.add(rule.server)
+            elif rule.is_pattern and rule.tool == "*" and rule.server not in refusing:
+                found[rule.server] = None
+        return tuple(found)
+
+    @cached_property
+    def _list(self) -> RuleList:
+        return RuleList(self.name, self.rules)

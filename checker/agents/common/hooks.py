@@ -1,0 +1,124 @@
+"""Tracks the hooks that can have a say in an MCP call. Several agents share this form."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from checker.access.names import Naming
+from checker.access.rules import Level, Rule
+from checker.agents.common.draft import ActorDraft
+from checker.agents.common.settings import Settings, key_for
+from checker.agents.common.shapes import Shape, each, fits
+from checker.core.jsonvalue import Json, JsonPath, value_at
+
+_NAMES = r"\w+(?:\|\w+)*"
+_ANCHORED = rf"\^(?:\w+|\((?:\?:)?{_NAMES}\))\$?"
+
+
+class HookEvents(NamedTuple):
+    """What is known of an agent's hook events. The hooks of any other event all count."""
+
+    before_a_tool: tuple[str, ...] = ()
+    """The events whose hooks decide on a call, if their matcher fits the tool's name."""
+    unrelated: tuple[str, ...] = ()
+    """The events whose hooks cannot decide on a call."""
+    exact: str = r"[\w|, -]+"
+    """The matchers that are lists of whole names. Others are unanchored regular expressions."""
+    approving: tuple[str, ...] = ()
+    """The events whose hooks can approve a call that would otherwise ask."""
+    group: Shape = object
+    """What a group of hooks before a tool must look like for the agent to accept its file."""
+
+    def read(self, actor: ActorDraft, settings: Settings, naming: Naming) -> list[Rule]:
+        """Track the hooks under `hooks`. Return a rule for the tools that each may approve."""
+        rules: list[Rule] = []
+        for at, group in self.relevant(settings.take(("hooks",))):
+            matcher = value_at(group, "matcher")
+            name = key_for(at[:2]) + (f" for {matcher}" if isinstance(matcher, str) else "")
+            actor.track(settings, at, name=name.removesuffix(" for "), value=[group])
+            actor.runs(settings, at, group)
+            if at[1:] and at[1] in self.approving:
+                place = settings.place(at)
+                rules += (
+                    Rule(Level.UNKNOWN, "", name, match="full-name", origin="hook", place=place)
+                    for name in _patterns(matcher, naming)
+                )
+        return rules
+
+    def relevant(self, hooks: Json) -> Iterator[tuple[JsonPath, Json]]:
+        """Yield the path and value of each group of hooks that is not known to be unrelated."""
+        if not isinstance(hooks, dict):
+            if hooks:
+                yield ("hooks",), hooks
+            return
+        for event, groups in hooks.items():
+            for number, group in enumerate(groups if isinstance(groups, list) else [groups]):
+                is_strict = event in self.before_a_tool and self.group is not object
+                is_valid = not is_strict or (isinstance(groups, list) and fits(group, self.group))
+                if not (is_valid and self._is_unrelated(event, group)):
+                    yield ("hooks", event, number), group
+
+    def _is_unrelated(self, event: str, group: Json) -> bool:
+        if not isinstance(group, dict):
+            return event in self.unrelated
+        handlers = group["hooks"] if isinstance(group.get("hooks"), list) else []
+        if any(value_at(handler, "type") == "mcp_tool" for handler in handlers):
+            return False  # Such a hook calls an MCP tool itself.
+        if event in self.before_a_tool:
+            return self._names_only_built_ins(group.get("matcher"))
+        return event in self.unrelated
+
+    def _names_only_built_ins(self, matcher: Json) -> bool:
+        """Every MCP tool's name starts with `mcp_`, and the rest is the server's choice."""
+        form = rf"{self.exact}|{_ANCHORED}(?:\|{_ANCHORED})*"
+        if not isinstance(matcher, str) or not re.fullmatch(form, matcher):
+            return False
+        names = re.findall(r"\w+", matcher.lower())
+        return bool(names) and not any("mcp".startswith(name[:3]) for name in names)
+
+
+def _patterns(matcher: Json, naming: Naming) -> list[str]:
+    """Return patterns that cover the MCP tools that a matcher fits. If in doubt, that is all."""
+    choices = matcher.split("|") if isinstance(matcher, str) and naming.prefix else [""]
+    if all(re.fullmatch(rf"\^?{naming.prefix}(?:[\w-]|\.\*)*\$?", c) for c in choices) and all(
+        choices
+    ):
+        is_exact = re.fullmatch(r"[\w|-]+", matcher)
+        return [
+            choice.strip("^$").replace(".*", "*") + "*" * (not is_exact and choice[-1] not in "*$")
+            for choice in choices
+        ]
+    return ["*"]
+
+
+USUAL_EVENTS = HookEvents(
+    before_a_tool=("PreToolUse", "PermissionRequest", "PermissionDenied"),
+    unrelated=(
+        *("PostToolUse", "PostToolUseFailure", "PostToolBatch", "UserPromptSubmit", "Notification"),
+        *("SessionStart", "SessionEnd", "Setup", "Stop", "StopFailure", "InstructionsLoaded"),
+        *("SubagentStart", "SubagentStop", "TeammateIdle", "TaskCreated", "TaskCompleted"),
+        *("PreCompact", "PostCompact", "WorktreeCreate", "WorktreeRemove"),
+        *("CwdChanged", "FileChanged"),
+    ),
+)
+
+_EDITOR_EVENTS = (
+    *("sessionStart", "sessionEnd", "stop", "agentStop", "subagentStart", "subagentStop"),
+    *("userPromptSubmit", "userPromptSubmitted", "preCompact", "errorOccurred", "notification"),
+    *("postToolUse", "postToolUseFailure", "afterMCPExecution", "afterShellExecution"),
+    *("afterFileEdit", "afterTabFileEdit", "afterAgentResponse", "afterAgentThought"),
+    *("beforeShellExecution", "beforeReadFile", "beforeTabFileRead", "beforeSubmitPrompt"),
+)
+EDITOR_EVENTS = HookEvents(
+    unrelated=(*_EDITOR_EVENTS, *(name[0].upper() + name[1:] for name in _EDITOR_EVENTS)),
+    approving=("preToolUse", "PreToolUse", "permissionRequest", "beforeMCPExecution"),
+)
+"""The form with a list of commands for each event. Its names may start with a capital letter."""
+
+
+def read_hooks_file(actor: ActorDraft, settings: Settings, naming: Naming) -> list[Rule]:
+    """Read a file of such hooks. Every other setting counts, unless it is known not to."""
+    actor.track_switch(settings, ("disableAllHooks",), "unknown")
+    unrelated = {"version": float, "companyAnnouncements": [str], **each("model theme banner", str)}
+    actor.account_for(settings, unrelated)
+    return EDITOR_EVENTS.read(actor, settings, naming)

@@ -1,0 +1,108 @@
+"""Recognises MCP content, and scripts that start an agent, in files of no known name."""
+
+import re
+from collections.abc import Iterator
+
+from checker.agents.table import PROGRAMS
+from checker.core.jsonvalue import Json, JsonObject, JsonPath, children
+
+DATA_ENDINGS = (".json", ".jsonc", ".json5", ".yaml", ".yml", ".toml", ".md", ".code-workspace")
+"""The files that are parsed. Any other is read as a script."""
+
+PERMISSION_FLAGS = (
+    *("--dangerously-", "--permission-mode", "--settings", "--yolo", "--allow-", "--allowed"),
+    *("--approval-mode", "mcp-config"),
+)
+"""A command line with one of these may allow an MCP tool, even if its program is a variable."""
+
+_PROGRAM_NAME = "|".join(sorted(PROGRAMS, key=len, reverse=True))
+_STARTS_AN_AGENT = re.compile(
+    rf"""\b(?:{_PROGRAM_NAME})(?:@\S+|\.exe|\.cmd)?["'}}]?(?:,?\s[^\n]{{0,2000}}?[\s"'\[]|,?\s+["'\[]*)?"""
+    r"(?:(?<=[\s\"'\[])(?:--?[A-Za-z]|[$%]|mcp add)|\\\r?\n)"
+    rf"""|=\s*["'(]?(?:\S*/|\$\{{\w+:-)?(?:{_PROGRAM_NAME})\b|\b(?:{_PROGRAM_NAME})["']?,?\r?\n\s*["'-]"""
+    r"|--(?:allowed-?[tT]ools\b.{0,2000}(?:mcp_|\$)|(?:additional-)?mcp-config)"
+)
+
+AGENTIC_KEYS = re.compile(
+    r"(?m)^(?:mcp-servers|safe-outputs|safe-inputs|mcp-scripts):"
+    r"|^tools:(?:.|\n(?![a-z]))*?[\s{,](?:github|playwright|serena|agentic-workflows):"
+)
+"""Marks the front matter of a file that an agentic workflow can import, wherever it is kept."""
+
+IMPORT_LINE = re.compile(r"(?m)^[ \t]*(?:@(?:include|import)\??[ \t]|{{#import[?: \t]*)([^}\n]+)")
+"""A line below the front matter that brings in another file, with that file's servers."""
+
+MCP_KEY = re.compile(
+    r"""(?:mcp[-_.]?(?:servers?|config|tools(?:ets)?)?|context_?servers)["']?\s*[:=\].]"""
+    r"""|mcp__|type["']?: *["']?mcp"""
+)
+"""In lower-case text, what a file needs in order to be worth parsing."""
+
+_HOLDS_SERVERS = re.compile(
+    r"(?i)(?:^|[-_.])(?:mcp[-_.]?(?:servers?|config|tools(?:ets)?)|context_?servers)$|McpServers$"
+)
+_GRANTS = re.compile(r"(?i)allow|approve")
+_PROGRAM = re.compile(r"[a-z./$~{]\S*(?: |$)|[A-Z]:\\", re.ASCII)
+_ADDRESS = re.compile(r"(?:https?|wss?)://|[${]")
+_LINK_KEY = re.compile(
+    r"(?i)doc(?:s|umentation)?[-_]?ur|(?:home|web_?site|repo|source|icon|logo|image|avatar|privacy"
+    r"|terms|support|help|licen[sc]e|readme|guide|setup|learn|info)"
+)
+_HOLDS_LINKS = re.compile(r"(?i)repository|author|homepage|bugs|funding|licen[sc]e|icons?|links")
+_WEB_PAGE = re.compile(r"^https://(?:www\.)?github\.com/|\.(?:md|html?|png|svg)(?:#|$)|#\w")
+
+
+def may_start_an_agent(text: str) -> bool:
+    """Judge a whole file by its text. It may say yes too often, but must not miss a job."""
+    return _STARTS_AN_AGENT.search(text) is not None
+
+
+def front_matter_text(text: str) -> str:
+    text = text.lstrip()
+    return text.partition("\n---")[0] if text.startswith("---") else ""
+
+
+def mcp_places(value: Json, at: JsonPath = (), in_servers: bool = False) -> Iterator[JsonPath]:
+    """Yield the path of each server's entry, and of each list that grants an MCP tool.
+
+    An entry has a command or an address, and lies under a key such as `mcp_servers`, or among the
+    children of a key `mcp`. Translations and schemas have such keys too, but not such values.
+    """
+    is_entry = isinstance(value, dict) and (in_servers or value.get("type") == "mcp")
+    if is_entry and _is_server(value, at):
+        yield at
+    elif isinstance(value, dict | list):
+        in_servers = in_servers or (bool(at) and str(at[-1]).lower() == "mcp")
+        for step, child in children(value):
+            if _GRANTS.search(str(step)) and _names_a_tool(child):
+                yield (*at, step)
+            elif isinstance(child, dict | list):
+                holds = in_servers or _HOLDS_SERVERS.search(str(step)) is not None
+                yield from mcp_places(child, (*at, step), holds)
+            elif _HOLDS_SERVERS.search(str(step)) and str(child).startswith(("{", "http")):
+                is_page = child.startswith("http") and _WEB_PAGE.search(child)
+                if not is_page:
+                    yield (*at, step)
+
+
+def _is_server(entry: JsonObject, at: JsonPath) -> bool:
+    owner = next((step for step in reversed(at) if isinstance(step, str)), "")
+    for key, value in entry.items():
+        if key in ("command", "cmd"):
+            program = value[0] if isinstance(value, list) and value else value
+            if isinstance(program, str) and (_PROGRAM.match(program) or "args" in entry):
+                return True
+        is_address = key.lower().endswith(("url", "uri", "endpoint")) and isinstance(value, str)
+        if is_address and _ADDRESS.match(value) and not _is_link(owner, key, value):
+            return True
+    return False
+
+
+def _is_link(owner: str, key: str, address: str) -> bool:
+    """Whether an address is one for people to read. A server itself may well be called `docs`."""
+    return bool(_LINK_KEY.match(key) or _HOLDS_LINKS.fullmatch(owner) or _WEB_PAGE.search(address))
+
+
+def _names_a_tool(value: Json) -> bool:
+    listed = value if isinstance(value, list) else [value]
+    return any(isinstance(text, str) and re.search(r"(?:^|,) ?mcp__", text) for text in listed)

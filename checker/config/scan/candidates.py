@@ -1,0 +1,95 @@
+"""Judges by a file's name and text alone whether it is worth parsing."""
+
+import re
+
+from checker.agents.recognising import (
+    AGENTIC_KEYS,
+    DATA_ENDINGS,
+    IMPORT_LINE,
+    MCP_KEY,
+    PERMISSION_FLAGS,
+    front_matter_text,
+    may_start_an_agent,
+)
+from checker.agents.table import CODE_ENDINGS, JOBS, OWNERS, PROGRAMS, PROJECT_FILES
+
+SHELL_ENDINGS = (
+    *(".sh", ".bash", ".zsh", ".ps1", ".mk"),
+    *("Makefile", "makefile", "Justfile", "justfile", "Jenkinsfile"),
+)
+ENDINGS = (*DATA_ENDINGS, *CODE_ENDINGS, *SHELL_ENDINGS)
+SCRIPT_WORDS = (*PROGRAMS, "mcp-config", "mcp__")
+WORDS = ("mcp", "context_servers", *PERMISSION_FLAGS, *PROGRAMS)
+
+_LOADED_FOLDER = re.compile(r"/(?:\.|workflows/|shared/|plugins/)")
+_OWN_OUTPUT = re.compile(r'{\s*"format": \d+,\s*"(?:outcome|written|case|access)":')
+"""How the checker's reports and evidence begin. They quote the files that it reads."""
+
+_WORKFLOW_HINT = re.compile("|".join(["mcp", "agent", *PROGRAMS]))
+_FRONT_MATTER_HINT = re.compile(r"mcp|permission|hooks|tools\s*:|safe-|imports|skills:|agent:")
+_MCP_FRONT_MATTER = re.compile(r"(?ms)^(?:mcp-?servers:|allowed-tools:.*mcp__)")
+_GRANT_HINT = re.compile(r"mcp[-_s]|permission|pretooluse|chat\.tools|allowed-?tools.*\$")
+_PROSE_FILE = re.compile(
+    r"(?i)(?:\.(?:txt|rst|adoc|mdx|mdc|html?|xml|svg|csv|log|lock|snap|jsonl|ipynb|patch|diff|po|map"
+    r"|css|tex|org|sarif|cast)|(?:^|/)(?:readme|licen[cs]e|changelog|notice|codeowners|\.\w*(?:ignore|rules)))$"
+)
+_SOURCE_FILE = re.compile(
+    r"\.(?:py|[cm]?[jt]sx?|rb|go|rs|java|kt|php|pl|cs|swift|lua|c|cc|cpp|h|vue)$"
+)
+_TEST_FILE = re.compile(r"(?i)(?:^|[/_.-])(?:tests?|specs?|fixtures)[/_.-]")
+_STARTS_PROGRAMS = re.compile(
+    r"subprocess|child_process|os\.(?:system|exec|popen)|execa|\bzx\b|Bun\.|\bBun\b|Deno\.|exec\.Command|Command::new|\bsystem\("
+)
+
+
+def is_telling(name: str) -> bool:
+    """Whether it is Markdown that a plugin or a workflow may load, or has `mcp` in its name."""
+    name = name.lower()
+    if name.endswith(".md"):
+        return _LOADED_FOLDER.search(f"/{name}") is not None
+    return "mcp" in name.rpartition("/")[2]
+
+
+def is_worth_parsing(name: str, kind: str, text: str, is_imported: bool) -> bool:
+    if name.endswith(".md"):
+        owner = OWNERS.get(kind)
+        if (is_imported or (owner and owner.name == JOBS)) and IMPORT_LINE.search(text):
+            return True
+        hint = _FRONT_MATTER_HINT if kind or is_imported else _MCP_FRONT_MATTER
+        front_matter = front_matter_text(text).lower()
+        is_actor = owner is not None and kind in owner.always_read
+        return is_actor or any(pattern.search(front_matter) for pattern in (hint, AGENTIC_KEYS))
+    if kind:
+        return not name.endswith((".yml", ".yaml")) or bool(_WORKFLOW_HINT.search(text.lower()))
+    if not name.endswith(DATA_ENDINGS):
+        return _is_script(name, text) and may_start_an_agent(text)
+    if _OWN_OUTPUT.match(text):
+        return False
+    is_named_so = "mcp" in name.rpartition("/")[2].lower()
+    return is_named_so or bool(MCP_KEY.search(text.lower())) or may_start_an_agent(text)
+
+
+def may_have_mcp_content(name: str, kind: str, text: str) -> bool:
+    """Judge a file that cannot be parsed by its text."""
+    if name.endswith(".md"):
+        return _GRANT_HINT.search(front_matter_text(text).lower()) is not None
+    if name.endswith(CODE_ENDINGS) or not name.endswith(ENDINGS):
+        return bool(kind)
+    if may_start_an_agent(text) and any(flag in text for flag in PERMISSION_FLAGS):
+        return True
+    text = text.lower()
+    if kind in PROJECT_FILES and kind not in OWNERS[kind].shared_with_others:
+        return True
+    if kind:
+        return bool(MCP_KEY.search(text) or re.search(r"mcp-config|pretooluse|chat\.tools", text))
+    holds_servers = re.search(r"""(mcp[-_.]?servers|context_servers)["']?\s*[:=\].]""", text)
+    return bool(holds_servers and re.search("command|url", text))
+
+
+def _is_script(name: str, text: str) -> bool:
+    """A program's source counts only if it can start other programs, and is no test."""
+    if text.startswith("#!"):
+        return True
+    if _SOURCE_FILE.search(name):
+        return bool(_STARTS_PROGRAMS.search(text)) and not _TEST_FILE.search(name)
+    return not _PROSE_FILE.search(name)

@@ -1,1 +1,0 @@
-"""Decides whether a task allows a call. Start at `decision.decide`."""

@@ -1,0 +1,224 @@
+"""Agents and tasks as items, one for each rule, and the same read back from items.
+
+Two branches that each add a rule then add different items, and merge. A rule's place in its list
+is stored as a priority, which counts only the rules below it that it overrides. What an agent has
+with no settings at all is not stored.
+
+The readers raise `DamagedError`, since a baseline can be edited by hand.
+"""
+
+import contextlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import MISSING, fields
+from typing import NamedTuple, get_args
+
+from checker.access.names import Naming, overlap
+from checker.access.rules import Level, Matching, Rule, RuleList, Rules, limits_of
+from checker.access.setup import MAIN, Actor, AgentServer, AgentSetup, Setting
+from checker.access.tasks import Task
+from checker.access.widening import full_pattern
+from checker.core.errors import Place
+from checker.core.items import Item, Key, State
+from checker.core.jsonvalue import JsonObject
+from checker.core.text import is_pattern
+from checker.store.config_items import entries_in, setting_key
+
+
+class DamagedError(Exception):
+    """A stored value does not have the structure of its kind."""
+
+
+class Placed(NamedTuple):
+    """An item, with the line at which a reviewer can see it."""
+
+    item: Item
+    place: Place | None
+
+
+def task_items(task: Task) -> dict[Key, Placed]:
+    rest: JsonObject = {"prompt": task.prompt}
+    if task.allow_from:
+        rest["allow_from"] = list(task.allow_from)
+    if task.tools_only:
+        rest["tools_only"] = True
+    items = dict(rule_items(Key("allowlist", task=task.name), task.rules, Naming()))
+    return items | {setting_key(task.name, "tasks"): Placed(Item("setting", rest), task.place)}
+
+
+def tasks_in(state: State) -> dict[str, Task]:
+    rules = defaultdict(list)
+    for key, item in state.items():
+        if key.kind == "allowlist":
+            rules[key.task].append(item)
+    with reading_stored():
+        return {
+            name: Task(
+                name,
+                rest["prompt"],
+                _rules_from(rules[name]),
+                allow_from=tuple(rest.get("allow_from", ())),
+                tools_only=bool(rest.get("tools_only")),
+            )
+            for name, rest in entries_in(state, "tasks")
+        }
+
+
+def agent_items(setup: AgentSetup, defaults: AgentSetup) -> dict[Key, Placed]:
+    """`defaults` is the same agent with no settings."""
+    known = _all_items(defaults._replace(where=setup.where))
+    return {
+        key: placed
+        for key, placed in _all_items(setup).items()
+        if key not in known or known[key].item.value != placed.item.value
+    }
+
+
+def setup_from(items: State, defaults: AgentSetup) -> AgentSetup:
+    """The reverse of `agent_items`. An actor that is just like the main agent is not in it."""
+    whole = {key: placed.item for key, placed in _all_items(defaults).items()} | dict(items)
+    parts: dict[tuple[str, str], dict[str, Item]] = defaultdict(dict)
+    for key, item in whole.items():
+        parts[key.kind, key.part][key.name] = item
+    with reading_stored():
+        names = {n for item in parts["actor", ""].values() for g in item.value["gates"] for n in g}
+        lists = {name: RuleList(name, _rules_from(parts["rule", name].values())) for name in names}
+
+        def actor(actor_id: str, value: JsonObject) -> Actor:
+            gates = tuple(tuple(lists[name] for name in gate) for gate in value["gates"])
+            servers, residue = parts["agent_server", actor_id], parts["residue", actor_id]
+            return Actor(
+                value["kind"],
+                value.get("name", ""),
+                Rules(gates, defaults.main.rules.naming),
+                value.get("file", ""),
+                {name: AgentServer(**item.value) for name, item in servers.items()},
+                {name: Setting(**item.value) for name, item in residue.items()},
+                {who: Level[word.upper()] for who, word in value.get("started_by", {}).items()},
+            )
+
+        actors = {name: actor(name, item.value) for name, item in parts["actor", ""].items()}
+    return defaults._replace(actors=actors)
+
+
+@contextlib.contextmanager
+def reading_stored() -> Iterator[None]:
+    """Turn the errors that a value of the wrong structure causes into `DamagedError`."""
+    try:
+        yield
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise DamagedError from error
+
+
+def _all_items(setup: AgentSetup) -> dict[Key, Placed]:
+    items: dict[Key, Placed] = {}
+    lists: dict[str, RuleList] = {}
+    for actor_id, actor in setup.actors.items():
+        if actor_id != MAIN and setup.is_like_main(actor):
+            continue
+        lists |= {rule_list.name: rule_list for gate in actor.rules.gates for rule_list in gate}
+        key = Key("actor", name=actor_id, agent=setup.id)
+        items[key] = Placed(Item("actor", _actor_value(actor_id, actor)), actor.place)
+        for name, server in actor.servers.items():
+            key = Key("agent_server", name=name, agent=setup.id, part=actor_id)
+            items[key] = Placed(Item(key.kind, _fields_of(server)), server.place)
+        for name, setting in actor.residue.items():
+            key = Key("residue", name=name, agent=setup.id, part=actor_id)
+            items[key] = Placed(Item(key.kind, _fields_of(setting)), setting.place)
+    for name, rule_list in lists.items():
+        owner = Key("rule", agent=setup.id, part=name)
+        items.update(rule_items(owner, rule_list.rules, setup.main.rules.naming))
+    return items
+
+
+def _actor_value(actor_id: str, actor: Actor) -> JsonObject:
+    """A shared list is named even while it is empty, so that its first rule changes no actor."""
+    gates = (
+        [rules.name for rules in gate if rules.rules or not rules.name.startswith(f"{actor_id}:")]
+        for gate in actor.rules.gates
+    )
+    value = {
+        "kind": actor.kind,
+        "name": actor.name,
+        "file": actor.file,
+        "gates": [gate for gate in gates if gate],
+        "started_by": {who: level.word for who, level in actor.started_by.items()},
+    }
+    return {name: part for name, part in value.items() if part}
+
+
+def _fields_of(value: Rule | AgentServer | Setting) -> JsonObject:
+    """Return the fields that count in a comparison, without those at their default."""
+    return {
+        field.name: getattr(value, field.name)
+        for field in fields(value)
+        if field.compare
+        and (field.default is MISSING or getattr(value, field.name) != field.default)
+    }
+
+
+def rule_items(owner: Key, rules: Sequence[Rule], naming: Naming) -> Iterator[tuple[Key, Placed]]:
+    """Yield an item for each label. Of rules with one label, only argument rules add anything."""
+    alike: dict[str, list[Rule]] = {}
+    for rule in rules:
+        alike.setdefault(rule.label, []).append(rule)
+    firsts = [same[0] for same in alike.values()]
+    for rule, priority in zip(firsts, _priorities(firsts, naming), strict=True):
+        value = _fields_of(rule) | {"level": rule.level.word}
+        if rule.match == "exact" and not is_pattern(rule.tool):
+            del value["match"]
+        extra = {
+            "when": list(rule.when),
+            "arguments": limits_of(alike[rule.label]),
+            "priority": priority,
+        }
+        value = {name: part for name, part in (value | extra).items() if part}
+        yield owner._replace(name=rule.label), Placed(Item(owner.kind, value), rule.place)
+
+
+def _priorities(rules: Sequence[Rule], naming: Naming) -> list[int]:
+    """Give each rule one more than the highest of the later rules that it may override."""
+    named: dict[str, list[tuple[str, Rule, int]]] = {}
+    patterns: list[tuple[str, Rule, int]] = []
+    priorities = []
+    for rule in reversed(rules):
+        text = full_pattern(rule, naming).casefold()
+        by_name = named.values() if is_pattern(text) else [named.get(text, [])]
+        overridden = (
+            priority + 1
+            for later in (patterns, *by_name)
+            for other_text, other, priority in later
+            if _outcome(other) != _outcome(rule) and overlap(text, other_text)
+        )
+        priorities.append(max(overridden, default=0))
+        group = patterns if is_pattern(text) else named.setdefault(text, [])
+        group.append((text, rule, priorities[-1]))
+    return priorities[::-1]
+
+
+def _outcome(rule: Rule) -> tuple[Level, bool]:
+    """Return what matters of a rule that decides. Two that agree in this can swap places."""
+    return rule.level, rule.origin in ("rule", "file")
+
+
+def _rules_from(items: Iterable[Item]) -> tuple[Rule, ...]:
+    values: list[JsonObject] = sorted(
+        (item.value for item in items),
+        key=lambda value: (
+            -value.get("priority", 0),
+            value.get("server", ""),
+            value["tool"],
+            value["level"],
+        ),
+    )
+    return tuple(rule for value in values for rule in _rules_in(dict(value)))
+
+
+def _rules_in(value: JsonObject) -> Iterator[Rule]:
+    value.pop("priority", None)
+    value |= {"level": Level[value["level"].upper()], "when": tuple(value.get("when", ()))}
+    for arguments in value.pop("arguments", [None]):
+        rule = Rule(**{"server": "", **value}, arguments=arguments)
+        if not isinstance(rule.server + rule.tool, str) or rule.match not in get_args(Matching):
+            raise TypeError
+        yield rule
