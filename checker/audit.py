@@ -169,11 +169,12 @@ class _Actor:
         # A tool's own record matters only where the tool came to fit a pattern or a hint.
         is_named = not (rule.is_pattern or access.ruling.is_by_hint)
         keys = [key for key in keys if key.kind != "tool" or not is_named]
-        if not comparison.waiting.isdisjoint(keys) and rule.place:
+        if rule.place:  # Format 1 had one item for all of a file's rules.
+            file = rule.place.file
             keys += (
-                k
-                for k in comparison.history.ledger.touched
-                if (file_of_setting(k) or "\0") in rule.place.file
+                key
+                for key in comparison.history.ledger.touched
+                if (name := file_of_setting(key)) and file.endswith(name)
             )
         granting = (
             record

@@ -16,6 +16,7 @@ from checker.core.findings import Problem
 from checker.core.items import Key, State, digest_of
 from checker.core.progress import Progress, silent
 from checker.store.baseline import READING, file_of, render_baseline
+from checker.store.migrations import file_of_setting
 from checker.survey import recordable
 from checker.system import files
 
@@ -43,6 +44,14 @@ class PendingRecord:
             change.key not in comparison.older.restated for change in comparison.pending
         )
         return not (to_record or to_fix or history.downgraded or history.base_is_damaged)
+
+    def is_news(self, change: Change) -> bool:
+        """Whether a change does more than put what is on record into today's form."""
+        key, comparison = change.key, self.comparison
+        is_old_form = change.after is None and file_of_setting(key)
+        return key not in comparison.waiting or not (
+            is_old_form or key in comparison.older.restated
+        )
 
     @property
     def older_files(self) -> dict[str, int]:

@@ -92,6 +92,6 @@ class AgentSetup(NamedTuple):
         return is_same and not (actor.servers or actor.residue)
 
     def describe(self, actor: Actor) -> str:
-        """Return a name for the start of a sentence, such as `Claude Code's skill tidy`."""
+        """Return a name for the start of a sentence, such as `<agent>'s skill tidy`."""
         agent = f"{self.title} ({self.where})" if self.where else self.title
         return agent if actor.kind == "main" else f"{agent}'s {actor.kind} {actor.name}"

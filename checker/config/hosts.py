@@ -108,7 +108,7 @@ def _home(context: Context, name: str, files: JsonObject) -> dict[str, Path]:
         at = ("hosts", name, "home", target)
         there = PurePosixPath(target.removeprefix("~/"))
         if there.is_absolute() or ".." in there.parts or not there.parts:
-            fix = "Write a path below HOME, such as .gemini/policies/team.toml."
+            fix = "Write a path below HOME, such as .config/agent/policy.toml."
             raise context.error(at, f"`{target}` is not inside the host's HOME", fix)
         home[str(there)] = context.existing_file(at, written)
     return home

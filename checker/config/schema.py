@@ -227,8 +227,8 @@ class Limits(Entry):
 
     run_seconds: Seconds = Field(
         default=60,
-        description="Seconds allowed for one run. Without this key, LiteLLM and a host with "
-        f"`setup` get {SLOW_RUN_SECONDS}.",
+        description="Seconds allowed for one run. Without this key, a preset that starts "
+        f"slowly and a host with `setup` get {SLOW_RUN_SECONDS}.",
     )
     total_seconds: Omittable[Seconds] = Field(
         default=None, description="Seconds allowed for all runs."

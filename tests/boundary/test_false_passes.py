@@ -108,7 +108,7 @@ def test_a_host_whose_names_are_unknown_has_not_failed_closed(repo):
 
 @pytest.mark.slow
 def test_names_that_follow_no_pattern_can_be_given(repo):
-    hidden = ("label_record", "relabel_fictional_record")
+    hidden = ("label_record", "edit_fictional")
     exact = {"records": {name: f"{name}_{crc32(name.encode()):08x}" for name in hidden}}
     hashes, cuts = "hides names={tool}_{hash}", "hides cuts=20"
     hosts = {

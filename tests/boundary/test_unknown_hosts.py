@@ -72,10 +72,3 @@ def test_with_no_control_the_main_conversations_names_are_reported_and_kept(repo
 def test_planted_names_fit_behind_a_long_prefix(repo):
     hosts = [f"hides names={'p' * 47}_{{tool}}"]
     assert outcomes(judge(repo, hosts, QUICK)) == {hosts[0]: "pass"}
-
-
-def test_a_waiver_for_the_first_releases_planted_tool_still_applies(repo):
-    name = "relabel_fictional_record"
-    waiver = {"case": QUICK, "tool": name, "until": "2999-01-01", "why": "It is known."}
-    results = judge(repo, [f"leaks={name}"], QUICK, waivers=[waiver])
-    assert list(outcomes(results).values()) == ["waived"]

@@ -25,12 +25,17 @@ def unpack(folder, repo):
 
 
 def test_it_passes_with_no_change_and_no_new_record(stored):
-    before = stored.stored()
     assert stored.verify().expect(0).changes == set()
-    stored.record().expect(0)
-    assert stored.stored() == before
     assert stored.run("log").expect(0).out.count("Platform team") == 2
     assert "vendor-flag" in stored.run("cases").expect(0).out
+
+
+@pytest.mark.slow
+def test_the_next_record_needs_no_grant_and_keeps_the_old_ones(stored):
+    records = {path: path.read_bytes() for path in stored.path.glob(".checker/changes/*")}
+    stored.record().expect(0)
+    assert "older-baseline" not in stored.verify().expect(0).notices
+    assert records == {path: path.read_bytes() for path in records}
 
 
 @pytest.mark.slow

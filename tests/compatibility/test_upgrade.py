@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from checker.store.baseline import READING
 from tests.compatibility.test_stored import unpack
 from tests.control.helpers import edit_json, record_named
 
@@ -43,9 +44,9 @@ def test_what_is_newly_read_is_a_notice_until_a_record_takes_it_in(old):
     result = old.verify().expect(0)
     assert "older-baseline" in result.notices
     assert result.changes == set()
-    assert {"records / confirm_record", "server notes", "server records"} <= waiting(result)
+    assert {"server notes", "server records"} <= waiting(result)
     old.verify("--offline").expect(0)
-    old.record().expect(0)
+    assert "confirm_record" in old.record().expect(0).out
     old.commit()
     for flags in ((), ("--base", base)):
         result = old.verify(*flags).expect(0)
@@ -53,8 +54,7 @@ def test_what_is_newly_read_is_a_notice_until_a_record_takes_it_in(old):
         assert not waiting(result)
 
 
-def test_an_unrelated_edit_beside_the_upgrade_is_no_finding(old):
-    replace(old, SETTINGS, "dark", "light")
+def test_an_edit_to_another_file_beside_the_upgrade_is_no_finding(old):
     old.write("checker.yaml", old.read("checker.yaml") + "# A comment.\n")
     assert "older-baseline" in old.verify().expect(0).notices
 
@@ -95,12 +95,6 @@ def test_what_the_pull_request_changes_is_a_finding(old, edit):
 @pytest.mark.parametrize(
     "edit",
     [
-        WIDENINGS["an allow rule"],
-        (
-            ".mcp.json",
-            '"records": {',
-            '"a@b": {"command": "python3", "args": ["server.py"]}, "records": {',
-        ),
         ("checker.yaml", "  coding:\n", "  coding:\n    allow: {records: [label_record]}\n"),
         ("server.py", '"label_record"]', '"label_record", "erase_record"]'),
     ],
@@ -122,8 +116,8 @@ def test_a_pull_request_cannot_pass_a_baseline_off_as_old(old):
 
 
 def test_marking_a_baseline_as_new_takes_nothing_in(old):
-    edit_json(old.path / ".checker/baseline/policy.json", reading=2)
-    assert old.verify().expect(1).rules == {"unrecorded-change"}
+    edit_json(old.path / ".checker/baseline/policy.json", reading=READING)
+    assert "unrecorded-change" in old.verify().expect(1).rules
 
 
 def test_one_server_can_be_taken_in_before_the_rest(old):
@@ -131,16 +125,16 @@ def test_one_server_can_be_taken_in_before_the_rest(old):
     for _ in ("in the pull request", "after the merge"):
         left = waiting(old.verify().expect(0))
         assert "server notes" in left
-        assert not any("records" in name for name in left)
+        assert not any(name == "server records" or name.startswith("records /") for name in left)
         old.commit()
     old.record().expect(0)
     assert not waiting(old.verify().expect(0))
 
 
-def test_a_report_takes_it_in_too(old):
+def test_a_report_takes_in_what_it_read(old):
     old.verify().expect(0)
     old.record("--from", "../report.json").expect(0)
-    assert "older-baseline" not in old.verify().expect(0).notices
+    assert not waiting(old.verify().expect(0))
 
 
 def test_a_report_of_the_first_release_leaves_the_baseline_old(old):

@@ -30,7 +30,8 @@ _MCP_TEXT = re.compile(r"""mcpServers\\?["']?\s*:\s*|\[mcp_servers\.|=["']?[^\s]
 _IN_CODE = re.compile(
     rf"""(?P<list>[\[(]\s*["'`](?:[^"'`\s]*/)?(?:{_NAMES})["'`]\s*,"""
     rf"""[^\]\n]*(?:\n[^\]\n]*){{0,60}}?[\])])"""
-    rf"""|(?P<quote>["'`])(?P<line>(?:npx (?:-y )?)?\S*?(?:{_NAMES}) (?:\\.|(?!(?P=quote)).)*)(?P=quote)"""
+    rf"""|(?P<quote>["'`])(?P<line>(?:npx (?:-y )?)?\S*?(?:{_NAMES}) """
+    r"""(?:\\.|(?!(?P=quote)).)*)(?P=quote)"""
 )
 
 

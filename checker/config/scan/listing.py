@@ -29,7 +29,7 @@ class Entries:
         return (self._leaving if name.startswith("../") else self._all).match(name)
 
     def _without_links(self, entry: str) -> str:
-        """`.claude/skills/**` also names the files in the folder that `.claude/skills` links to."""
+        """`skills/**` also names the files in the folder that `skills` links to."""
         folder = os.path.dirname(re.split(r"[*?]", entry)[0])  # noqa: PTH120
         real = os.path.relpath(os.path.realpath(self._folder / folder), self._folder.resolve())
         return f"{real}/{entry.removeprefix(folder).lstrip('/')}"

@@ -15,7 +15,7 @@ _MAX_GRANTS = 10
 def render_pending(pending: PendingRecord, colour: bool, *, whole: bool = False) -> str:
     """Unless `whole` is set, a first record is summed up and long lists of new items are cut."""
     comparison = pending.comparison
-    changes = [] if pending.is_empty else comparison.pending
+    changes = [] if pending.is_empty else list(filter(pending.is_news, comparison.pending))
 
     def drawn(changes: list[Change]) -> str:
         return terminal.render_groups(grouped(pending, changes), colour, whole=whole)
@@ -68,7 +68,7 @@ def remarks(pending: PendingRecord) -> Iterator[str]:
     for record in history.rewritten:
         yield f"The record {record.path.stem} was edited or removed. Recording restores it."
     if pending.comparison.waiting and not pending.is_empty:
-        yield "The baseline comes from an earlier release, which read less. This adds the rest."
+        yield "The baseline comes from an earlier release, which read less. This takes in the rest."
     if pending.comparison.stale or history.baseline.unreadable or history.downgraded:
         yield "The baseline is out of date or unreadable. Recording writes it again."
     if history.base_is_damaged:
