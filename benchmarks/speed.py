@@ -126,6 +126,22 @@ def at_scale(scratch, options):
         print(f"| {counts} | {shape['delay']} s | {seconds:.2f} s | {size:.0f} MB |", flush=True)
 
 
+def new_skills(scratch, options):
+    seconds = []
+    for count in (100, 1_000):
+        project = Project(scratch, options.checker, 30)
+        config = project.path / "checker.yaml"
+        config.write_text(json.dumps(json.loads(config.read_text()) | {"import": [".claude/**"]}))
+        for n in range(count):
+            skill = project.path / f".claude/skills/skill-{n}/SKILL.md"
+            skill.parent.mkdir(parents=True)
+            skill.write_text(f"---\nallowed-tools: mcp__s0__read_record_{n % 30}\n---\nRead it.\n")
+        record = [options.checker, "record", "--yes", "--by", "Benchmark", "--why", "Skills"]
+        seconds.append(project.run([*record, "--grant"])[0])
+    few, many = seconds
+    print(f"\n`record` on 100 new skills takes {few:.2f} s, and on 1,000 {many:.2f} s.")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     for program in ("checker", "mcpdrift", "mcp-warden"):
@@ -135,3 +151,4 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         against_peers(folder, arguments)
         at_scale(folder, arguments)
+        new_skills(folder, arguments)

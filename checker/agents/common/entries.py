@@ -14,6 +14,7 @@ from checker.access.rules import Level, Rule, TaskUse
 from checker.agents import guarding
 from checker.agents.common.declared import Declared
 from checker.agents.common.draft import ActorDraft, named_tool
+from checker.agents.common.guarded import track_guard
 from checker.agents.common.login import login_settings
 from checker.agents.common.settings import Settings, key_for
 from checker.agents.common.shapes import Shapes, each, fits
@@ -261,35 +262,7 @@ class ServerEntries:
                         settings, place, "opens", f"{key_for(place)} has {scope}", True, name
                     )
         if guard := actor.servers[name].guard:
-            self._track_guard(actor, name, at, guard)
-
-    def _track_guard(
-        self, actor: ActorDraft, name: str, at: JsonPath, guard: guarding.Guard
-    ) -> None:
-        settings = self.settings
-        entry = settings.peek(*at)
-        is_ours = guarding.reads_baseline_of(
-            settings.context.folder, guard, entry, settings.file.project
-        )
-        if not is_ours:
-            message = "this guard does not find this config, so the cases run without it"
-            fix = "Give it --config, with the path from the folder in which the server starts."
-            settings.not_covered(at, message, fix)
-        # The guard gets the server's variables, and one such as PATH decides what really runs.
-        variables = [entry.get(key) for key in ("env", "environment", "envFile")]
-        parts = {
-            "": [guard.program, guard.server, guard.config, is_ours, variables],
-            " enforces a task": guard.task,
-            " holds back changed tools": guard.on_drift != "log",
-            " blocks changed tools": guard.on_drift == "block",
-        }
-        for what, value in parts.items():
-            if value:
-                actor.track(settings, at, "closes", f"the guard of {name}{what}", value, name)
-        if guard.log:
-            actor.track(settings, at, "none", f"the log of the guard of {name}", guard.log, name)
-        if (program := " ".join(guard.program)) != "checker":
-            actor.runs(settings, at, program)
+            track_guard(actor, settings, name, at, guard)
 
     def _type(self, at: JsonPath) -> str:
         named = (self.settings.peek(*at, key) for key in _TYPES)
