@@ -22,7 +22,7 @@ def widenings(old: State, new: State, present: Present, old_folder: str = ".") -
         reasons = dict.fromkeys(changed, _NOT_COMPARABLE)
     for key in changed:
         if file := file_of_setting(key):
-            reasons[key] = f"{file} has changed, and an earlier release stored it in another form"
+            reasons[key] = f"an earlier release stored {file} in a form that cannot be compared"
     # A state from an earlier release's report has one item for a whole allowlist.
     whole = {key.task: key for key in changed if key.kind == "allowlist" and not key.name}
     reasons |= {

@@ -69,6 +69,8 @@ def remarks(pending: PendingRecord) -> Iterator[str]:
         yield f"The record {record.path.stem} was edited or removed. Recording restores it."
     if pending.comparison.waiting and not pending.is_empty:
         yield "The baseline comes from an earlier release, which read less. This takes in the rest."
+        if restated := sum(not pending.is_news(change) for change in pending.comparison.pending):
+            yield f"It also puts {count(restated, 'recorded item')} into today's form."
     if pending.comparison.stale or history.baseline.unreadable or history.downgraded:
         yield "The baseline is out of date or unreadable. Recording writes it again."
     if history.base_is_damaged:
