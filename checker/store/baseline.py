@@ -1,7 +1,7 @@
 """Read and write the baseline: the recorded state, in a file for each server and `policy.json`.
 
 Keys are sorted, and there is no timestamp and no digest of a whole file, so that two branches that
-record different changes merge without a conflict.
+record different changes conflict only where these are on neighbouring lines.
 """
 
 import hashlib

@@ -8,7 +8,23 @@ from checker.core.items import differing
 from checker.core.progress import silent
 from checker.survey.checkout import Checkout
 from checker.survey.gather import take_survey
-from tests.access.edits import EDITS, GRANT, NOTHING, RECORD, SECRET, claude, hook, script, write
+from tests.access.edits import (
+    CLAUDE,
+    EDITS,
+    GRANT,
+    LABEL,
+    LOOKUP,
+    MCP,
+    NOTHING,
+    RECORD,
+    SECRET,
+    claude,
+    hook,
+    mcp,
+    script,
+    write,
+)
+from tests.support import Repo
 
 
 def comparison_in(repo):
@@ -63,3 +79,43 @@ def test_a_script_that_git_ignores_is_not_state(repo):
     repo.adopt()
     repo.write("hooks/decide.sh", "b")
     assert repo.verify().expect(0).changes == set()
+
+
+@pytest.mark.slow
+def test_a_submodule_bump_that_widens_a_skill_needs_a_grant(repo):
+    skills = Repo.create(repo.path.parent / "skills")
+    skills.write("tidy/SKILL.md", f"---\nallowed-tools: {LOOKUP}\n---\n")
+    skills.commit()
+    local = ("-c", "protocol.file.allow=always")
+    repo.git(*local, "submodule", "add", "-q", str(skills.path), ".claude/skills")
+    repo.write(CLAUDE, claude()[CLAUDE])
+    repo.set_up_records(**{"import": [CLAUDE, ".claude/skills/**"]})
+    base = repo.adopt()
+    skills.write("tidy/SKILL.md", f"---\nallowed-tools: {LABEL}\n---\n")
+    skills.commit()
+    repo.git(*local, "submodule", "update", "-q", "--remote")
+    repo.commit()
+    assert repo.verify("--if-touched", "--base", base).expect(1).rules == {"unrecorded-change"}
+    repo.record().expect(1)
+    repo.record("--grant").expect(0)
+    repo.verify("--base", base).expect(0)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "entry",
+    [
+        {"args": ["--first", "--key", SECRET]},
+        {"env": {"FIRST": "one", "KEY": SECRET}},
+        {"command": None, "url": "https://a.example/mcp", "headers": {"A": "b", "Key": SECRET}},
+        {"command": None, "url": f"https://a.example/{SECRET}"},
+    ],
+)
+def test_a_changed_hidden_value_is_pointed_to_and_not_shown(repo, entry):
+    write(repo, mcp(**entry))
+    repo.adopt()
+    repo.write(MCP, repo.read(MCP).replace(SECRET, "another-long-value"))
+    (line,) = (n for n, text in enumerate(repo.read(MCP).splitlines(), 1) if "another" in text)
+    result = repo.verify().expect(1)
+    assert f"{MCP}:{line}\n" in result.out
+    assert "another-long-value" not in result.text + str(result.report)
