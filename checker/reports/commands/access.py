@@ -92,7 +92,8 @@ class Table:
         nouns = ("tool or pattern", "tools or patterns") if has_patterns else ("tool", "tools")
         total = count(len(unasked), *nouns)
         maybe = f" For {len(unknown - unasked):,} more, it is unknown." * bool(unknown - unasked)
-        yield f"With nobody asked: {total}.{maybe} A person's own settings are not read."
+        yield f"With nobody asked: {total}.{maybe}"
+        yield "Live servers' tools are as last recorded, and a person's own settings are not read."
 
     def _is_disputed(self, row: Row) -> bool:
         return (row.server.partition("@")[0] or row.server, row.tool) in self._disputed
