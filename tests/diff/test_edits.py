@@ -110,9 +110,10 @@ def test_an_allowlist_gains_and_loses_names(adopted):
     config["tasks"]["triage"]["allow"]["records"] = ["label_record"]
     adopted.write("checker.yaml", config)
     changes = adopted.verify().expect(1).report["changes"]
-    (allowlist,) = [change for change in changes if change["kind"] == "allowlist"]
-    path = ["allow", "records"]
-    assert allowlist["edits"] == [edit(path, old="lookup_record"), edit(path, new="label_record")]
+    assert {(c["name"], c["change"]) for c in changes if c["kind"] == "allowlist"} == {
+        ("allow records / lookup_record", "removed"),
+        ("allow records / label_record", "added"),
+    }
 
 
 @pytest.mark.slow

@@ -151,7 +151,7 @@ def test_the_servers_of_an_included_file_are_replaced_too(repo):
 @pytest.mark.parametrize(
     ("args", "words"),
     [
-        ([], "does not name the config file of LiteLLM"),
+        ([], "does not name the config file of `litellm`"),
         (["--config=lost.yaml"], "names lost.yaml, which is not a file"),
     ],
 )

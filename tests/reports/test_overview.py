@@ -161,8 +161,8 @@ def test_a_rename_hides_no_other_change(repo):
         "new / fresh added",
         "old / t5 removed",
         "permission new / t2 for task triage added",
-        "allowlist of task triage changed",
-        "setting permissions in .claude/settings.json changed",
+        "rule `allow new / t2` of task triage added",
+        "rule `allow mcp__new__t2` of claude-code (allow) added",
     }
     serve(repo, "new", [*many(2), *(tool(f"other{n}") for n in range(4))])
     assert "renamed to" not in repo.verify().expect(1).out

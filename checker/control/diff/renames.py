@@ -74,6 +74,14 @@ def _after_renaming(
         if key.server == old and change.before and successor in by_key:
             earlier[successor] = change.before
             moved.append(change)
+        elif not key.server and change.before and not change.after:
+            # A rule has its server in its name.
+            successor = key._replace(name=_renamed_in(key.name, old, new))
+            added = by_key.get(successor)
+            if added and added.after and not added.before:
+                wanted = set(keys_and_strings(added.after.value))
+                earlier[successor] = Item(key.kind, _respelt(change.before.value, old, new, wanted))
+                moved.append(change)
         elif not key.server and change.before and change.after and change.edits:
             value = _respelt(
                 change.before.value, old, new, set(keys_and_strings(change.after.value))
@@ -110,8 +118,14 @@ def _respelt(value: Json, old: str, new: str, wanted: set[str]) -> Json:
         return sorted(members, key=canonical) if value == sorted(value, key=canonical) else members
     if not isinstance(value, str) or value in wanted:
         return value
-    spelt = re.sub(rf"^(mcp_+)?{re.escape(old)}(?![^\W_])", lambda m: (m[1] or "") + new, value)
+    spelt = _renamed_in(value, old, new)
     return spelt if spelt in wanted else value
+
+
+def _renamed_in(text: str, old: str, new: str) -> str:
+    """Replace the first word that is the old name or starts with it, as `mcp__old__tool` does."""
+    word = rf"(?<!\S)(mcp_+)?{re.escape(old)}(?![^\W_])"
+    return re.sub(word, lambda match: (match[1] or "") + new, text, count=1)
 
 
 def _group(old: str, new: str, moved: list[Change]) -> Group:
