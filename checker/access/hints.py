@@ -35,11 +35,18 @@ def facts_of(definition: Mapping[str, object]) -> Facts:
     """
     annotations = definition.get("annotations")
     hints = annotations if isinstance(annotations, dict) else {}
-    facts = {
-        condition(name, hints[name] if isinstance(hints[name], bool) else safe)
-        for name, safe in HINTS.items()
-        if hints.get(name) is not None
-    }
+    return _facts_from(
+        tuple(
+            (name, value if isinstance(value, bool) else HINTS[name])
+            for name, value in hints.items()
+            if name in HINTS and value is not None
+        )
+    )
+
+
+@cache
+def _facts_from(claims: tuple[tuple[str, bool], ...]) -> Facts:
+    facts = {condition(*claim) for claim in claims}
     is_confined = {"destructiveHint=false", "openWorldHint=false"} <= facts
     if READ_ONLY in facts or is_confined:
         facts.add(HARMLESS)

@@ -54,7 +54,9 @@ _WEB_PAGE = re.compile(r"^https://(?:www\.)?github\.com/|\.(?:md|html?|png|svg)(
 
 def may_start_an_agent(text: str) -> bool:
     """Judge a whole file by its text. It may say yes too often, but must not miss a job."""
-    return _STARTS_AN_AGENT.search(text) is not None
+    # Looking for plain words is far quicker than the pattern, and rules out most large files.
+    has_a_word = any(word in text for word in (*PROGRAMS, "--allowed", "mcp-config"))
+    return has_a_word and _STARTS_AN_AGENT.search(text) is not None
 
 
 def front_matter_text(text: str) -> str:
