@@ -19,15 +19,14 @@ RELEASES = ("2025.11.25", "2.3.0")
 
 @pytest.fixture(scope="module")
 def filesystem(tmp_path_factory):
-    """The command for each of two releases."""
-    commands = []
+    """The package's folder for each of two releases."""
+    packages = []
     for release in RELEASES:
         folder = tmp_path_factory.mktemp("npm")
         flags = ["--ignore-scripts", "--no-audit", "--no-fund", "--silent", "--prefix", folder]
         subprocess.run(["npm", "install", *flags, f"{FILESYSTEM}@{release}"], check=True)
-        script = folder / "node_modules" / FILESYSTEM / "dist/index.js"
-        commands.append({"command": "node", "args": [str(script), "."]})
-    return commands
+        packages.append(folder / "node_modules" / FILESYSTEM)
+    return packages
 
 
 @pytest.fixture(params=["wheel", "git"])
@@ -52,9 +51,13 @@ def test_adopt_upgrade_record_and_pass(repo, checker, filesystem):
         return done.stdout
 
     def use(release):
+        installed = repo.path.parent / "installed"
+        installed.unlink(missing_ok=True)
+        installed.symlink_to(release)
+        files = {"command": "node", "args": [str(installed / "dist/index.js"), "."]}
         git = {"command": sys.executable, "args": ["-m", "mcp_server_git"]}
         allow = {"files": ["read_text_file"], "git": ["git_status"]}
-        config = {"version": 1, "servers": {"files": release, "git": git}}
+        config = {"version": 1, "servers": {"files": files, "git": git}}
         repo.write(
             "checker.yaml", config | {"tasks": {"read": {"prompt": "Read.", "allow": allow}}}
         )
