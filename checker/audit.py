@@ -83,11 +83,13 @@ def audit(config: Config) -> Audit:
         config.agents, config.tasks, {name: {} for name in config.servers} | tools_in(listed)
     )
     ungranted = {change.key for change in survey.comparison.pending if change.widens}
+    on_record = survey.comparison.history.ledger.touched
+    whole_files = {key: name for key in on_record if (name := file_of_setting(key))}
     rows = [
         row
         for setup in config.agents.values()
         for actor in setup.actors.values()
-        for row in _Actor(survey, project, setup, actor, ungranted).rows()
+        for row in _Actor(survey, project, setup, actor, ungranted, whole_files).rows()
     ]
     return Audit(rows, list(_not_read(config, project)))
 
@@ -108,6 +110,8 @@ class _Actor:
     actor: Actor
     ungranted: set[Key]
     """The items whose present value needs a grant, and has none."""
+    whole_files: dict[Key, str]
+    """The recorded items of format 1 that stand for all of a file's rules, with that file."""
 
     def rows(self) -> Iterator[Row]:
         routes = list(self.project.routes(self.setup, self.actor))
@@ -169,12 +173,9 @@ class _Actor:
         # A tool's own record matters only where the tool came to fit a pattern or a hint.
         is_named = not (rule.is_pattern or access.ruling.is_by_hint)
         keys = [key for key in keys if key.kind != "tool" or not is_named]
-        if rule.place:  # Format 1 had one item for all of a file's rules.
-            file = rule.place.file
+        if rule.place:
             keys += (
-                key
-                for key in comparison.history.ledger.touched
-                if (name := file_of_setting(key)) and file.endswith(name)
+                key for key, name in self.whole_files.items() if rule.place.file.endswith(name)
             )
         granting = (
             record

@@ -86,7 +86,8 @@ class SetupComparison:
             content = _content(name, actor)
             moved = by_content.get((content, None)) if name not in self.old.actors else None
             if alike := by_content.get((content, _unnumbered(name))) or moved:
-                yield _Pair(alike[-1], old.pop(alike.pop()), name, new.pop(name))
+                old_name = alike.pop()
+                yield _Pair(old_name, old.pop(old_name), name, new.pop(name))
         for name, actor in list(old.items()):
             if name in new:
                 yield _Pair(name, old.pop(name), name, new.pop(name))
