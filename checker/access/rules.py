@@ -15,7 +15,7 @@ from checker.access.hints import Facts, is_hint
 from checker.access.names import Naming, after_prefix
 from checker.core.digest import as_set, normal_schema
 from checker.core.errors import Place
-from checker.core.jsonvalue import Json
+from checker.core.jsonvalue import JsonSchema
 from checker.core.text import glob_matches, is_pattern
 
 ANY_SERVER = ""
@@ -56,7 +56,7 @@ class Rule:
     level: Level
     server: str
     tool: str
-    arguments: Json = field(default=None, hash=False)
+    arguments: JsonSchema | None = field(default=None, hash=False)
     """A JSON Schema that every call must fit."""
     match: Matching = "glob"
     when: tuple[str, ...] = ()
@@ -173,7 +173,7 @@ class Ruling(NamedTuple):
         return self.level == Level.UNASKED and any(map(is_hint, conditions))
 
     @property
-    def limits(self) -> list[Json]:
+    def limits(self) -> list[JsonSchema]:
         """The JSON Schemas of which a call must fit one. With none, any arguments will do."""
         return limits_of(match.rule for matches in self.gates for match in matches)
 
@@ -192,7 +192,7 @@ class Ruling(NamedTuple):
         return frozenset(name for gate in self.gates for _, rule in gate for name in rule.when)
 
 
-def limits_of(rules: Iterable[Rule]) -> list[Json]:
+def limits_of(rules: Iterable[Rule]) -> list[JsonSchema]:
     """Return the argument rules among these. One applies even if a wider rule matches too."""
     return as_set(normal_schema(rule.arguments) for rule in rules if rule.arguments is not None)
 

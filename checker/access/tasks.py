@@ -7,7 +7,7 @@ from typing import NamedTuple
 from checker.access.rules import ANY_SERVER, Level, Rule, RuleList, Rules, limits_of
 from checker.core.digest import SCHEMA_MAPS, SUBSCHEMAS
 from checker.core.errors import Place
-from checker.core.jsonvalue import Json
+from checker.core.jsonvalue import Json, JsonSchema
 
 _REFUSE_THE_REST = RuleList("", (Rule(Level.REFUSED, ANY_SERVER, "*", origin="default"),))
 
@@ -15,24 +15,24 @@ _REFUSE_THE_REST = RuleList("", (Rule(Level.REFUSED, ANY_SERVER, "*", origin="de
 class Permission(NamedTuple):
     """How a task may call one tool."""
 
-    limits: list[Json]
+    limits: list[JsonSchema]
     """A call must fit one of these JSON Schemas. If there is none, any arguments will do."""
     rule: Rule
 
     @property
-    def arguments(self) -> Json:
+    def arguments(self) -> JsonSchema | None:
         """The limits as the baseline stores them, or None. Each `$ref` points into its own."""
         return _any_of(self.limits)
 
     @property
-    def as_one_schema(self) -> Json:
+    def as_one_schema(self) -> JsonSchema | None:
         """The limits as a schema from which to make calls, or None."""
         if len(self.limits) < 2:
             return self.arguments
         return _any_of([_moved(one, f"#/anyOf/{n}") for n, one in enumerate(self.limits)])
 
 
-def _any_of(schemas: list[Json]) -> Json:
+def _any_of(schemas: list[JsonSchema]) -> JsonSchema | None:
     return {"anyOf": schemas} if len(schemas) > 1 else next(iter(schemas), None)
 
 

@@ -11,6 +11,8 @@ from typing import Literal, NamedTuple
 from checker.access.hints import Facts, is_hint, possible_facts
 from checker.access.names import Naming, TooComplexError, examples
 from checker.access.rules import Level, Rule, Rules, Ruling
+from checker.core.digest import canonical
+from checker.core.jsonvalue import JsonSchema
 from checker.core.text import is_pattern
 
 _MOST_RUN_TIME_CONDITIONS = 10
@@ -66,13 +68,21 @@ def how_wider(before: Ruling, after: Ruling) -> How | None:
         return "lost-refusal"
     if after.level == Level.REFUSED:
         return None
-    if (limits := before.limits) and (
-        not after.limits or any(limit not in limits for limit in after.limits)
-    ):
+    if _takes_other_arguments(before.limits, after.limits):
         return "arguments"
     was_default, is_default = (r.gates[-1][0].rule.origin == "default" for r in (before, after))
     is_explicit = after.level == Level.UNASKED and was_default and not is_default
     return "explicit-allow" if is_explicit and not _is_exception(after) else None
+
+
+def _takes_other_arguments(old: list[JsonSchema], new: list[JsonSchema]) -> bool:
+    """Whether a call may fit the new argument rules, and none of the old ones."""
+    if not old or canonical(old) == canonical(new):
+        return False
+    # Imported here because jsonschema takes about 0.1 s to load.
+    from checker.schema.inclusion import is_within
+
+    return not new or not all(any(is_within(limit, other) for other in old) for limit in new)
 
 
 def _keeps_what_ran(before: Ruling, after: Ruling) -> bool:

@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 Json: TypeAlias = Any
 JsonObject: TypeAlias = dict[str, Any]
+JsonSchema: TypeAlias = JsonObject | bool
 JsonPath: TypeAlias = tuple[str | int, ...]
 
 

@@ -1,1 +1,1 @@
-"""Checks values against JSON Schemas that may be hostile. Start at `validator.fits`."""
+"""Reasons about JSON Schemas that may be hostile: `validator.fits` and `inclusion.is_within`."""

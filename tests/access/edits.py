@@ -65,6 +65,10 @@ def config(allow=("lookup_record",), deny=(), **host):
     return {"keys": {"tasks": {"own": task}, "hosts": {"h": {"preset": "codex", **host}}}}
 
 
+def limited(**limits):
+    return config([{"tool": "lookup_record", "arguments": {"properties": {"id": limits}}}])
+
+
 def catalogue(*more, **hints):
     """`hints` are those of label_record."""
     lookup, label = records_tools()
@@ -469,6 +473,9 @@ EDITS |= {
         config([{"tool": "l*", "arguments": {"maxProperties": 1}}]),
         RECORD,
     ),
+    "an argument rule is tightened": (limited(maxLength=9), limited(maxLength=5), RECORD),
+    "an argument rule is loosened": (limited(maxLength=5), limited(maxLength=9), GRANT),
+    "an argument rule allows 1 in place of true": (limited(const=True), limited(const=1), GRANT),
     "litellm: a list is added": (litellm(), litellm(allowed_tools=[LOOKUP_TOOL]), RECORD),
     "litellm: a list is emptied": (
         litellm(allowed_tools=[LOOKUP_TOOL]),
@@ -484,6 +491,11 @@ EDITS |= {
         litellm(allowed_params={LABEL_TOOL: ["id"]}),
         litellm(allowed_params={LABEL_TOOL: ["id", "x"]}),
         GRANT,
+    ),
+    "litellm: a parameter is removed": (
+        litellm(allowed_params={LABEL_TOOL: ["id", "x"]}),
+        litellm(allowed_params={LABEL_TOOL: ["id"]}),
+        RECORD,
     ),
     "roo: an approval is added": (
         editor(".roo/mcp.json"),

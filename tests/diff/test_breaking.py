@@ -5,12 +5,12 @@ from itertools import product
 
 import pytest
 from hypothesis import given, settings
-from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
-from checker.control.diff.breaking.inclusion import misfits
+from checker.schema.inclusion import misfits
 from tests.control.helpers import describe
 from tests.diff.pairs import by_name, diff_pairs, run_diff, takes
+from tests.random_schemas import TOP_LEVEL, VALUES
 from tests.reports.readers import read_log, read_markdown
 from tests.reports.samples import HOSTILE
 from tests.support import records_tools, tool
@@ -184,44 +184,11 @@ def test_hostile_and_many_changes_fit_a_comment_as_text(repo):
     assert any("more not shown" in text for text in read_markdown(result.out)[0])
 
 
-SCALARS = [None, True, 0, 1, 2, 1.5, "", "a", "bb"]
-VALUES = [*SCALARS, [], {}, [1, 1], {"a": 1, "b": "a"}]
-VALUES += [shape for one in SCALARS for shape in ([one], {"a": one}, {"b": one})]
-LIMITS = st.one_of(
-    st.sampled_from(["string", "integer", "number", "object", "array", ["string", "null"]]).map(
-        lambda name: ("type", name)
-    ),
-    st.tuples(
-        st.sampled_from(["minimum", "exclusiveMaximum", "minLength", "maxItems"]), st.integers(0, 2)
-    ),
-    st.tuples(st.just("enum"), st.lists(st.sampled_from(SCALARS), min_size=1, max_size=2)),
-    st.tuples(st.just("required"), st.sampled_from([["a"], ["b"]])),
-)
-
-
-def keywords(inner):
-    return st.one_of(
-        LIMITS,
-        st.tuples(st.sampled_from(["items", "additionalProperties", "not"]), inner),
-        st.tuples(
-            st.sampled_from(["anyOf", "oneOf", "allOf"]), st.lists(inner, min_size=1, max_size=2)
-        ),
-        st.tuples(st.just("properties"), st.dictionaries(st.sampled_from("ab"), inner)),
-    )
-
-
-SCHEMAS = st.recursive(
-    st.booleans() | st.lists(LIMITS, max_size=2).map(dict),
-    lambda inner: st.lists(keywords(inner), max_size=3).map(dict),
-    max_leaves=4,
-)
-
-
 @pytest.mark.slow
 @settings(derandomize=True, database=None, deadline=None, max_examples=300)
-@given(*[st.lists(keywords(SCHEMAS), max_size=2).map(dict)] * 3)
+@given(*[TOP_LEVEL] * 3)
 def test_an_output_that_is_called_safe_fits_the_old_schema(shared, one, other):
     new, old = shared | one, shared | other
-    if not misfits(new, old, is_input=False):
+    if not misfits(new, old, "output"):
         returned = filter(Draft202012Validator(new).is_valid, VALUES)
         assert all(map(Draft202012Validator(old).is_valid, returned))

@@ -17,7 +17,7 @@ from checker.core.jsonvalue import JsonObject
 from checker.store.config_items import hosts_in, setting_key
 
 NEW_PERMISSION = "a permission is added"
-_NEW_ARGUMENTS = "an argument rule is changed"
+_NEW_ARGUMENTS = "an argument rule is dropped, or may let other calls through"
 
 
 class Rises:

@@ -1,16 +1,20 @@
 """Tries to show that every value which fits one JSON Schema, the narrow one, fits a wide one too.
 
-For a tool's input the old schema is the narrow one, and for its output the new one. The comparison
-differs from plain inclusion in two ways, since it is about callers. A property that is no longer
-declared is a misfit even if it is still tolerated. And callers are taken to send only the
-parameters that are declared, so a new optional one is safe, except in an object that takes any key.
+`is_within` asks just that, of argument rules. `misfits` also serves a tool's schemas. For its input
+the old schema is the narrow one, and for its output the new one. That comparison differs in two
+ways, since it is about callers. A property that is no longer declared is a misfit even if it is
+still tolerated. And callers are taken to send only the parameters that are declared, so a new
+optional one is safe, except in an object that takes any key.
 """
 
 import math
+import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from checker.control.diff.breaking.alternatives import (
+from checker.core.digest import canonical
+from checker.core.jsonvalue import Json, JsonObject, JsonSchema, descendants
+from checker.schema.alternatives import (
     COMBINING,
     FAMILIES,
     SchemaDocument,
@@ -19,8 +23,6 @@ from checker.control.diff.breaking.alternatives import (
     typed,
     types_of,
 )
-from checker.core.digest import canonical
-from checker.core.jsonvalue import Json, JsonObject
 from checker.schema.validator import fits
 
 _MOST_STEPS = 50_000
@@ -48,7 +50,10 @@ _BY_DIALECT = _UNEVALUATED | {"prefixItems", "dependencies", "minContains", "max
 _BY_DIALECT |= {"dependentRequired", "dependentSchemas"}
 """The keywords that one version of JSON Schema enforces and another ignores."""
 
+_TO_A_DEFINITION = re.compile(r"#/(?:\$defs|definitions)/[\w.-]+").fullmatch
+
 _Names = tuple[str, ...]
+Use = Literal["rule", "input", "output"]
 
 
 class Misfit(NamedTuple):
@@ -58,7 +63,26 @@ class Misfit(NamedTuple):
     keyword: str = ""
 
 
-def misfits(narrow: Json, wide: Json, *, is_input: bool) -> list[Misfit]:
+def is_within(narrow: JsonSchema, wide: JsonSchema) -> bool:
+    """Return whether it is certain that each value which fits `narrow` fits `wide`."""
+    if canonical(narrow) == canonical(wide):
+        return True
+    return _is_plain(narrow) and _is_plain(wide) and not misfits(narrow, wide, "rule")
+
+
+def _is_plain(schema: JsonSchema) -> bool:
+    """Whether no keyword can change what another means, or bring in a part that is not compared.
+
+    A dialect, an `$id` or a `$ref` to an unusual place could make a limit look as if it applied.
+    """
+    known = _KNOWN.union(COMBINING, ("$defs", "definitions")) - _UNEVALUATED
+    return SchemaDocument(schema).keywords <= known and all(
+        at[-1] != "$schema" and (at[-1] != "$ref" or _TO_A_DEFINITION(str(value)))
+        for at, value in descendants(schema)
+    )
+
+
+def misfits(narrow: Json, wide: Json, use: Use) -> list[Misfit]:
     """Return the places where a value may fit `narrow` and not `wide`. If none, it cannot."""
     if canonical(narrow) == canonical(wide):
         return []
@@ -66,7 +90,7 @@ def misfits(narrow: Json, wide: Json, *, is_input: bool) -> list[Misfit]:
         sides = SchemaDocument(narrow), SchemaDocument(wide)
         if _dialect(narrow) != _dialect(wide) and any(_BY_DIALECT & s.keywords for s in sides):
             return [Misfit((), "unproven", "$schema")]
-        return _Inclusion(*sides, is_input).of(sides[0].root, sides[1].root, ())
+        return _Inclusion(*sides, use).of(sides[0].root, sides[1].root, ())
     except RecursionError:
         return [Misfit((), "unproven", "$ref")]
 
@@ -77,8 +101,8 @@ def _dialect(schema: Json) -> str:
 
 
 class _Inclusion:
-    def __init__(self, narrow: SchemaDocument, wide: SchemaDocument, is_input: bool) -> None:
-        self._narrow, self._wide, self._is_input = narrow, wide, is_input
+    def __init__(self, narrow: SchemaDocument, wide: SchemaDocument, use: Use) -> None:
+        self._narrow, self._wide, self._use = narrow, wide, use
         self._open: set[str] = set()
         """The pairs that are being compared. If a `$ref` leads back to one, it is taken to fit."""
         self._steps = 0
@@ -174,12 +198,13 @@ class _Inclusion:
         our_rest, their_rest = (side.get("additionalProperties", True) for side in (narrow, wide))
         if "patternProperties" in narrow and "patternProperties" not in wide:
             our_rest = True
-        takes_any_key = our_rest not in (True, False, {}) or (path and not ours)
+        is_rule = self._use == "rule"
+        takes_any_key = is_rule or our_rest not in (True, False, {}) or (path and not ours)
         for name in {**ours, **theirs}:
             at = (*path, name)
             if name in ours and name in theirs:
                 yield from self.of(ours[name], theirs[name], at)
-            elif (name in ours) == self._is_input:
+            elif not is_rule and (name in ours) == (self._use == "input"):
                 yield Misfit(at, "removed")
             elif "patternProperties" in narrow or "patternProperties" in wide:
                 yield Misfit(at, "unproven", "patternProperties")

@@ -6,10 +6,10 @@ change that cannot be shown to be safe counts too. Words, hints and defaults nev
 
 from collections.abc import Iterator
 
-from checker.control.diff.breaking.inclusion import Misfit, misfits
 from checker.core.changes import Change
 from checker.core.items import LIST_KINDS
 from checker.core.jsonvalue import Json, JsonObject, value_at
+from checker.schema.inclusion import Misfit, misfits
 
 _UNPROVEN = "{subject} changed its `{keyword}`, which cannot be shown to be safe"
 _OF_AN_INPUT = {
@@ -43,13 +43,13 @@ def reasons(change: Change) -> list[str]:
 
 
 def _of_tool(old: JsonObject, new: JsonObject) -> Iterator[str]:
-    for misfit in misfits(_schema(old, "inputSchema"), _schema(new, "inputSchema"), is_input=True):
+    for misfit in misfits(_schema(old, "inputSchema"), _schema(new, "inputSchema"), "input"):
         yield _worded(misfit, _OF_AN_INPUT, "the input", "parameter")
     if old.get("outputSchema") is not None and new.get("outputSchema") is None:
         yield "the output schema was removed"
     elif old.get("outputSchema") is not None:
         returned, promised = _schema(new, "outputSchema"), _schema(old, "outputSchema")
-        for misfit in misfits(returned, promised, is_input=False):
+        for misfit in misfits(returned, promised, "output"):
             yield _worded(misfit, _OF_AN_OUTPUT, "the output", "output field")
     if _task_support(new) not in (_task_support(old), "optional"):
         yield "it can no longer be called in the same way (`execution.taskSupport`)"
