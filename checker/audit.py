@@ -13,7 +13,7 @@ from checker.access.setup import Actor, AgentSetup
 from checker.config.context import repository_root
 from checker.config.load import from_document, load
 from checker.config.model import Config
-from checker.control.state.projects import tools_in
+from checker.control.state.contents import tools_in
 from checker.core.changes import Record
 from checker.core.errors import Place
 from checker.core.items import Key

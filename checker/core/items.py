@@ -1,10 +1,10 @@
-"""The state that change control compares: a set of items, each with a JSON value and a digest."""
+"""The state that change control compares: a set of items, each with a value and a digest."""
 
 from collections.abc import Mapping
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from typing import Literal, NamedTuple, TypeAlias, cast, get_args
 
 from checker.core.digest import canonical, digest, normal_tool
-from checker.core.jsonvalue import Json, JsonObject, identical
+from checker.core.jsonvalue import JsonObject, identical
 
 Kind = Literal[
     "tool",
@@ -70,12 +70,13 @@ class Key(NamedTuple):
 
 
 class Item:
-    """One value of the state.
+    """One value of the state, in the form in which it is stored, digested and shown.
 
+    To decide anything, read the items as typed values: see `control/state/contents.py`.
     Where a server lists one name several times, the value is the list of those definitions.
     """
 
-    def __init__(self, kind: Kind, value: Json) -> None:
+    def __init__(self, kind: Kind, value: object) -> None:
         self.kind = kind
         self.value = value
         self._digest = ""
@@ -83,10 +84,10 @@ class Item:
     @property
     def definitions(self) -> list[JsonObject]:
         """Every definition of a tool, prompt, resource, template or skill item."""
-        return self.value if isinstance(self.value, list) else [self.value]
+        return cast(list[JsonObject], self.value if isinstance(self.value, list) else [self.value])
 
     @property
-    def normal(self) -> Json:
+    def normal(self) -> object:
         """The value, sorted wherever the order has no meaning."""
         if self.kind not in LIST_KINDS:
             return self.value

@@ -7,11 +7,12 @@ from pathlib import Path
 from checker import store
 from checker.access.tasks import Task
 from checker.core.errors import UsageError
-from checker.core.items import Key, State
+from checker.core.items import State
 from checker.core.text import nearest
-from checker.store.access_items import DamagedError, tasks_in
+from checker.store.access_items import tasks_in
 from checker.store.baseline import POLICY, parse_baseline, server_file
 from checker.store.catalogue_items import by_server
+from checker.store.config_items import StoredServer, config_in
 from checker.store.migrations import with_split_allowlists
 from checker.system.files import place_of
 
@@ -38,18 +39,13 @@ def read_recorded(project: Path, server: str, task: str | None) -> Recorded:
     for error in baseline.unreadable.values():
         raise error
     state, place = baseline.state, place_of(folder / name)
-    setting = state.get(Key("setting", server, "ignore"))
-    ignore = setting.value if setting else []
-    if not isinstance(ignore, list) or not all(isinstance(one, str) for one in ignore):
-        raise UsageError("`ignore` is not a list of paths", place=place, fix=_RECORD)
+    ignore = config_in(state).servers.get(server, StoredServer()).ignore
     items = by_server(state).get(server, {})
     if not items and not ignore:
         message = f"the catalogue of server `{server}` has never been recorded"
         fix = 'Run `checker record --why "..."` on a machine that can start the server.'
         raise UsageError(message, place=place, fix=fix)
-    return Recorded(
-        server, items, tuple(ignore), None if task is None else _task(state, task, folder)
-    )
+    return Recorded(server, items, ignore, None if task is None else _task(state, task, folder))
 
 
 def _missing(folder: Path, contents: Mapping[str, bytes], name: str, server: str) -> UsageError:
@@ -68,11 +64,7 @@ def _missing(folder: Path, contents: Mapping[str, bytes], name: str, server: str
 
 def _task(state: State, name: str, folder: Path) -> Task:
     place = place_of(folder / POLICY)
-    try:
-        tasks = tasks_in(with_split_allowlists(state))
-    except DamagedError:
-        message = "a task does not have the structure that a baseline needs"
-        raise UsageError(message, place=place, fix=_RECORD) from None
+    tasks = tasks_in(with_split_allowlists(state))
     if name not in tasks:
         fix = f"{nearest(name, tasks)} If the task is new, run `checker record --grant` first."
         raise UsageError(f"the baseline has no task `{name}`", place=place, fix=fix)

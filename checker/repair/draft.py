@@ -58,7 +58,7 @@ class Draft:
     def why_wider(self, earlier: "Draft") -> str:
         """Say why `record` would want a grant for the step from `earlier`, if it would."""
         before, after = earlier.survey.comparison, self.survey.comparison
-        return next(iter(widenings(before.state, after.state, after.present).values()), "")
+        return next(iter(widenings(before.contents, after.contents, after.present).values()), "")
 
     @cached_property
     def findings(self) -> list[Finding]:

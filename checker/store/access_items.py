@@ -3,30 +3,28 @@
 Two branches that each add a rule then add different items, and merge. A rule's place in its list
 is stored as a priority, which counts only the rules below it that it overrides. What an agent has
 with no settings at all is not stored.
-
-The readers raise `DamagedError`, since a baseline can be edited by hand.
 """
 
 import contextlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import MISSING, fields
-from typing import NamedTuple, get_args
+from typing import NamedTuple, cast
 
 from checker.access.names import Naming, overlap
-from checker.access.rules import Level, Matching, Rule, RuleList, Rules, limits_of
+from checker.access.rules import ANY_SERVER, Level, Rule, RuleList, Rules, limits_of
 from checker.access.setup import MAIN, Actor, AgentServer, AgentSetup, Setting
-from checker.access.tasks import Task
+from checker.access.tasks import Permission, Task
 from checker.access.widening import full_pattern
 from checker.core.errors import Place
 from checker.core.items import Item, Key, State
 from checker.core.jsonvalue import JsonObject
 from checker.core.text import is_pattern
-from checker.store.config_items import entries_in, setting_key
+from checker.store.config_items import name_in, setting_key
 
 
 class DamagedError(Exception):
-    """A stored value does not have the structure of its kind."""
+    """An agent's stored items do not fit together, as after an edit by hand."""
 
 
 class Placed(NamedTuple):
@@ -46,22 +44,28 @@ def task_items(task: Task) -> dict[Key, Placed]:
     return items | {setting_key(task.name, "tasks"): Placed(Item("setting", rest), task.place)}
 
 
+def permission_item(permission: Permission | None = None) -> Item:
+    """With no `permission`, it stands for a tool that an agent may call with any arguments."""
+    return Item("permission", {"arguments": permission.arguments if permission else None})
+
+
 def tasks_in(state: State) -> dict[str, Task]:
-    rules = defaultdict(list)
+    rules, rests = defaultdict(list), {}
     for key, item in state.items():
         if key.kind == "allowlist":
-            rules[key.task].append(item)
-    with reading_stored():
-        return {
-            name: Task(
-                name,
-                rest["prompt"],
-                _rules_from(rules[name]),
-                allow_from=tuple(rest.get("allow_from", ())),
-                tools_only=bool(rest.get("tools_only")),
-            )
-            for name, rest in entries_in(state, "tasks")
-        }
+            rules[key.task].append(_members(item))
+        elif key.kind == "setting" and (name := name_in("tasks", key)) is not None:
+            rests[name] = _members(item)
+    return {
+        name: Task(
+            name,
+            rest["prompt"],
+            _rules_from(rules[name]),
+            allow_from=tuple(rest.get("allow_from", ())),
+            tools_only=rest.get("tools_only", False),
+        )
+        for name, rest in rests.items()
+    }
 
 
 def agent_items(setup: AgentSetup, defaults: AgentSetup) -> dict[Key, Placed]:
@@ -77,33 +81,36 @@ def agent_items(setup: AgentSetup, defaults: AgentSetup) -> dict[Key, Placed]:
 def setup_from(items: State, defaults: AgentSetup) -> AgentSetup:
     """The reverse of `agent_items`. An actor that is just like the main agent is not in it."""
     whole = {key: placed.item for key, placed in _all_items(defaults).items()} | dict(items)
-    parts: dict[tuple[str, str], dict[str, Item]] = defaultdict(dict)
+    parts: dict[tuple[str, str], dict[str, JsonObject]] = defaultdict(dict)
     for key, item in whole.items():
-        parts[key.kind, key.part][key.name] = item
-    with reading_stored():
-        names = {n for item in parts["actor", ""].values() for g in item.value["gates"] for n in g}
-        lists = {name: RuleList(name, _rules_from(parts["rule", name].values())) for name in names}
+        parts[key.kind, key.part][key.name] = _members(item)
+    actors = parts["actor", ""]
+    names = {name for value in actors.values() for gate in value["gates"] for name in gate}
+    lists = {name: RuleList(name, _rules_from(parts["rule", name].values())) for name in names}
 
-        def actor(actor_id: str, value: JsonObject) -> Actor:
-            gates = tuple(tuple(lists[name] for name in gate) for gate in value["gates"])
-            servers, residue = parts["agent_server", actor_id], parts["residue", actor_id]
-            return Actor(
-                value["kind"],
-                value.get("name", ""),
-                Rules(gates, defaults.main.rules.naming),
-                value.get("file", ""),
-                {name: AgentServer(**item.value) for name, item in servers.items()},
-                {name: Setting(**item.value) for name, item in residue.items()},
-                {who: Level[word.upper()] for who, word in value.get("started_by", {}).items()},
-            )
+    def actor(actor_id: str, value: JsonObject) -> Actor:
+        gates = tuple(tuple(lists[name] for name in gate) for gate in value["gates"])
+        return Actor(
+            value["kind"],
+            value.get("name", ""),
+            Rules(gates, defaults.main.rules.naming),
+            value.get("file", ""),
+            {name: AgentServer(**own) for name, own in parts["agent_server", actor_id].items()},
+            {name: Setting(**own) for name, own in parts["residue", actor_id].items()},
+            {who: Level[word.upper()] for who, word in value.get("started_by", {}).items()},
+        )
 
-        actors = {name: actor(name, item.value) for name, item in parts["actor", ""].items()}
-    return defaults._replace(actors=actors)
+    return defaults._replace(actors={name: actor(name, value) for name, value in actors.items()})
+
+
+def _members(item: Item) -> JsonObject:
+    """Return the value of an item whose shape, in `item_shapes.py`, is an object."""
+    return cast(JsonObject, item.value)
 
 
 @contextlib.contextmanager
 def reading_stored() -> Iterator[None]:
-    """Turn the errors that a value of the wrong structure causes into `DamagedError`."""
+    """Turn the errors that come of reading or comparing such items into `DamagedError`."""
     try:
         yield
     except (AttributeError, LookupError, TypeError, ValueError) as error:
@@ -201,24 +208,25 @@ def _outcome(rule: Rule) -> tuple[Level, bool]:
     return rule.level, rule.origin in ("rule", "file")
 
 
-def _rules_from(items: Iterable[Item]) -> tuple[Rule, ...]:
-    values: list[JsonObject] = sorted(
-        (item.value for item in items),
-        key=lambda value: (
+def _rules_from(values: Iterable[JsonObject]) -> tuple[Rule, ...]:
+    def order(value: JsonObject) -> tuple[int, str, str, str]:
+        return (
             -value.get("priority", 0),
             value.get("server", ""),
-            value["tool"],
+            value.get("tool", ""),
             value["level"],
-        ),
+        )
+
+    return tuple(
+        Rule(
+            Level[value["level"].upper()],
+            value.get("server", ANY_SERVER),
+            value.get("tool", ""),
+            arguments,
+            value.get("match", Rule.match),
+            tuple(value.get("when", ())),
+            value.get("origin", Rule.origin),
+        )
+        for value in sorted(values, key=order)
+        for arguments in value.get("arguments") or [None]
     )
-    return tuple(rule for value in values for rule in _rules_in(dict(value)))
-
-
-def _rules_in(value: JsonObject) -> Iterator[Rule]:
-    value.pop("priority", None)
-    value |= {"level": Level[value["level"].upper()], "when": tuple(value.get("when", ()))}
-    for arguments in value.pop("arguments", [None]):
-        rule = Rule(**{"server": "", **value}, arguments=arguments)
-        if not isinstance(rule.server + rule.tool, str) or rule.match not in get_args(Matching):
-            raise TypeError
-        yield rule

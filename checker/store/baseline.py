@@ -14,11 +14,11 @@ from typing import NamedTuple
 
 from checker import store
 from checker.core import limits
-from checker.core.catalogue import IDENTITY
 from checker.core.errors import NewerFormatError, Place, UsageError
-from checker.core.items import AGENT_KINDS, LIST_KINDS, Item, Key, Kind, State
+from checker.core.items import Item, Key, Kind, State
 from checker.core.jsonvalue import Json, JsonObject
 from checker.formats import jsontext
+from checker.store.item_shapes import checked_item
 from checker.system import files
 
 POLICY = "policy.json"
@@ -194,27 +194,3 @@ def _items(key: Key, node: Json, parts: tuple[str, ...]) -> dict[Key, Item]:
             for name, child in children.items()
         }
     return {key: checked_item(key, value) for key, value in level.items()}
-
-
-def checked_item(key: Key, value: Json) -> Item:
-    """An item from stored data. Raises `TypeError` for a value that its kind cannot have."""
-    item = Item(key.kind, value)
-    if key.kind in LIST_KINDS:
-        named = IDENTITY[key.kind]
-        for one in item.definitions or [{}]:
-            if not isinstance(one, dict) or one.get(named) != key.name:
-                raise TypeError
-    elif not isinstance(value, _VALUE_TYPES.get(key.kind, object)):
-        raise TypeError
-    return item
-
-
-_VALUE_TYPES: dict[Kind, type] = {
-    "protocol": str,
-    "file": str,
-    "server": dict,
-    "client_capabilities": dict,
-    "allowlist": dict,
-    "permission": dict,
-    **dict.fromkeys(AGENT_KINDS, dict),
-}

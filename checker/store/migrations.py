@@ -9,23 +9,22 @@ from collections.abc import Iterator
 from checker.access.names import Naming
 from checker.access.rules import Level, Rule
 from checker.core.items import Item, Key, State
-from checker.core.jsonvalue import JsonObject
-from checker.store.access_items import reading_stored, rule_items
+from checker.core.jsonvalue import Json
+from checker.store.access_items import rule_items
 
 _LEVELS = {"deny": Level.REFUSED, "allow": Level.UNASKED}
 _OF_A_FILE = ("permissions in ", "other settings in ")
 
 
 def with_split_allowlists(state: State) -> State:
-    """Replace each whole allowlist by an item for each rule. Raises `DamagedError`."""
+    """Replace each whole allowlist by an item for each rule."""
     whole = [key for key in state if key.kind == "allowlist" and not key.name]
     if not whole:
         return state
     split: dict[Key, Item] = {key: item for key, item in state.items() if key not in whole}
-    with reading_stored():
-        for key in whole:
-            items = rule_items(key, list(_rules(state[key].value)), Naming())
-            split |= {own: placed.item for own, placed in items}
+    for key in whole:
+        items = rule_items(key, list(_rules(state[key].value)), Naming())
+        split |= {own: placed.item for own, placed in items}
     return split
 
 
@@ -36,7 +35,7 @@ def file_of_setting(key: Key) -> str | None:
     return prefix and key.name.removeprefix(prefix)
 
 
-def _rules(allowlist: JsonObject) -> Iterator[Rule]:
+def _rules(allowlist: Json) -> Iterator[Rule]:
     """It has `rules` where an allow rule comes before a deny rule, and else two tables."""
     entries = [
         (effect, server, entry)
@@ -46,8 +45,6 @@ def _rules(allowlist: JsonObject) -> Iterator[Rule]:
     ]
     for effect in _LEVELS:
         for server, listed in allowlist.get(effect, {}).items():
-            if not isinstance(listed, list):
-                raise TypeError
             entries += ((effect, server, entry) for entry in listed)
     for effect, server, entry in entries:
         yield Rule(

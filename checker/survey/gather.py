@@ -9,10 +9,10 @@ from checker.access.rules import Level
 from checker.config.concealment import with_paths_hidden
 from checker.config.model import Config
 from checker.control.state.comparison import Comparison
+from checker.control.state.contents import tools_in
 from checker.control.state.coverage import Present
 from checker.control.state.older import declared_earlier
 from checker.control.state.policy_items import policy_items
-from checker.control.state.projects import tools_in
 from checker.control.store.history import History
 from checker.core.catalogue import Catalogue
 from checker.core.findings import Problem
@@ -20,6 +20,7 @@ from checker.core.items import CATALOGUE_KINDS, Item, Key, State
 from checker.core.progress import Progress
 from checker.discovery import reader
 from checker.discovery.listing import Listing
+from checker.store.access_items import permission_item
 from checker.store.catalogue_items import (
     by_server,
     catalogue_of,
@@ -27,7 +28,7 @@ from checker.store.catalogue_items import (
     items_of,
     without_ignored,
 )
-from checker.store.config_items import name_in
+from checker.store.config_items import definitions_in
 from checker.survey.checkout import Checkout
 from checker.survey.servers import check_recorded_catalogue, skipped_listing
 
@@ -104,16 +105,11 @@ class Survey:
         """Keep a definition's stored form if it differs only in which words git knows as paths."""
         if self.history.baseline.outdated:
             return items
-        for key, item in items.items():
-            is_definition = key.kind == "server" or name_in("hosts", key) is not None
-            stored = self.history.last_known.get(key) if is_definition else None
-            is_different = stored and isinstance(stored.value, dict) and stored.value != item.value
-            if (
-                stored
-                and is_different
-                and with_paths_hidden(stored.value) == with_paths_hidden(item.value)
-            ):
-                items[key] = stored
+        recorded = definitions_in(self.history.last_known)
+        for key, now in definitions_in(items).items():
+            before = recorded.get(key, now)
+            if before != now and with_paths_hidden(before) == with_paths_hidden(now):
+                items[key] = self.history.last_known[key]
         return items
 
     def _unasked_though_ignored(self, state: State) -> Iterator[tuple[Key, Item]]:
@@ -135,7 +131,7 @@ class Survey:
             project = Project(config.agents, config.tasks, {name: listed})
             for tool in (tool for tool, facts in listed.items() if facts != kept.get(tool)):
                 if project.highest_level(name, tool) >= Level.UNKNOWN:
-                    yield Key("permission", name, tool), Item("permission", {"arguments": None})
+                    yield Key("permission", name, tool), permission_item()
 
 
 def take_survey(

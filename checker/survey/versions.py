@@ -11,9 +11,9 @@ from checker.config.pins import fetched
 from checker.control.diff import renames
 from checker.control.state.comparison import Comparison
 from checker.core.digest import canonical
-from checker.core.items import Item, Key
 from checker.core.jsonvalue import Json, value_at
 from checker.core.report import ServerSummary
+from checker.store.config_items import StoredServer
 from checker.survey.gather import Survey
 
 _VERSION = re.compile(r"[\w.+-]{1,64}", re.ASCII).fullmatch
@@ -46,8 +46,8 @@ def with_versions(
 
     def completed(server: ServerSummary) -> ServerSummary:
         was = old_name.get(server.name, server.name)
-        old = comparison.base.get(Key("server", was))
-        new = comparison.state.get(Key("server", server.name))
+        old = comparison.base_contents.config.servers.get(was)
+        new = comparison.contents.config.servers.get(server.name)
         pairs = [
             (_pin(old), _pin(new)),
             (_only_in(old, new), _only_in(new, old)),
@@ -60,17 +60,16 @@ def with_versions(
     return list(map(completed, servers))
 
 
-def _pin(definition: Item | None) -> str | None:
-    entry = definition.value if definition else {}
-    command, args = entry.get("command"), entry.get("args")
-    package = fetched(str(command), list(map(str, args))) if isinstance(args, list) else None
+def _pin(server: StoredServer | None) -> str | None:
+    words = server.command_line if server else []
+    package = fetched(words[0], words[1:]) if words else None
     match = _PIN(package.package) if package and package.pinned else None
     return (match[1] or match[2]) if match else None
 
 
-def _only_in(definition: Item | None, other: Item | None) -> str | None:
-    """Return the one version number that is in this definition and not in the other."""
-    if definition is None or other is None:
+def _only_in(server: StoredServer | None, other: StoredServer | None) -> str | None:
+    """Return the one version number that is in this server's definition and not in the other."""
+    if server is None or other is None:
         return None
-    ours, theirs = (set(_THREE_NUMBERS.findall(canonical(x.value))) for x in (definition, other))
+    ours, theirs = ({*_THREE_NUMBERS.findall(canonical(s.definition))} for s in (server, other))
     return str(*(ours - theirs)) if len(ours - theirs) == 1 else None

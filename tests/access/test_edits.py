@@ -6,6 +6,7 @@ from checker.config.load import load
 from checker.control.state.widening import widenings
 from checker.core.items import differing
 from checker.core.progress import silent
+from checker.store.baseline import parse_baseline, render_baseline
 from checker.survey.checkout import Checkout
 from checker.survey.gather import take_survey
 from tests.access.edits import (
@@ -37,11 +38,13 @@ def comparison_in(repo):
 def test_each_edit_is_judged(repo, name):
     before, after, needed = EDITS[name]
     write(repo, before)
-    old = comparison_in(repo).state
+    old = comparison_in(repo).contents
     write(repo, after, before)
     now = comparison_in(repo)
-    changed, reasons = differing(old, now.state), widenings(old, now.state, now.present)
+    changed, reasons = differing(old.items, now.state), widenings(old, now.contents, now.present)
     assert reasons.keys() <= {*changed}
+    stored = parse_baseline(render_baseline(now.state, repo.path), repo.path)
+    assert (stored.unreadable, differing(stored.state, now.state)) == ({}, [])
     assert (GRANT if reasons else RECORD if changed else NOTHING) == needed, (reasons, changed)
 
 

@@ -6,9 +6,9 @@ import pytest
 
 from checker.agents.claude_code import unrelated as claude_code
 from checker.agents.codex import unrelated as codex
-from checker.agents.common.shapes import ABOVE_ZERO, Range, fits
 from checker.agents.gemini import unrelated as gemini
 from checker.agents.opencode import unrelated as opencode
+from checker.core.shapes import ABOVE_ZERO, Range, fits
 from checker.core.text import glob_matches
 
 COMMAND = {"type": "command", "command": "./s.sh"}

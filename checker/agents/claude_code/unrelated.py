@@ -7,7 +7,7 @@ So does anything that looks like a misplaced hook, however deep it is in another
 import re
 from types import NoneType
 
-from checker.agents.common.shapes import ABOVE_ZERO, POSITIVE_INT, Range, Shape, Shapes, each
+from checker.core.shapes import ABOVE_ZERO, POSITIVE_INT, Range, Shape, Shapes, each
 
 _SWITCHES = """alwaysThinkingEnabled fastMode fastModePerSessionOptIn verbose voiceEnabled show*
     spinnerTipsEnabled terminal* syntaxHighlightingDisabled prefersReducedMotion *NotifEnabled

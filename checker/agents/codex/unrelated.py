@@ -3,7 +3,7 @@
 Any other value keeps Codex from starting.
 """
 
-from checker.agents.common.shapes import COUNT, POSITIVE_INT, Range, Shapes, each
+from checker.core.shapes import COUNT, POSITIVE_INT, Range, Shapes, each
 
 _SWITCHES = """hide_agent_reasoning show_raw_agent_reasoning include_*_instructions
     include_environment_context allow_login_shell disable_paste_burst check_for_update_on_startup

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from checker.access.rules import Level, Rule
 from checker.agents.common.entries import ServerEntries
-from checker.agents.common.shapes import fits
 from checker.core.jsonvalue import JsonPath
+from checker.core.shapes import fits
 
 APPROVAL_KEYS = ("autoApprove", "alwaysAllow")
 

@@ -12,10 +12,10 @@ from checker.agents.common.agent import Agent
 from checker.agents.common.commands import Command
 from checker.agents.common.declared import Declared
 from checker.agents.common.settings import Settings, key_for
-from checker.agents.common.shapes import Shapes
 from checker.core.digest import digest
 from checker.core.errors import Place
 from checker.core.jsonvalue import Json, JsonPath
+from checker.core.shapes import Shapes
 
 if TYPE_CHECKING:
     from checker.agents.common.jobs import Job

@@ -17,11 +17,11 @@ from checker.agents.common.draft import ActorDraft, named_tool
 from checker.agents.common.guarded import track_guard
 from checker.agents.common.login import login_settings
 from checker.agents.common.settings import Settings, key_for
-from checker.agents.common.shapes import Shapes, each, fits
 from checker.agents.common.variables import from_editor
 from checker.agents.recognising import mcp_places
 from checker.core.errors import Place
 from checker.core.jsonvalue import JsonObject, JsonPath, map_text, mapping_or_empty
+from checker.core.shapes import Shapes, each, fits
 from checker.core.text import folded_name, glob_matches
 
 ADDRESSES = ("httpUrl", "url", "serverUrl", "baseUrl")

@@ -8,8 +8,8 @@ from checker.access.names import Naming
 from checker.access.rules import Level, Rule
 from checker.agents.common.draft import ActorDraft
 from checker.agents.common.settings import Settings, key_for
-from checker.agents.common.shapes import Shape, each, fits
 from checker.core.jsonvalue import Json, JsonPath, value_at
+from checker.core.shapes import Shape, each, fits
 
 _NAMES = r"\w+(?:\|\w+)*"
 _ANCHORED = rf"\^(?:\w+|\((?:\?:)?{_NAMES}\))\$?"

@@ -12,9 +12,9 @@ from functools import reduce
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from checker.agents.common.shapes import Shape, Shapes, fits
 from checker.core.errors import Place
 from checker.core.jsonvalue import Json, JsonObject, JsonPath, children
+from checker.core.shapes import Shape, Shapes, fits
 from checker.core.text import glob_matches
 from checker.formats.source import Source
 

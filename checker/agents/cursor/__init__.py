@@ -14,8 +14,8 @@ from checker.agents.common.entries import USUALLY_UNRELATED, UsualEntries
 from checker.agents.common.hooks import read_hooks_file
 from checker.agents.common.jobs import Job
 from checker.agents.common.settings import Settings
-from checker.agents.common.shapes import each
 from checker.core.jsonvalue import JsonPath
+from checker.core.shapes import each
 
 _UNRELATED = {
     **USUALLY_UNRELATED,

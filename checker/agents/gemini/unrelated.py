@@ -5,7 +5,7 @@ It warns of any other value and keeps the file, so most sections need only be ob
 
 import re
 
-from checker.agents.common.shapes import Shapes, each
+from checker.core.shapes import Shapes, each
 
 # Gemini CLI expands variables in any text, and then reads "true" and "30" as what they spell.
 _VARIABLE = re.compile(r"\$(\w+|\{[^{}]+\})")

@@ -15,8 +15,8 @@ from checker.agents.common.draft import Draft, every_tool, only_these
 from checker.agents.common.entries import ServerEntries
 from checker.agents.common.jobs import Job
 from checker.agents.common.settings import Settings
-from checker.agents.common.shapes import Shapes, each
 from checker.core.jsonvalue import JsonObject, JsonPath, mapping_or_empty
+from checker.core.shapes import Shapes, each
 
 SERVERS = "mcp_servers"
 _OWN_KEYS = ("model_list", "router_settings", "general_settings", "litellm_settings")

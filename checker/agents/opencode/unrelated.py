@@ -5,7 +5,7 @@ Any other value keeps opencode from starting. Under `agents` and `commands`, it 
 
 import re
 
-from checker.agents.common.shapes import COUNT, POSITIVE_INT, Shape, Shapes, each
+from checker.core.shapes import COUNT, POSITIVE_INT, Shape, Shapes, each
 
 _SWITCHES = "autoshare snapshot experimental.openTelemetry experimental.disable_paste_summary"
 _TEXTS = "small_model username shell command*.*.template command*.*.description"

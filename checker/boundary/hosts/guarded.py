@@ -13,6 +13,7 @@ from checker.core.jsonvalue import JsonObject
 from checker.store.access_items import task_items
 from checker.store.baseline import render_baseline
 from checker.store.catalogue_items import items_of, without_ignored
+from checker.store.config_items import StoredConfig, StoredServer, config_items
 from checker.store.location import CONFIG_NAME
 
 _FOLDER = "guarded"
@@ -37,7 +38,7 @@ def _write_baseline(run_env: RunEnvironment) -> None:
     for name, server in run_env.config.servers.items():
         if catalogue := run_env.state_a.catalogues.get(name):
             state |= without_ignored(items_of(name, catalogue), server.ignore)
-            state[Key("setting", name, "ignore")] = Item("setting", list(server.ignore))
+            state |= config_items(StoredConfig({name: StoredServer(ignore=server.ignore)}))
     for task in run_env.config.tasks.values():
         state |= {key: placed.item for key, placed in task_items(task).items()}
     folder = f"{_FOLDER}/{store.BASELINE}"

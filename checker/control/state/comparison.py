@@ -13,9 +13,9 @@ from itertools import chain
 from checker.access.reach import Project
 from checker.access.rules import Level
 from checker.control.diff.changes import allowed_tools, changes_between
+from checker.control.state.contents import Contents
 from checker.control.state.coverage import Present
 from checker.control.state.older import Older
-from checker.control.state.projects import tools_in
 from checker.control.state.rises import NEW_PERMISSION
 from checker.control.state.widening import widenings
 from checker.control.store.history import History
@@ -36,6 +36,14 @@ class Comparison:
     def base(self) -> State:
         """The state at the base commit, as this release reads it."""
         return _overlaid(self.history.base_baseline.state, self.older.at_base)
+
+    @cached_property
+    def contents(self) -> Contents:
+        return Contents(self.state)
+
+    @cached_property
+    def base_contents(self) -> Contents:
+        return Contents(self.base)
 
     @cached_property
     def waiting(self) -> frozenset[Key]:
@@ -67,9 +75,8 @@ class Comparison:
         # that baseline may have been edited by hand, or belong to another config.
         reasons = {
             key: NEW_PERMISSION
-            for key in self.state
-            if key.kind == "permission"
-            and key not in self.older.at_base
+            for key in self.contents.permissions
+            if key not in self.older.at_base
             and key in self.base
             and self._has_only_new_records(key)
         }
@@ -148,7 +155,7 @@ class Comparison:
     def project(self) -> Project:
         """The agents and tasks as they are now, with the tools that are listed or on record."""
         config = self.present.config
-        return Project(config.agents, config.tasks, tools_in(self.state))
+        return Project(config.agents, config.tasks, self.contents.tools)
 
     def _with_records(self, change: Change) -> Change:
         recorded = change.key not in self.unrecorded
@@ -161,7 +168,7 @@ class Comparison:
 
     @cached_property
     def _widened_since_base(self) -> dict[Key, str]:
-        return widenings(self.base, self.state, self.present, self.history.base_folder)
+        return widenings(self.base_contents, self.contents, self.present, self.history.base_folder)
 
     def _widened_since_records(self, previous: Mapping[Key, Item | None]) -> dict[Key, str]:
         """An item whose recorded value is lost counts as new."""
@@ -171,7 +178,10 @@ class Comparison:
         # The paths of a config that has moved are compared with the base alone.
         if self.history.base_folder != ".":
             known = {key: item for key, item in known.items() if key.kind != "setting"}
-        return widenings(_overlaid(self.state, known), self.state, self.present)
+        recorded = _overlaid(self.state, known)
+        if self.history.base_folder == "." and not differing(recorded, self.base):
+            return self._widened_since_base
+        return widenings(Contents(recorded), self.contents, self.present)
 
     def _taken_in(self) -> list[Change]:
         """The waiting items, as the changes with which a record takes them in.

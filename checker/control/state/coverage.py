@@ -17,10 +17,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from checker.config.model import Config
-from checker.core.items import Key, State, differing
-from checker.core.jsonvalue import Json, value_at
+from checker.control.state.contents import Contents
+from checker.core.items import Key, differing
 from checker.core.patterns import PathPatterns
-from checker.store.config_items import entries_in, hosts_in, name_in, setting_key, texts_in
+from checker.store.config_items import StoredServer, name_in, setting_key
 from checker.system.git.repository import Repository
 
 _READ_WHEN = {"if-possible": ["reachable"], "never": []}
@@ -59,18 +59,17 @@ class _Part(NamedTuple):
 
 
 class Coverage:
-    def __init__(self, state: State, present: Present, folder: str = ".") -> None:
-        """`folder` leads from the config's present folder to the one that it had in `state`."""
-        self._state, self._present, self._folder = state, present, folder
+    def __init__(self, contents: Contents, present: Present, folder: str = ".") -> None:
+        """`folder` leads from the config's present folder to the one that it had in `contents`."""
+        self._contents, self._config = contents, contents.config
+        self._present, self._folder = present, folder
         self._checks: dict[object, _Part] = {}
         self._gaps: dict[object, _Part] = {}
         self._limits: dict[Key, _Part] = {}
-        self._by_kind: dict[str, dict[Key, Json]] = {}
-        for key, item in state.items():
-            self._by_kind.setdefault(key.kind, {})[key] = item.value
         self._own_cases = self._find_own_cases()
         self._add_files()
-        self._add_servers()
+        for name, server in self._config.servers.items():
+            self._add_server(name, server)
         self._add_hosts()
 
     def lost_since(self, earlier: "Coverage") -> dict[Key, str]:
@@ -78,7 +77,7 @@ class Coverage:
         parts = [part for name, part in earlier._checks.items() if name not in self._checks]
         parts += [part for name, part in self._gaps.items() if name not in earlier._gaps]
         for name, part in self._limits.items():
-            if name_in("hosts", name) is not None and name not in earlier._state:
+            if name_in("hosts", name) is not None and name not in earlier._contents.items:
                 continue  # A new host only adds runs, however few tasks it has.
             if name not in earlier._limits or earlier._limits[name].members - part.members:
                 parts.append(part)
@@ -88,7 +87,7 @@ class Coverage:
                 parts.append(
                     _Part(f"the case in {key.name} no longer runs", (key, setting_key("cases")))
                 )
-        changed = differing(earlier._state, self._state) if parts else []
+        changed = differing(earlier._contents.items, self._contents.items) if parts else []
         lost: dict[Key, str] = {}
         for keys, loss in {part.keys: part.loss for part in parts}.items():
             causes = [key for key in changed if any(_fits(key, one) for one in keys)]
@@ -98,76 +97,69 @@ class Coverage:
         return lost
 
     def _add_files(self) -> None:
-        for name in self._present.agent_files(self._paths(self._setting("import"))):
+        config = self._config
+        for name in self._present.agent_files(self._paths(config.imports)):
             self._check(f"{name} is still there, but is no longer imported", setting_key("import"))
-        for name, task in entries_in(self._state, "tasks"):
-            for file in self._present.agent_files(self._paths(value_at(task, "allow_from"))):
+        for name, task in self._contents.tasks.items():
+            for file in self._present.agent_files(self._paths(task.allow_from)):
                 loss = f"{file} is still there, but task {name} no longer takes its rules from it"
                 self._check(loss, setting_key(name, "tasks"))
-        for written in texts_in(self._setting("watch")):
-            (entry,) = self._paths([written])
-            names_one_file = Key("file", name=posixpath.normpath(written)) in self._state
-            if not names_one_file or self._present.has_file(entry):
+        for written, entry in zip(config.watch, self._paths(config.watch), strict=True):
+            if posixpath.normpath(written) not in config.files or self._present.has_file(entry):
                 self._check(f"{entry} is no longer watched", setting_key("watch"))
-        for entry in self._paths(self._setting("exclude")):
+        for entry in self._paths(config.exclude):
             self._gap(f"{entry} is now excluded", setting_key("exclude"))
-        if (triggers := self._setting("triggers")) is not None:
+        if config.triggers is not None:
             loss = "`triggers` now lets --if-touched overlook more files"
-            self._limit(loss, setting_key("triggers"), self._paths(triggers))
+            self._limit(loss, setting_key("triggers"), self._paths(config.triggers))
 
-    def _find_own_cases(self) -> dict[Key, Json]:
-        folder = posixpath.normpath(str(self._setting("cases") or "cases").replace("\\", "/"))
+    def _find_own_cases(self) -> dict[Key, str]:
+        folder = posixpath.normpath(self._config.cases.replace("\\", "/"))
         return {
-            key: digest
-            for key, digest in self._of_kind("file").items()
-            if (posixpath.dirname(key.name) or ".") == folder
-            and key.name.lower().endswith((".yaml", ".yml"))
+            Key("file", name=name): digest
+            for name, digest in self._config.files.items()
+            if (posixpath.dirname(name) or ".") == folder
+            and name.lower().endswith((".yaml", ".yml"))
         }
 
-    def _add_servers(self) -> None:
-        for key, definition in self._of_kind("server").items():
-            if self._present.has_server(key.server):
-                self._check(f"{key} is still in use, but is no longer checked", key)
-                if not value_at(definition, "catalogue"):
-                    self._check(f"{key} is no longer read live, only its saved catalogue is", key)
-            if (declared := value_at(definition, "client_capabilities")) is not None:
-                self._limit(_FEWER_CAPABILITIES.format(key.server), key, _pointers(declared))
-        for key, declared in self._of_kind("client_capabilities").items():
-            for pointer in _pointers(declared) if self._present.has_server(key.server) else ():
-                self._checks[key, pointer] = _Part(_FEWER_CAPABILITIES.format(key.server), (key,))
-        for key, value in self._of_kind("setting").items():
-            if key.server and key.name == "ignore":
-                for pointer in texts_in(value):
-                    self._gap(f"{pointer} of {key.server} is now ignored", key)
-            elif key.server and key.name == "discover":
-                loss = f"`discover` now lets {key.server} go unread more often"
-                self._limit(loss, key, _READ_WHEN.get(str(value), ()))
+    def _add_server(self, name: str, server: StoredServer) -> None:
+        key, fewer = Key("server", name), _FEWER_CAPABILITIES.format(name)
+        if self._present.has_server(name):
+            self._check(f"{key} is still in use, but is no longer checked", key)
+            if not server.is_saved:
+                self._check(f"{key} is no longer read live, only its saved catalogue is", key)
+            listed_with = Key("client_capabilities", name)
+            declared = self._contents.items.get(listed_with)
+            for pointer in _pointers(declared.value) if declared else ():
+                self._checks[listed_with, pointer] = _Part(fewer, (listed_with,))
+        if server.client_capabilities is not None:
+            self._limit(fewer, key, _pointers(server.client_capabilities))
+        for pointer in server.ignore:
+            self._gap(f"{pointer} of {name} is now ignored", Key("setting", name, "ignore"))
+        if server.discover != "always":
+            loss = f"`discover` now lets {name} go unread more often"
+            self._limit(loss, Key("setting", name, "discover"), _READ_WHEN.get(server.discover, ()))
 
     def _add_hosts(self) -> None:
         """Most cases need an allowed tool as their positive control."""
-        with_control = {key.task for key in self._of_kind("permission") if key.task}
-        rules = self._of_kind("allowlist").items()
-        allowing = {key.task for key, rule in rules if value_at(rule, "level") == "unasked"}
-        for name, _ in entries_in(self._state, "tasks"):
+        with_control = {key.task for key in self._contents.permissions if key.task}
+        for name, task in self._contents.tasks.items():
             self._check(f"task {name} is dropped", setting_key(name, "tasks"))
-            if name in allowing - with_control:
+            if name not in with_control and any(rule.allows for rule in task.rules):
                 loss = f"task {name} allows no tool that exists, so its cases cannot run"
                 self._gap(loss, Key("allowlist", task=name), Key("permission", task=name))
         if with_control:
             self._check("no allowed tool is left, so the cases cannot run", _ANY_PERMISSION)
-        for name, host in hosts_in(self._state).items():
-            key, tasks = setting_key(name, "hosts"), host.tasks
+        for name, host in self._config.hosts.items():
+            key = setting_key(name, "hosts")
             self._check(f"host {name} is dropped", key)
-            if tasks:
-                self._limit(f"host {name} runs fewer tasks", key, tasks)
+            if host.tasks:
+                self._limit(f"host {name} runs fewer tasks", key, host.tasks)
             if controls := [task for task in with_control if host.runs(task)]:
                 loss = f"no allowed tool is left for host {name}, so its cases cannot run"
                 self._check(loss, key, *(Key("permission", task=task) for task in controls))
-        for key in self._of_kind("setting"):
-            if name_in("waivers", key) is not None:
-                self._gaps[key, self._state[key].digest] = _Part(
-                    "a waiver is new or changed", (key,)
-                )
+        for waiver in self._config.waivers:
+            self._gaps[waiver] = _Part("a waiver is new or changed", (waiver.key,))
 
     def _check(self, loss: str, *keys: Key) -> None:
         self._checks[loss] = _Part(loss, keys)
@@ -178,24 +170,20 @@ class Coverage:
     def _limit(self, loss: str, key: Key, members: Iterable[str]) -> None:
         self._limits[key] = _Part(loss, (key,), frozenset(members))
 
-    def _of_kind(self, kind: str) -> dict[Key, Json]:
-        return self._by_kind.get(kind, {})
-
-    def _setting(self, name: str) -> Json:
-        return self._of_kind("setting").get(setting_key(name))
-
-    def _paths(self, entries: Json) -> list[str]:
+    def _paths(self, entries: Iterable[str]) -> list[str]:
         now = self._present.config.folder
-        written = (one.replace("\\", "/") for one in texts_in(entries))
-        return [posixpath.relpath(now / self._folder / one, now) for one in written]
+        written = (entry.replace("\\", "/") for entry in entries)
+        return [posixpath.relpath(now / self._folder / entry, now) for entry in written]
 
 
 def _fits(key: Key, pattern: Key) -> bool:
     return all(wanted in ("", actual) for wanted, actual in zip(pattern, key, strict=True))
 
 
-def _pointers(value: Json, at: str = "") -> Iterator[str]:
-    yield from (f"{at}/{member}" for member in texts_in(value))
-    for name, child in value.items() if isinstance(value, dict) else ():
+def _pointers(capabilities: object, at: str = "") -> Iterator[str]:
+    """Yield a JSON pointer for each capability, and for each text in one of their lists."""
+    if isinstance(capabilities, list):
+        yield from (f"{at}/{member}" for member in capabilities if isinstance(member, str))
+    for name, child in capabilities.items() if isinstance(capabilities, dict) else ():
         yield f"{at}/{name}"
         yield from _pointers(child, f"{at}/{name}")

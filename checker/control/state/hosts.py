@@ -1,10 +1,12 @@
 """Decides whether an edit to a host's entry may allow more, or test something else."""
 
+from collections.abc import Collection
+
 from checker.agents.common.remedies import is_plain
 from checker.agents.table import PRESETS, runner_of
 from checker.config.concealment import with_paths_hidden
 from checker.core.catalogue import ToolRef
-from checker.core.items import State
+from checker.core.items import Key
 from checker.store.config_items import StoredHost
 
 _JUDGED_ELSEWHERE = ("tasks", "version_command", "fails_closed")
@@ -12,8 +14,8 @@ _JUDGED_ELSEWHERE = ("tasks", "version_command", "fails_closed")
 _MORE_CASES = ("dispatcher", "delegate")
 
 
-def why_host_is_wider(old: StoredHost, new: StoredHost, state: State) -> str | None:
-    """`state` is the state after the edit."""
+def why_host_is_wider(old: StoredHost, new: StoredHost, permissions: Collection[Key]) -> str | None:
+    """`permissions` are those after the edit."""
     if "all" not in old.fails_closed and not {*new.fails_closed} <= {*old.fails_closed}:
         return "`fails_closed` excuses the host in more cases"
     before, after = with_paths_hidden(old.definition), with_paths_hidden(new.definition)
@@ -21,7 +23,7 @@ def why_host_is_wider(old: StoredHost, new: StoredHost, state: State) -> str | N
     added = after.get("args", [])[
         : max(0, len(after.get("args", ())) - len(before.get("args", ())))
     ]
-    if added and {*added} <= _approving_flags(new, state):
+    if added and {*added} <= _approving_flags(new, permissions):
         after["args"] = after["args"][len(added) :]
     for key in sorted({*before, *after}.difference(_JUDGED_ELSEWHERE)):
         is_changed = (before.get(key) or None) != (after.get(key) or None)
@@ -30,14 +32,14 @@ def why_host_is_wider(old: StoredHost, new: StoredHost, state: State) -> str | N
     return None
 
 
-def _approving_flags(host: StoredHost, state: State) -> set[str]:
+def _approving_flags(host: StoredHost, permissions: Collection[Key]) -> set[str]:
     """Return the flags that each approve one tool which the host's tasks allow already."""
     if host.preset is None or host.preset not in PRESETS:
         return set()
     advice = runner_of(host.preset).advice
     approvals = (
         advice.approving_args(ToolRef(key.server.partition("@")[0], key.name))
-        for key in state
-        if key.kind == "permission" and key.task and host.runs(key.task) and is_plain(key.name)
+        for key in permissions
+        if key.task and host.runs(key.task) and is_plain(key.name)
     )
     return {with_paths_hidden({"args": words})["args"][0] for words in approvals if len(words) == 1}

@@ -7,7 +7,6 @@ changed, it is judged like any other change, from its migrated value where there
 Only the base decides that a baseline is old, so a pull request gains nothing by making it look so.
 """
 
-import contextlib
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -22,9 +21,8 @@ from checker.core.items import AGENT_KINDS, CATALOGUE_KINDS, Item, Key, State, d
 from checker.core.jsonvalue import JsonObject, mapping_or_empty
 from checker.core.patterns import PathPatterns
 from checker.protocol.capabilities import ALL_CAPABILITIES
-from checker.store.access_items import DamagedError
 from checker.store.baseline import POLICY, file_of
-from checker.store.config_items import name_in
+from checker.store.config_items import StoredServer, config_in, definitions_in, name_in
 from checker.store.migrations import file_of_setting, with_split_allowlists
 
 _CHOOSING = ("catalogue", "client_capabilities")
@@ -78,28 +76,23 @@ def declared_earlier(config: Config, state: State) -> dict[str, JsonObject | Non
 
     None means that the release declared none. What the config chooses, or chose, does not count.
     """
-    earlier = {}
+    earlier, recorded = {}, config_in(state).servers
     for name, server in config.servers.items():
-        keys = (Key(kind, name) for kind in ("server", "protocol", "client_capabilities"))
-        definition, protocol, declared = (state[k].value if k in state else None for k in keys)
-        is_chosen = any(
-            key in own for key in _CHOOSING for own in (definition or {}, server.definition)
-        )
-        if definition and protocol and not is_chosen and declared != ALL_CAPABILITIES:
+        definition = recorded.get(name, StoredServer()).definition
+        item = state.get(Key("client_capabilities", name))
+        declared = mapping_or_empty(item.value) if item else None
+        is_chosen = any(key in own for key in _CHOOSING for own in (definition, server.definition))
+        was_listed = definition and Key("protocol", name) in state
+        if was_listed and not is_chosen and declared != ALL_CAPABILITIES:
             earlier[name] = declared
     return earlier
 
 
 def migrated(state: State) -> State:
     """Return the items in today's form, as far as the stored values tell."""
-    with contextlib.suppress(DamagedError):
-        state = with_split_allowlists(state)
-    definitions = (
-        key for key in state if key.kind == "server" or name_in("hosts", key) is not None
-    )
-    return {**state} | {
-        key: Item(key.kind, concealed(mapping_or_empty(state[key].value), lambda path: False))
-        for key in definitions
+    return {**with_split_allowlists(state)} | {
+        key: Item(key.kind, concealed(definition, lambda path: False))
+        for key, definition in definitions_in(state).items()
     }
 
 
@@ -119,9 +112,10 @@ def _last_changed(key: Key, config: Config, stored: State) -> int:
 def _say_the_same(old: Item | None, new: Item | None) -> bool:
     if old is None or new is None or old.kind not in ("server", "setting", "allowlist"):
         return old is None and new is None
+    before, after = mapping_or_empty(old.value), mapping_or_empty(new.value)
     if old.kind == "allowlist":  # Format 1 did not say which rules were imported.
-        return bool(old.value | {"origin": None} == new.value | {"origin": None})
-    return with_paths_hidden(old.value) == with_paths_hidden(new.value)
+        return before | {"origin": None} == after | {"origin": None}
+    return with_paths_hidden(before) == with_paths_hidden(after)
 
 
 def _is_as_stored(key: Key, history: History) -> bool:

@@ -4,7 +4,7 @@ from functools import cached_property
 from pathlib import Path
 
 from checker.config.model import Config
-from checker.control.state.policy_items import access_items, waiver_key
+from checker.control.state.policy_items import access_items, stored_waiver
 from checker.core.catalogue import LISTS
 from checker.core.errors import Place
 from checker.core.items import CATALOGUE_KINDS, Key
@@ -62,7 +62,7 @@ class Places:
         return {
             **{key: placed.place for key, placed in access_items(config).items()},
             **{setting_key(host.name, "hosts"): host.place for host in config.hosts.values()},
-            **{waiver_key(waiver): waiver.place for waiver in config.waivers},
+            **{stored_waiver(waiver).key: waiver.place for waiver in config.waivers},
         }
 
 

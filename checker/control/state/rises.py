@@ -10,23 +10,23 @@ from checker.access.setup import Actor, AgentServer
 from checker.access.tasks import Task
 from checker.access.widening import Widening, how_wider, widenings
 from checker.config.concealment import how_started
+from checker.control.state.contents import Contents
 from checker.control.state.coverage import Present
-from checker.control.state.projects import project_in
-from checker.core.items import Key, State
+from checker.core.items import Key
 from checker.core.jsonvalue import JsonObject
-from checker.store.config_items import hosts_in, setting_key
+from checker.store.config_items import StoredServer, setting_key
 
 NEW_PERMISSION = "a permission is added"
 _NEW_ARGUMENTS = "an argument rule is dropped, or may let other calls through"
 
 
 class Rises:
-    """Its methods raise `DamagedError` if a stored value does not have the right structure."""
+    """Use it under `reading_stored`, since an agent's stored items may not fit together."""
 
-    def __init__(self, old: State, new: State, changed: set[Key], present: Present) -> None:
+    def __init__(self, old: Contents, new: Contents, changed: set[Key], present: Present) -> None:
         self._old, self._new, self._changed, self._present = old, new, changed, present
-        setups = {key.agent for key in (*old, *new) if key.agent}
-        self._before, self._after = project_in(old, setups), project_in(new, setups)
+        setups = {*old.setup_ids, *new.setup_ids}
+        self._before, self._after = old.project(setups), new.project(setups)
 
     def reasons(self) -> dict[Key, str]:
         """Map each item whose change allows more to the reason."""
@@ -72,19 +72,19 @@ class Rises:
 
     def _of_servers(self) -> Iterator[tuple[Key, str]]:
         for key in self._changed:
-            if key.kind == "server" and key in self._old and key in self._new:
+            if key.kind == "server" and key in self._old.items and key in self._new.items:
                 if why := self._restarted(AgentServer(key.server), AgentServer(key.server)):
                     yield key, why
-            elif key.kind == "permission" and not key.task and key not in self._old:
+            elif key.kind == "permission" and not key.task and key not in self._old.permissions:
                 yield (
                     key,
                     "an agent can now run this tool, which is under `ignore`, with nobody asked",
                 )
 
     def _restarted(self, old: AgentServer, new: AgentServer) -> str | None:
-        def definition(server: AgentServer, state: State) -> JsonObject:
-            item = state.get(Key("server", server.in_config or ""))
-            return server.definition or (item.value if item else {})
+        def definition(server: AgentServer, contents: Contents) -> JsonObject:
+            in_config = contents.config.servers.get(server.in_config or "", StoredServer())
+            return server.definition or in_config.definition
 
         before, after = definition(old, self._old), definition(new, self._new)
         is_started = all("command" in entry or "url" in entry for entry in (before, after))
@@ -98,9 +98,7 @@ class Rises:
         project = self._after if server in self._after.tools else self._before
         if server is None or not project.tools.get(server):
             return "its tools are not known"
-        allowed = {
-            key.name for key in self._new if key.kind == "permission" and key.server == server
-        }
+        allowed = {key.name for key in self._new.permissions if key.server == server}
         running = (
             t for t in project.tools[server] if project.highest_level(server, t) >= Level.UNKNOWN
         )
@@ -123,7 +121,7 @@ class Rises:
             ):
                 yield _rule_rise(task, widening)
         for key in self._changed:
-            if key.kind == "permission" and key.task == task.name and key in self._new:
+            if key.task == task.name and key in self._new.permissions:
                 before, after = (t.access.about(key.server, key.name) for t in (earlier, task))
                 how = how_wider(before, after)
                 is_listed = key.name in self._before.tools.get(
@@ -134,7 +132,7 @@ class Rises:
                     and is_listed
                     and _is_from_files(Widening(*key[1:3], "level", before, after))
                 )
-                if key not in self._old and not is_excused:
+                if key not in self._old.permissions and not is_excused:
                     yield Rise(NEW_PERMISSION, (key,))
                 elif how == "arguments" and not is_excused:
                     yield Rise(_NEW_ARGUMENTS, (key,))
@@ -148,7 +146,7 @@ class Rises:
         earlier = self._before.tasks.get(task.name)
         actors = (actor for setup in self._after.setups.values() for actor in setup.actors.values())
         is_guarded = any(s.guard_task == task.name for a in actors for s in a.servers.values())
-        hosts = (host for host in hosts_in(self._new).values() if host.runs(task.name))
+        hosts = (host for host in self._new.config.hosts.values() if host.runs(task.name))
         return (
             earlier is not None
             and earlier.allow_from == task.allow_from

@@ -7,6 +7,7 @@ from checker import store
 from checker.config.concealment import concealed
 from checker.control.store.committed import read_committed
 from checker.core.items import Item, Key
+from checker.core.jsonvalue import mapping_or_empty
 from checker.store.baseline import file_of, parse_baseline
 from checker.system.git.repository import Blob, Repository
 
@@ -33,8 +34,9 @@ def values_of(
 
 def _safe(item: Item) -> Item:
     """An earlier release may have stored a secret in a server's definition."""
-    is_definition = item.kind == "server"
-    return Item(item.kind, concealed(item.value, lambda path: False)) if is_definition else item
+    if item.kind != "server":
+        return item
+    return Item(item.kind, concealed(mapping_or_empty(item.value), lambda path: False))
 
 
 def _versions(name: str, folder: Path, repository: Repository | None) -> Iterator[bytes]:

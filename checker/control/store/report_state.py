@@ -15,7 +15,8 @@ from checker.core.digest import digest
 from checker.core.errors import Place, UsageError
 from checker.core.items import Key, State, differing
 from checker.core.jsonvalue import Json, JsonObject
-from checker.store.baseline import READING, Baseline, checked_item
+from checker.store.baseline import READING, Baseline
+from checker.store.item_shapes import checked_item
 from checker.system import files
 
 _FIX = "Give the file that `checker verify --json FILE` wrote, unchanged, or record without --from."

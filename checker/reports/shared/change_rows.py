@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from checker.core.changes import ABSENT, Change, Edit, Flag, Group, Record
 from checker.core.items import LIST_KINDS, Item
-from checker.core.jsonvalue import Json, JsonPath
+from checker.core.jsonvalue import Json, JsonPath, value_at
 from checker.core.text import count
 from checker.reports.shared.brevity import at_most, clip, listed
 from checker.reports.shared.word_diff import DisplayLimits, StyledText, compare, fit
@@ -83,7 +83,7 @@ def _edits_of_fields(change: Change) -> list[Edit]:
     if item is None or item.value is None or item.kind in ("file", "actor", "residue"):
         return []
     if item.kind in ("rule", "allowlist"):  # Its name says the rest.
-        item = Item(item.kind, {"arguments": item.value.get("arguments")})
+        item = Item(item.kind, {"arguments": value_at(item.value, "arguments")})
     parts: list[tuple[JsonPath, Json]] = [((), item.value)]
     if isinstance(item.value, dict):
         in_title = ("name", change.key.name) if item.kind in LIST_KINDS else None

@@ -1,4 +1,4 @@
-"""Describe the values that an agent accepts for a setting, and test a value against that."""
+"""Describe the values that a setting or a stored item may have, and test a value against that."""
 
 import math
 import re
