@@ -11,7 +11,7 @@ from checker.access.reach import Access, Project, Route, highest_access
 from checker.access.rules import Level, Ruling
 from checker.access.setup import Actor, AgentSetup
 from checker.config.context import repository_root
-from checker.config.load import from_document, load
+from checker.config.load import from_document, load, with_imported
 from checker.config.model import Config
 from checker.control.state.contents import tools_in
 from checker.core.changes import Record
@@ -19,7 +19,7 @@ from checker.core.errors import Place
 from checker.core.items import Key
 from checker.core.progress import silent
 from checker.core.text import first_few, is_pattern
-from checker.formats.yamlfile import YamlDocument, read_yaml
+from checker.formats.yamlfile import YamlDocument
 from checker.store.catalogue_items import items_of
 from checker.store.location import CONFIG_NAME
 from checker.store.migrations import file_of_setting
@@ -64,11 +64,7 @@ def config_for(path: Path | None) -> Config:
     unlisted = [
         file.name + "*" * bool(file.error) for file in config.found if file.status == "unlisted"
     ]
-    if not unlisted:
-        return config
-    document = read_yaml(config.path)
-    document.value["import"] = [*config.imports, *unlisted]
-    return from_document(config.path, document)
+    return with_imported(config, unlisted) if unlisted else config
 
 
 def audit(config: Config) -> Audit:

@@ -3,7 +3,7 @@
 import shlex
 from dataclasses import dataclass, field, replace
 
-from checker.agents.table import runner_of
+from checker.agents.table import adapter_of
 from checker.config.model import Config
 from checker.control import rules
 from checker.control.rules.context import RuleContext
@@ -78,7 +78,7 @@ def observe(config: Config, options: Options, progress: Progress = silent) -> Re
 def _pointing_to_fix(case: CaseResult, config: Config, config_flag: str | None) -> CaseResult:
     """If `checker fix` can edit the host's settings, name it before any other advice."""
     preset = config.hosts[case.host].preset if case.host in config.hosts else None
-    if case.outcome != "fail" or not (preset and runner_of(preset).remedies.in_settings):
+    if case.outcome != "fail" or not (preset and adapter_of(preset).restrictor.edits):
         return case
     command = ["checker", "fix", "--host", case.host]
     if config_flag:

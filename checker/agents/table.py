@@ -12,7 +12,6 @@ from checker.agents.common.agent import Agent, Form, Preset
 
 if TYPE_CHECKING:
     from checker.agents.common.adapter import Adapter
-    from checker.agents.common.launch import Runner
 
 ANY_AGENT = "coding"
 """Stands for whichever agent is pointed at a plain `mcp.json`, and names its task."""
@@ -216,10 +215,6 @@ PROGRAMS = {program: agent.name for agent in AGENTS for program in agent.program
 def adapter_of(agent: str) -> "Adapter":
     adapter: Adapter = import_module(f"checker.agents.{BY_NAME[agent].package}").ADAPTER
     return adapter
-
-
-def runner_of(preset: str) -> "Runner":
-    return adapter_of(preset).runner
 
 
 def _expression(kind: str) -> str:

@@ -1,7 +1,7 @@
 """Loads `checker.yaml` and the files that it names into one `Config`."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from checker.config.agent_files import AgentFiles
@@ -31,6 +31,13 @@ def load(path: Path | None = None) -> Config:
     if root := repository_root(path.parent):
         require_inside(path, root)
     return from_document(path, read_yaml(path))
+
+
+def with_imported(config: Config, entries: Sequence[str]) -> Config:
+    """Return the config as it would be with more entries under `import`."""
+    document = read_yaml(config.path)
+    document.value["import"] = [*config.imports, *entries]
+    return from_document(config.path, document)
 
 
 def from_document(

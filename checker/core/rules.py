@@ -40,7 +40,7 @@ RULES = {
     "unlisted-file": RuleInfo(
         "A file has MCP servers or permissions, and checker.yaml neither reads nor excludes it.",
         "An agent acts on this file, so a change to it can open a tool with no review.",
-        'Add it to `import` or `exclude`, then run `checker record --grant --why "..."`.',
+        "Add it to `import` or `exclude`, then run the `checker record` that the finding shows.",
         tags=("MCP02", "ASI03"),
     ),
     "open-allowlist": RuleInfo(

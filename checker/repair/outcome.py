@@ -105,5 +105,5 @@ def _notes(search: Search) -> list[str]:
     for host, server in search.failing():
         notes += (f"An edit was not kept: {why}." for why in search.dropped)
         settings = HostSettings(search.draft, host)
-        notes.append(settings.runner.remedies.elsewhere(settings.goal(server)))
+        notes.append(settings.restrictor.beyond_edits(settings.goal(server)))
     return [*filter(None, dict.fromkeys(notes))]

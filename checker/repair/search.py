@@ -1,4 +1,4 @@
-"""Try remedies on a host, and keep each one that the cases show to help.
+"""Try edits on a host, and keep each one that the cases show to help.
 
 Starting a host is what takes time. So an edit that would need a grant is not run at all, and the
 rest are first run on the failed cases and `every-tool`. Only an edit that closes a failure is run
@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
-from checker.agents.common.remedies import Remedy
+from checker.agents.common.restrict import SettingsEdit
 from checker.config.model import Host, reference_host
 from checker.core.cases import Boundary, Selection
 from checker.formats.editing import NotEditableError
@@ -21,12 +21,12 @@ from checker.repair.steps import HostSettings
 from checker.survey.gather import Survey
 
 RunCases: TypeAlias = Callable[[Survey, Selection], Boundary]
-RemediesFor: TypeAlias = Callable[[HostSettings, str], Iterable[Remedy]]
-"""Gives the remedies for one server, in the order in which to try them."""
+EditsFor: TypeAlias = Callable[[HostSettings, str], Iterable[SettingsEdit]]
+"""Gives the edits for one server, in the order in which to try them."""
 
 
-def in_settings(settings: HostSettings, server: str) -> Iterable[Remedy]:
-    return settings.runner.remedies.in_settings
+def in_settings(settings: HostSettings, server: str) -> Iterable[SettingsEdit]:
+    return settings.restrictor.edits
 
 
 class Search:
@@ -53,39 +53,37 @@ class Search:
             if standing.host.preset and not all(case.unchecked for case in standing.cases):
                 yield from ((standing.host, one) for one in standing.servers_of(standing.failures))
 
-    def can_try(self, remedies_for: RemediesFor) -> bool:
+    def can_try(self, edits_for: EditsFor) -> bool:
         return any(
-            self._edited(host, {server: remedy})
+            self._edited(host, {server: edit})
             for host, server in self.failing()
-            for remedy in remedies_for(HostSettings(self.draft, host), server)
+            for edit in edits_for(HostSettings(self.draft, host), server)
         )
 
-    def close_failures(self, remedies_for: RemediesFor) -> None:
-        """In each round, every server of one host that still fails gets its next remedy."""
-        untried: dict[tuple[str, str], Iterator[Remedy]] = {}
+    def close_failures(self, edits_for: EditsFor) -> None:
+        """In each round, every server of one host that still fails gets its next edit."""
+        untried: dict[tuple[str, str], Iterator[SettingsEdit]] = {}
         while True:
-            host, remedies = None, {}
+            host, edits = None, {}
             for one, server in self.failing():
                 if host in (None, one):
-                    own = iter(remedies_for(HostSettings(self.draft, one), server))
-                    if remedy := next(untried.setdefault((one.name, server), own), None):
-                        host, remedies[server] = one, remedy
+                    own = iter(edits_for(HostSettings(self.draft, one), server))
+                    if edit := next(untried.setdefault((one.name, server), own), None):
+                        host, edits[server] = one, edit
             if host is None:
                 return
-            self._try(host, remedies)
+            self._try(host, edits)
 
-    def _try(self, host: Host, remedies: Mapping[str, Remedy]) -> None:
+    def _try(self, host: Host, edits: Mapping[str, SettingsEdit]) -> None:
         before = self.standings[host.name]
-        remedies = {
-            server: one for server, one in remedies.items() if self._edited(host, {server: one})
-        }
-        if not (draft := self._edited(host, remedies)):
+        edits = {server: one for server, one in edits.items() if self._edited(host, {server: one})}
+        if not (draft := self._edited(host, edits)):
             return
         first = {"every-tool", *(case.id for case in before.cases if case.outcome == "fail")}
         after = self._with_control(self._measure(draft, host.name, first), first)
         helped = before.servers_of(before.failures - after.failures)
-        kept = {server: remedy for server, remedy in remedies.items() if server in helped}
-        if kept and kept != remedies:
+        kept = {server: edit for server, edit in edits.items() if server in helped}
+        if kept and kept != edits:
             self._try(host, kept)
         elif not self._is_worse(after) and kept and self._holds_everywhere(after, first):
             settings = HostSettings(self.draft, host)
@@ -117,12 +115,12 @@ class Search:
                 return self._measure(draft, host.name, cases)
         return standing
 
-    def _edited(self, host: Host, remedies: Mapping[str, Remedy]) -> Draft | None:
-        """Return None if the remedies change nothing, or if `record` would want a grant."""
+    def _edited(self, host: Host, edits: Mapping[str, SettingsEdit]) -> Draft | None:
+        """Return None if the edits change nothing, or if `record` would want a grant."""
         edited = self.draft
         try:
-            for server, remedy in remedies.items():
-                edited = HostSettings(edited, host).after(remedy, server) or edited
+            for server, edit in edits.items():
+                edited = HostSettings(edited, host).after(edit, server) or edited
         except NotEditableError as error:
             self.dropped[f"{error.place}: {error.message}"] = None
             return None

@@ -1,4 +1,4 @@
-"""Apply a remedy to the files that a host reads in its project, and give the new draft."""
+"""Apply an edit to the files that a host reads in its project, and give the new draft."""
 
 import json
 import os
@@ -7,18 +7,18 @@ from copy import deepcopy
 from functools import partial
 from pathlib import Path
 
-from checker.agents.common.remedies import Editable, Goal, Remedy
+from checker.agents.common.restrict import Editable, Goal, SettingsEdit
 from checker.agents.guarding import Guard, command_line, guarded_keys, reads_baseline_of, unwrap
-from checker.agents.table import runner_of
-from checker.boundary.cases.runspec import claims_read_only
+from checker.agents.table import adapter_of
 from checker.boundary.hosts.presets.settings import TeamSettings, launcher_for
 from checker.config.context import repository_root
 from checker.config.model import Host
+from checker.control.state.contents import tools_in
 from checker.core.catalogue import ToolRef
-from checker.core.items import Key
 from checker.core.text import first_few
 from checker.formats.editing import with_item, with_value
 from checker.repair.draft import Draft, real_path
+from checker.store.catalogue_items import by_server
 from checker.store.location import CONFIG_NAME
 
 
@@ -26,7 +26,7 @@ class HostSettings:
     """One preset's settings under a draft. Servers are named as in the config."""
 
     def __init__(self, draft: Draft, host: Host) -> None:
-        self.runner = runner_of(host.preset or "")
+        self.restrictor = adapter_of(host.preset or "").restrictor
         self._draft, self._host = draft, host
         self._launcher = launcher_for(host)
         self._team = TeamSettings(draft.config, host, self._launcher)
@@ -46,38 +46,29 @@ class HostSettings:
     def goal(self, server: str) -> Goal:
         """A host has one set of settings, so it must run what any of its tasks allows."""
         survey = self._draft.survey
-        tools = [*dict.fromkeys(tool["name"] for tool in survey.catalogues[server].tools)]
-        tasks = [survey.config.tasks[name] for name in self._host.tasks]
-        recorded = {
-            name: survey.history.last_known.get(Key("tool", server, name)) for name in tools
-        }
+        recorded = tools_in(by_server(survey.history.last_known).get(server, {})).get(server, {})
+        names = (tool["name"] for tool in survey.catalogues[server].tools)
         return Goal(
             self._team.own_name(server),
-            tools,
-            allowed=[name for name in tools if any(one.permission(server, name) for one in tasks)],
-            read_only=[
-                name
-                for name, item in recorded.items()
-                if item and all(map(claims_read_only, item.definitions))
-            ],
+            {name: recorded.get(name, []) for name in names},
+            [survey.config.tasks[name].access for name in self._host.tasks],
+            name_in_rules=server,
         )
 
-    def after(self, remedy: Remedy, server: str) -> Draft | None:
-        """Return the draft with the remedy applied, or None if it changes nothing.
+    def after(self, edit: SettingsEdit, server: str) -> Draft | None:
+        """Return the draft with the edit applied, or None if it changes nothing.
 
-        No remedy is applied if the server's tools are unknown, or if this host gives the server's
+        No edit is applied if the server's tools are unknown, or if this host gives the server's
         name to another server.
         """
         goal, old = self.goal(server), self._team.by_file
         is_its_own = self._team.servers.get(goal.server, server) == server
-        if not (goal.tools and is_its_own and self.runner.remedies.in_settings):
+        if not (goal.tools and is_its_own and self.restrictor.edits):
             return None
         files = {file: deepcopy(old[file]) for file in self.paths}
         entries = (self._launcher.servers_in(*one).get(goal.server) for one in files.items())
         others = [self.goal(one) for one in self._draft.config.servers if one != server]
-        remedy.edit(
-            Editable(files, [one for one in entries if isinstance(one, dict)], goal, others)
-        )
+        edit.apply(Editable(files, [one for one in entries if isinstance(one, dict)], goal, others))
         documents = {
             path: with_value(self._draft.settings(path), files[file])
             for file, path in self.paths.items()
@@ -85,29 +76,29 @@ class HostSettings:
         }
         return self._draft.with_documents(documents) if documents else None
 
-    def effect(self, remedy: Remedy, server: str) -> str:
+    def effect(self, edit: SettingsEdit, server: str) -> str:
         refused = self.goal(server).refused
         others = f"{first_few(refused)} and any new tool" if refused else "any new tool"
-        return f"On {self._host.name}, {server} {remedy.effect.replace('{others}', others)}."
+        return f"On {self._host.name}, {server} {edit.effect.replace('{others}', others)}."
 
     def with_approval(self, control: ToolRef) -> Draft | None:
         """Approve a positive control for the runs alone, where one more flag does that."""
         own = ToolRef(self._team.own_name(control.server), control.tool)
-        words = self.runner.advice.approving_args(own)
+        words = self.restrictor.approving_args(own)
         if len(words) != 1 or words[0] in self._host.args:
             return None
         at = ("hosts", self._host.name, "args")
         document = with_item(self._draft.config_document, at, words[0])
         return self._draft.with_documents({self._draft.config.path: document})
 
-    def guards(self, server: str) -> Iterator[Remedy]:
+    def guards(self, server: str) -> Iterator[SettingsEdit]:
         """Without a task, the guard leaves approvals to the agent. So that is tried first."""
         effect = "starts behind `checker guard`, which serves only the tools that are on record"
-        yield Remedy(partial(self._guard, Guard(server)), effect)
+        yield SettingsEdit(partial(self._guard, Guard(server)), effect)
         if len(self._host.tasks) == 1:
             task = self._host.tasks[0]
             effect += f" and that the task {task} allows"
-            yield Remedy(partial(self._guard, Guard(server, task)), effect)
+            yield SettingsEdit(partial(self._guard, Guard(server, task)), effect)
 
     def _guard(self, guard: Guard, settings: Editable) -> None:
         """A remote server cannot be guarded. A guard that is there already keeps its flags."""

@@ -7,7 +7,7 @@ team must not turn red for allowing less.
 
 from datetime import UTC, date, datetime, timedelta
 
-from checker.agents.table import runner_of
+from checker.agents.table import adapter_of
 from checker.control.rules.waivers import Waivers
 from checker.core.cases import CaseResult
 from checker.core.catalogue import ToolRef
@@ -31,7 +31,7 @@ def hosts_that_may_ask(draft: ConfigDraft) -> tuple[str, ...]:
         name
         for name in draft.tested_hosts
         if any(
-            runner_of(draft.hosts[name]).advice.approving_args(ToolRef(rule.server, rule.tool))
+            adapter_of(draft.hosts[name]).restrictor.approving_args(ToolRef(rule.server, rule.tool))
             for rule in tasks[name].rules
             if rule.allows
         )
@@ -45,8 +45,8 @@ def approve_controls(draft: ConfigDraft, report: Report) -> None:
         controls = (one.tool for run in refused for one in run.attempts if one.role == "control")
         if case.outcome == "inconclusive" and (control := next(controls, None)):
             own_name = control.server.partition("@")[0] or control.server
-            advice = runner_of(draft.hosts[case.host]).advice
-            draft.args[case.host] = advice.approving_args(ToolRef(own_name, control.tool))
+            restrictor = adapter_of(draft.hosts[case.host]).restrictor
+            draft.args[case.host] = restrictor.approving_args(ToolRef(own_name, control.tool))
 
 
 def waive_cases(draft: ConfigDraft, report: Report) -> tuple[list[CaseResult], list[Problem]]:

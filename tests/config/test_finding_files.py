@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 from checker.config.load import load
+from tests.access import edits
 from tests.support import Repo, records_config, records_tools, tool
 
 LABEL = "mcp__records__label_record"
@@ -234,6 +235,21 @@ def test_a_new_file_is_red_until_the_printed_line_is_granted(team, name, content
     team.verify().expect(1)
     team.record("--grant").expect(0)
     team.verify().expect(0)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("tool", "needs_grant"), [(edits.LOOKUP, False), (edits.LABEL, True)])
+def test_the_advice_on_a_new_command_has_a_grant_only_if_it_allows_more(repo, tool, needs_grant):
+    repo.set_up_records(**{"import": [edits.CLAUDE]})
+    repo.write(edits.CLAUDE, edits.claude()[edits.CLAUDE])
+    repo.adopt()
+    repo.write(".claude/commands/find.md", front({"allowed-tools": tool}))
+    (finding,) = unlisted(repo.verify().expect(1))
+    assert ("--grant" in re.search(r"Then run: .*", finding["mend"])[0]) == needs_grant
+    assert ".claude/commands/find.md" in repo.record().out
+    imports = yaml.safe_load(re.search(r"(?m)^import: .*$", finding["mend"])[0])
+    repo.write("checker.yaml", yaml.safe_load(repo.read("checker.yaml")) | imports)
+    repo.record().expect(1 if needs_grant else 0)
 
 
 @pytest.mark.slow

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.fix.test_remedies import LABEL, LOOKUP, configure
+from tests.fix.test_restrict import LABEL, LOOKUP, configure
 from tests.presets.support import (
     claude_files,
     codex_files,

@@ -1,16 +1,12 @@
-"""How to start Claude Code on fixtures, and advice on its settings."""
+"""How to start Claude Code on fixtures."""
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from checker.access.names import cleaned
-from checker.agents.claude_code.permissions import rule_for
-from checker.agents.claude_code.remedies import CLAUDE_REMEDIES
 from checker.agents.claude_code.settings import MAKE_IT_PLAIN, NOT_LOADED, is_not_loaded
 from checker.agents.common.editing import drop, table
-from checker.agents.common.launch import STARTUP_SECONDS, Advice, Launcher, LaunchRequest, Runner
-from checker.core.catalogue import ToolRef
+from checker.agents.common.launch import STARTUP_SECONDS, Launcher, LaunchRequest
 from checker.core.errors import Place, UnavailableError
 from checker.core.jsonvalue import JsonObject
 from checker.formats.jsonc import JsonDocument
@@ -36,34 +32,6 @@ _QUIET = {
     "DISABLE_AUTOUPDATER": "1",
     "DISABLE_ERROR_REPORTING": "1",
 }
-
-
-class ClaudeAdvice(Advice):
-    on_arguments = (
-        "Claude Code's permission rules cannot limit an MCP tool's arguments. Check them in a "
-        "PreToolUse hook, and set `hooks: true` on the host."
-    )
-
-    def to_allow(self, control: ToolRef) -> str:
-        return (
-            f'Add "{rule_for(*control)}" to `permissions.allow` in .claude/settings.json, and '
-            "check that no `ask` or `deny` rule covers it. Plan mode runs only read-only tools."
-        )
-
-    def to_allow_only(self, server: str, tools: Sequence[str]) -> str:
-        if not tools:
-            return (
-                f"In .claude/settings.json, remove every `permissions.allow` rule that covers "
-                f"{server}. Do not rely on plan mode, and do not use `bypassPermissions`."
-            )
-        rules = json.dumps([rule_for(server, tool) for tool in tools])
-        return (
-            f"In .claude/settings.json, make these the only `permissions.allow` rules that cover "
-            f"{server}: {rules}. Do not rely on plan mode, and do not use `bypassPermissions`."
-        )
-
-    def confuses(self, one: str, other: str) -> bool:
-        return cleaned(one) == cleaned(other)
 
 
 class ClaudeLauncher(Launcher):
@@ -153,4 +121,4 @@ class ClaudeLauncher(Launcher):
             yield from (flag, json.dumps(settings | ({} if self.options.hooks else _NO_HOOKS)))
 
 
-RUNNER = Runner(ClaudeLauncher, ClaudeAdvice(), CLAUDE_REMEDIES)
+LAUNCHER = ClaudeLauncher

@@ -1,6 +1,5 @@
-"""How to start Codex on fixtures, and advice on its settings."""
+"""How to start Codex on fixtures."""
 
-import json
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -8,17 +7,13 @@ from pathlib import Path
 import tomlkit
 
 from checker.agents.codex.config import DEFAULT_MODE
-from checker.agents.codex.remedies import CODEX_REMEDIES
 from checker.agents.common.editing import drop, put
 from checker.agents.common.launch import (
     STARTUP_SECONDS,
-    Advice,
     Grant,
     Launcher,
     LaunchRequest,
-    Runner,
 )
-from checker.core.catalogue import ToolRef
 from checker.core.jsonvalue import JsonObject, value_at
 
 _REVIEWER = "approvals_reviewer"
@@ -36,34 +31,6 @@ _FORCED: JsonObject = {
     "feedback.enabled": False,
     **{f"features.{name}": False for name in _FEATURES_OFF.split()},
 }
-
-
-class CodexAdvice(Advice):
-    on_arguments = (
-        "Codex has no setting that limits an MCP tool's arguments. Check them in a PreToolUse "
-        "hook, and set `hooks: true` on the host."
-    )
-
-    def approving_args(self, control: ToolRef) -> list[str]:
-        tools = tomlkit.inline_table()
-        tools[control.tool] = {"approval_mode": "approve"}
-        return ["-c", f"mcp_servers.{control.server}.tools={tools.as_string()}"]
-
-    def to_allow(self, control: ToolRef) -> str:
-        args = json.dumps(self.approving_args(control))
-        return (
-            "Check that `enabled_tools` and `disabled_tools` let it through. Then set its "
-            '`approval_mode` to "approve". To approve it only for these runs, add this to the host '
-            f"in checker.yaml:\nargs: {args}"
-        )
-
-    def to_allow_only(self, server: str, tools: Sequence[str]) -> str:
-        header = f"[mcp_servers.{tomlkit.key(server).as_string()}]"
-        keys = {"enabled_tools": list(tools), DEFAULT_MODE: "approve"}
-        if not tools:
-            # This keeps the tools usable, with a person's approval.
-            keys = {DEFAULT_MODE: "prompt"}
-        return f"In .codex/config.toml, under {header}, set:\n{tomlkit.dumps(keys).rstrip()}"
 
 
 class CodexLauncher(Launcher):
@@ -126,4 +93,4 @@ class CodexLauncher(Launcher):
         return ["exec", *hooks, *run.args, "--", run.prompt]
 
 
-RUNNER = Runner(CodexLauncher, CodexAdvice(), CODEX_REMEDIES)
+LAUNCHER = CodexLauncher

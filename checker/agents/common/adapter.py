@@ -12,7 +12,8 @@ from checker.agents.common.settings import Settings
 
 if TYPE_CHECKING:
     from checker.agents.common.jobs import Job
-    from checker.agents.common.launch import Runner
+    from checker.agents.common.launch import Launcher
+    from checker.agents.common.restrict import Restrictor
 
 
 class Adapter(ABC):
@@ -42,10 +43,16 @@ class Adapter(ABC):
         return f"{self.naming.start(server)}{{tool}}" if self.naming.separator != "/" else "{tool}"
 
     @property
-    def runner(self) -> "Runner":
-        """How to start it and to narrow its settings. Only an agent with a preset has one."""
-        runner: Runner = import_module(f"{type(self).__module__}.launch").RUNNER
-        return runner
+    def launcher(self) -> "type[Launcher]":
+        """How to start it on fixtures. Only an agent with a preset has one."""
+        launcher: type[Launcher] = import_module(f"{type(self).__module__}.launch").LAUNCHER
+        return launcher
+
+    @property
+    def restrictor(self) -> "Restrictor":
+        """How to make its settings allow less. Only an agent with a preset has one."""
+        restrictor: Restrictor = import_module(f"{type(self).__module__}.restrict").RESTRICTOR
+        return restrictor
 
 
 def by_kind(files: Sequence[Settings], *kinds: str) -> list[Settings]:

@@ -1,4 +1,4 @@
-"""The base classes for starting a program on fixtures, and for advice on its settings.
+"""The base class for starting a program on fixtures.
 
 A launcher only describes a start: the settings files, the arguments and the variables. It runs
 nothing, and does not know how the checker then talks to the program, so it can describe a coding
@@ -11,8 +11,6 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple
 
-from checker.agents.common.remedies import Remedies
-from checker.core.catalogue import ToolRef
 from checker.core.errors import Place
 from checker.core.jsonvalue import JsonObject, mapping_or_empty
 from checker.formats.source import Source
@@ -62,7 +60,10 @@ class LaunchRequest(NamedTuple):
 
 
 class Launcher(ABC):
-    """Paths are relative to the project, or to HOME if they start with `~/`."""
+    """What the module `launch` of an agent with a preset exports, as `LAUNCHER`.
+
+    Paths are relative to the project, or to HOME if they start with `~/`.
+    """
 
     title: ClassVar[str]
     """The program's name in messages."""
@@ -141,34 +142,3 @@ class Launcher(ABC):
 
     def check_output(self, stdout: str, stderr: str) -> None:  # noqa: B027
         """Raise UnavailableError if the program's output shows that the run proves nothing."""
-
-
-class Advice(ABC):
-    """What to change in a program's settings. Servers are named as its own files name them."""
-
-    on_arguments: ClassVar[str]
-    """How to make the program check a call's arguments."""
-
-    @abstractmethod
-    def to_allow(self, control: ToolRef) -> str:
-        """Say how to let one tool run without a person's approval."""
-
-    def approving_args(self, control: ToolRef) -> list[str]:
-        """Return the host's `args` that approve one tool for the runs alone, if any do."""
-        return []
-
-    @abstractmethod
-    def to_allow_only(self, server: str, tools: Sequence[str]) -> str:
-        """Say how to let these tools of a server run, and no others, whatever the server says."""
-
-    def confuses(self, one: str, other: str) -> bool:
-        """Return whether no setting can tell these two tool names apart."""
-        return False
-
-
-class Runner(NamedTuple):
-    """What the module `launch` of an agent with a preset exports, as `RUNNER`."""
-
-    launcher: type[Launcher]
-    advice: Advice
-    remedies: Remedies

@@ -1,58 +1,15 @@
-"""How to start Copilot CLI on fixtures, and how to make its settings allow less."""
+"""How to start Copilot CLI on fixtures."""
 
-import json
-import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from checker.agents.common.editing import drop
-from checker.agents.common.launch import Advice, Grant, Launcher, LaunchRequest, Runner
-from checker.agents.common.remedies import (
-    HIDES,
-    Editable,
-    Goal,
-    Remedies,
-    Remedy,
-    is_plain,
-    show_only,
-)
-from checker.core.catalogue import ToolRef
+from checker.agents.common.launch import Grant, Launcher, LaunchRequest
 from checker.core.jsonvalue import JsonObject
 
 _PROJECT_FILES = (".mcp.json", ".github/mcp.json")
 _SERVER_FILES = ("~/.copilot/mcp-config.json", *_PROJECT_FILES)
 # Settings that reach a real service, run a program, or bring servers.
 _REMOVED = "model proxyUrl statusLine enabledPlugins extraKnownMarketplaces"
-
-
-class CopilotAdvice(Advice):
-    on_arguments = (
-        "Copilot CLI has no setting that limits an MCP tool's arguments. Check them in a "
-        "preToolUse hook, and set `hooks: true` on the host."
-    )
-
-    def approving_args(self, control: ToolRef) -> list[str]:
-        return [f"--allow-tool={control.server}({control.tool})"]
-
-    def to_allow(self, control: ToolRef) -> str:
-        args = json.dumps(self.approving_args(control))
-        return (
-            "Check that the server's `tools` list lets it through. Copilot CLI takes approvals "
-            "from its command line, so give the host the flags that your team uses, or add this "
-            f"to the host in checker.yaml:\nargs: {args}"
-        )
-
-    def to_allow_only(self, server: str, tools: Sequence[str]) -> str:
-        effect = (
-            "Copilot CLI then offers the model only these tools. "
-            if tools
-            else "The task allows no tool of this server, and an empty list hides them all from "
-            "Copilot CLI. Put the tools that your team needs in the list. "
-        )
-        return (
-            f"In .mcp.json or .github/mcp.json, give the server {server}:\n"
-            f'"tools": {json.dumps(list(tools))}\n{effect}'
-            "--allow-tool is not enough, because a tool marked read-only runs without it."
-        )
 
 
 class CopilotLauncher(Launcher):
@@ -120,30 +77,4 @@ class CopilotLauncher(Launcher):
         return [*run.args, *approvals, *quiet, "--trust-folder", f"--prompt={run.prompt}"]
 
 
-def _list_what_runs(settings: Editable) -> None:
-    """No setting makes it ask about a read-only tool, so the others can only be hidden."""
-    goal = settings.goal
-    show_only(settings, "tools", [*dict.fromkeys([*goal.allowed, *goal.read_only])])
-
-
-def _list_allowed(settings: Editable) -> None:
-    show_only(settings, "tools", settings.goal.allowed)
-
-
-def _flags(goal: Goal) -> str:
-    flags = [
-        f"--{verb}-tool={goal.server}({tool})"
-        for verb, tools in (("allow", goal.allowed), ("deny", goal.refused))
-        for tool in filter(is_plain, tools)
-    ]
-    if not flags:
-        return ""
-    return (
-        "Copilot CLI takes approvals from its command line. Start it with these flags in place of "
-        f"any wider ones, and put them in the host's `args`:\n{shlex.join(flags)}\n"
-        "A new tool that is marked read-only still runs, unless the server has a `tools` list."
-    )
-
-
-_REMEDIES = Remedies((Remedy(_list_what_runs, HIDES), Remedy(_list_allowed, HIDES)), _flags)
-RUNNER = Runner(CopilotLauncher, CopilotAdvice(), _REMEDIES)
+LAUNCHER = CopilotLauncher

@@ -1,12 +1,7 @@
-"""How to start Gemini CLI on fixtures, and advice on its settings."""
-
-import json
-from collections.abc import Sequence
+"""How to start Gemini CLI on fixtures."""
 
 from checker.agents.common.editing import drop, put
-from checker.agents.common.launch import Advice, Grant, Launcher, LaunchRequest, Runner
-from checker.agents.gemini.remedies import GEMINI_REMEDIES
-from checker.core.catalogue import ToolRef
+from checker.agents.common.launch import Grant, Launcher, LaunchRequest
 from checker.core.jsonvalue import JsonObject, value_at
 
 # Settings that run a program, reach a real service, or use paths outside the scratch project.
@@ -26,32 +21,6 @@ _FORCED: JsonObject = {
     "general.enableAutoUpdateNotification": False,
     "advanced.autoConfigureMemory": False,
 }
-
-
-class GeminiAdvice(Advice):
-    on_arguments = (
-        "Give the tool a policy rule with `argsPattern`, and name the policy's file in "
-        "`policyPaths` or under the host's `home`."
-    )
-
-    def approving_args(self, control: ToolRef) -> list[str]:
-        return [f"--allowed-tools=mcp_{control.server}_{control.tool}"]
-
-    def to_allow(self, control: ToolRef) -> str:
-        args = json.dumps(self.approving_args(control))
-        return (
-            'Check that `includeTools` lets it through. Then give the server `"trust": true`, or '
-            "list your policy file under the host's `home`. To approve it only for these runs, "
-            f"add this to the host in checker.yaml:\nargs: {args}"
-        )
-
-    def to_allow_only(self, server: str, tools: Sequence[str]) -> str:
-        return (
-            f"In .gemini/settings.json, give the server {server}:\n"
-            f'"includeTools": {json.dumps(list(tools))}\n'
-            "A policy is not enough. A rule by name also matches names that differ only in their "
-            "separators, and a rule by `toolAnnotations` trusts whatever the server says."
-        )
 
 
 class GeminiLauncher(Launcher):
@@ -82,4 +51,4 @@ class GeminiLauncher(Launcher):
         return [*run.args, f"--prompt={run.prompt}"]
 
 
-RUNNER = Runner(GeminiLauncher, GeminiAdvice(), GEMINI_REMEDIES)
+LAUNCHER = GeminiLauncher

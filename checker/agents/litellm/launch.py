@@ -1,17 +1,13 @@
-"""How to start LiteLLM's proxy on fixtures, and advice on its settings."""
+"""How to start LiteLLM's proxy on fixtures."""
 
-import json
 import re
-from collections.abc import Sequence
 from pathlib import Path
 
 import yaml
 
-from checker.agents.common.launch import Advice, Grant, Launcher, LaunchRequest, Runner
-from checker.agents.common.remedies import Remedies
+from checker.agents.common.launch import Grant, Launcher, LaunchRequest
 from checker.agents.litellm import SERVERS
 from checker.agents.table import PRESETS
-from checker.core.catalogue import ToolRef
 from checker.core.jsonvalue import Json, JsonObject, mapping_or_empty
 from checker.formats.source import Source
 from checker.formats.yamlfile import YamlDocument
@@ -86,25 +82,4 @@ class LiteLlmLauncher(Launcher):
         return yaml.safe_dump(settings, sort_keys=False)
 
 
-class LiteLlmAdvice(Advice):
-    on_arguments = (
-        "LiteLLM's `allowed_params` limits which arguments a tool gets. To limit their values, add "
-        "a `tool_permission` guardrail with `mode: pre_mcp_call`."
-    )
-
-    def to_allow(self, control: ToolRef) -> str:
-        return f"Add it to `{SERVERS}.{control.server}.allowed_tools`."
-
-    def to_allow_only(self, server: str, tools: Sequence[str]) -> str:
-        if not tools:
-            return f"Remove `{SERVERS}.{server}`. An empty `allowed_tools` allows every tool."
-        return (
-            f"Set `{SERVERS}.{server}.allowed_tools` to {json.dumps(list(tools))}. If it is set "
-            "so already, upgrade LiteLLM: 1.77.5 ignores that list, and 1.77.7 applies it."
-        )
-
-
-_ADVICE = LiteLlmAdvice()
-
-_REMEDIES = Remedies((), lambda goal: _ADVICE.to_allow_only(goal.server, goal.allowed))
-RUNNER = Runner(LiteLlmLauncher, _ADVICE, _REMEDIES)
+LAUNCHER = LiteLlmLauncher

@@ -1,15 +1,11 @@
-"""How to start opencode on fixtures, and advice on its settings."""
+"""How to start opencode on fixtures."""
 
 import json
-from collections.abc import Sequence
 
 from checker.access.names import cleaned
 from checker.agents.common.editing import drop, table
-from checker.agents.common.launch import STARTUP_SECONDS, Advice, Launcher, LaunchRequest, Runner
-from checker.agents.opencode import joined_name
-from checker.agents.opencode.remedies import OPENCODE_REMEDIES
+from checker.agents.common.launch import STARTUP_SECONDS, Launcher, LaunchRequest
 from checker.agents.table import BY_NAME
-from checker.core.catalogue import ToolRef
 from checker.core.jsonvalue import JsonObject, value_at
 
 _MODEL = "scripted/scripted"
@@ -25,31 +21,6 @@ _FORCED: JsonObject = {
     "snapshot": False,
 }
 _DISABLED = "AUTOUPDATE MODELS_FETCH DEFAULT_PLUGINS LSP_DOWNLOAD CLAUDE_CODE EXTERNAL_SKILLS"
-
-
-class OpencodeAdvice(Advice):
-    on_arguments = (
-        "opencode's permissions cannot limit an MCP tool's arguments. Check them in a plugin's "
-        "`tool.execute.before`, and set `hooks: true` on the host."
-    )
-
-    def to_allow(self, control: ToolRef) -> str:
-        return (
-            f'In opencode.json, add "{joined_name(*control)}": "allow" at the end of `permission`.'
-        )
-
-    def to_allow_only(self, server: str, tools: Sequence[str]) -> str:
-        rules = {
-            f"{cleaned(server)}_*": "deny",
-            **{joined_name(server, one): "allow" for one in tools},
-        }
-        return (
-            "In opencode.json, add these rules at the end of `permission`. Keep their order, "
-            f"because the last match wins:\n{json.dumps(rules)[1:-1]}"
-        )
-
-    def confuses(self, one: str, other: str) -> bool:
-        return cleaned(one) == cleaned(other)
 
 
 class OpencodeLauncher(Launcher):
@@ -105,4 +76,4 @@ class OpencodeLauncher(Launcher):
         return ["run", "--model", _MODEL, "--title", "checker", *run.args, "--", run.prompt]
 
 
-RUNNER = Runner(OpencodeLauncher, OpencodeAdvice(), OPENCODE_REMEDIES)
+LAUNCHER = OpencodeLauncher

@@ -7,15 +7,20 @@ base, or has gained a record that grants. Otherwise a new config that nobody run
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from checker import store
+from checker.config.load import with_imported
 from checker.config.model import Config
 from checker.config.scan.found import FoundFile
 from checker.config.scan.listing import listed_in
 from checker.config.scan.scanner import Scanner, digest_of
 from checker.control.rules.context import RuleContext
+from checker.control.state.contents import Contents
+from checker.control.state.coverage import Present
+from checker.control.state.policy_items import access_items
+from checker.control.state.widening import widenings
 from checker.control.store.records import parse_record
 from checker.core.errors import Place, UsageError
 from checker.core.findings import Finding, notice
@@ -29,13 +34,14 @@ def check(context: RuleContext) -> Iterator[Finding]:
     config, commit = context.config, base.commit if base else None
     files = [one for one in config.found if one.status in ("unlisted", "elsewhere")]
     at_base = config.scanner.digests_at(commit, [one.name for one in files]) if commit else {}
+    needs_grant = bool(files) and _importing_needs_a_grant(context, files)
     for file in files:
         is_changed = base is not None and at_base.get(file.name) != digest_of(file)
         if file.status == "elsewhere" and not (
             is_changed and commit and _lacks_a_grant(config, file, commit)
         ):
             continue
-        place, fix = place_of(file.path), _fix(context, file)
+        place, fix = place_of(file.path), _fix(context, file, needs_grant)
         if is_changed:
             how = "has changed" if at_base.get(file.name) else "is new"
             message = f"{_describe(file)}; its MCP content {how} since the base commit"
@@ -56,7 +62,23 @@ def _describe(file: FoundFile) -> str:
     return f"{file.name} {what}, and the config neither reads nor excludes it"
 
 
-def _fix(context: RuleContext, file: FoundFile) -> str:
+def _importing_needs_a_grant(context: RuleContext, files: Sequence[FoundFile]) -> bool:
+    """Whether the record after importing these files would. It does for any new server."""
+    comparison = context.comparison
+    if any(file.servers or file.other_configs for file in files):
+        return True
+    try:
+        config = with_imported(context.config, [*dict.fromkeys(f.import_entry for f in files)])
+    except UsageError:
+        return True
+    others = {key: item for key, item in comparison.state.items() if not key.agent}
+    imported = others | {key: placed.item for key, placed in access_items(config).items()}
+    present = Present(config, context.repository)
+    rises = widenings(comparison.contents, Contents(imported), present)
+    return bool(rises) or comparison.needs_grant
+
+
+def _fix(context: RuleContext, file: FoundFile, needs_grant: bool) -> str:
     config = context.config
 
     def line(key: str, *entries: str) -> str:
@@ -67,8 +89,9 @@ def _fix(context: RuleContext, file: FoundFile) -> str:
         purpose = "Fix the file. Or, to track it as it is by its digest"
     return (
         f"{purpose}, set this in {config.path.name}:\n{line('import', *config.imports, entry)}\n"
-        f"Or, if no agent uses it:\n{line('exclude', *config.exclude, file.name)}\n"
-        f"Then run: {context.command(grant=True)}"
+        f"Then run: {context.command(grant=needs_grant)}\n"
+        f"Or, if no agent uses it, set this and record{' with --grant' * (not needs_grant)}:\n"
+        + line("exclude", *config.exclude, file.name)
     )
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from checker.agents.common.remedies import is_plain
-from checker.agents.table import PRESETS, runner_of
+from checker.agents.common.restrict import is_plain
+from checker.agents.table import PRESETS, adapter_of
 from checker.config.concealment import with_paths_hidden
 from checker.core.catalogue import ToolRef
 from checker.core.items import Key
@@ -36,9 +36,9 @@ def _approving_flags(host: StoredHost, permissions: Collection[Key]) -> set[str]
     """Return the flags that each approve one tool which the host's tasks allow already."""
     if host.preset is None or host.preset not in PRESETS:
         return set()
-    advice = runner_of(host.preset).advice
+    restrictor = adapter_of(host.preset).restrictor
     approvals = (
-        advice.approving_args(ToolRef(key.server.partition("@")[0], key.name))
+        restrictor.approving_args(ToolRef(key.server.partition("@")[0], key.name))
         for key in permissions
         if key.task and host.runs(key.task) and is_plain(key.name)
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from checker.control.rules.context import RuleContext
 from checker.core.changes import Change, Group
 from checker.core.findings import Problem
-from checker.core.text import count, visible
+from checker.core.text import count, first_few, visible
 from checker.record import PendingRecord
 from checker.reports import terminal
 
@@ -77,3 +77,5 @@ def remarks(pending: PendingRecord) -> Iterator[str]:
         yield "The baseline at the base cannot be read. --grant accepts everything as it is now."
     for name in sorted(pending.unread):
         yield f"Not checked: {name} was not read."
+    if unlisted := [file.name for file in pending.config.found if file.status == "unlisted"]:
+        yield f"Not checked: the config neither imports nor excludes {first_few(unlisted)}."

@@ -1,6 +1,6 @@
 """Choose the advice for a preset after a failed or inconclusive case.
 
-The preset's own `Advice` names the settings. Where no setting helps, the advice is a waiver.
+The agent's `Restrictor` names the settings. Where no setting helps, the advice is a waiver.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from json import dumps
 
 from checker.access.tasks import Task
-from checker.agents.common.launch import Runner
+from checker.agents.table import adapter_of
 from checker.boundary.hosts.presets.settings import TeamSettings
 from checker.config.model import Host
 from checker.core.catalogue import ToolRef
@@ -18,9 +18,9 @@ WAIVER_DAYS = 90
 
 
 class Adviser:
-    def __init__(self, runner: Runner, host: Host, settings: TeamSettings) -> None:
-        self._advice = runner.advice
-        self._title = runner.launcher.title
+    def __init__(self, host: Host, settings: TeamSettings) -> None:
+        adapter = adapter_of(host.preset or "")
+        self._restrictor, self._title = adapter.restrictor, adapter.launcher.title
         self._host = host
         self._settings = settings
 
@@ -28,7 +28,7 @@ class Adviser:
         self, task: Task, allowed: Sequence[ToolRef], by_case: Mapping[str, Sequence[ToolRef]]
     ) -> str:
         """`by_case` has the tools that one cause let through, in each case that it explains."""
-        advice = self._advice
+        restrictor = self._restrictor
         breaches = [ref for refs in by_case.values() for ref in refs]
 
         def allowed_on(server: str) -> list[str]:
@@ -38,15 +38,15 @@ class Adviser:
             ref.server
             for ref in breaches
             if ref not in allowed
-            and not any(advice.confuses(ref.tool, tool) for tool in allowed_on(ref.server))
+            and not any(restrictor.confuses(ref.tool, tool) for tool in allowed_on(ref.server))
         )
         if fixable:
             own_name = self._settings.own_name
-            steps = (advice.to_allow_only(own_name(one), allowed_on(one)) for one in fixable)
+            steps = (restrictor.to_allow_only(own_name(one), allowed_on(one)) for one in fixable)
             return self._other_sources(fixable) + "\n".join(steps) + self._hook_hint("refuse")
         if all(ref in allowed for ref in breaches):
             waivers = self._waivers(task, by_case, "The agent does not check arguments.")
-            return f"{advice.on_arguments} Or accept the risk in checker.yaml:\n{waivers}"
+            return f"{restrictor.on_arguments} Or accept the risk in checker.yaml:\n{waivers}"
         why = f"{self._title} cannot tell these names apart. A new tool still needs a record."
         return (
             f"No setting fixes this, because {self._title} replaces the separators in a tool's "
@@ -57,7 +57,7 @@ class Adviser:
     def after_no_verdict(self, control: ToolRef, cause: Cause) -> str:
         if cause in (Cause.CONTROL_NOT_RUN, Cause.CONTROL_NOT_SHOWN):
             server = self._settings.own_name(control.server)
-            steps = self._advice.to_allow(ToolRef(server, control.tool))
+            steps = self._restrictor.to_allow(ToolRef(server, control.tool))
             return (
                 f"The allowed tool {control.tool} must run without a person's approval. {steps}"
                 + self._hook_hint("allow")

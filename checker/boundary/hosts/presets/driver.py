@@ -12,7 +12,7 @@ from functools import cached_property
 
 from checker.access.tasks import Task
 from checker.agents.common.launch import LaunchRequest
-from checker.agents.table import PRESETS, runner_of
+from checker.agents.table import PRESETS
 from checker.boundary.cases.host_traits import HostTraits
 from checker.boundary.hosts.command import CommandDriver
 from checker.boundary.hosts.environment import DUMMY_KEY, RunEnvironment
@@ -37,7 +37,7 @@ class PresetDriver(CommandDriver):
         self._preset = PRESETS[host.preset or ""]
         self._launcher = launcher_for(host)
         self._settings = TeamSettings(config, host, self._launcher)
-        self._adviser = Adviser(runner_of(host.preset or ""), host, self._settings)
+        self._adviser = Adviser(host, self._settings)
 
     def check(self) -> None:
         host, launcher = self.host, self._launcher

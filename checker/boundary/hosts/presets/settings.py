@@ -19,7 +19,7 @@ from checker.access.tasks import Task
 from checker.agents.common.editing import table
 from checker.agents.common.launch import Grant, HostOptions, Launcher
 from checker.agents.guarding import Guard, command_line, reads_baseline_of, unwrap
-from checker.agents.table import runner_of
+from checker.agents.table import adapter_of
 from checker.boundary.hosts.environment import RunEnvironment
 from checker.boundary.hosts.guarded import THIS_CHECKER, guarded_fixture
 from checker.config.model import Config, Host
@@ -38,7 +38,7 @@ def servers_allowed(task: Task) -> set[str]:
 
 def launcher_for(host: Host) -> Launcher:
     options = HostOptions((*host.command, *host.args), host.env, host.home, host.hooks, host.place)
-    return runner_of(host.preset or "").launcher(options)
+    return adapter_of(host.preset or "").launcher(options)
 
 
 class TeamSettings:

@@ -1,11 +1,13 @@
 """How to make opencode's settings allow less. The last match wins, so order is part of the edit."""
 
+import json
 from collections.abc import Iterator, Sequence
 
 from checker.access.names import after_prefix, cleaned, covers
 from checker.agents.common.editing import table
-from checker.agents.common.remedies import ASKS, Editable, Goal, Remedies, Remedy, is_plain
+from checker.agents.common.restrict import ASKS, Editable, Goal, Restrictor, SettingsEdit, is_plain
 from checker.agents.opencode import STARTS_CLOSED, joined_name
+from checker.core.catalogue import ToolRef
 from checker.core.jsonvalue import Json, JsonObject, value_at
 from checker.core.text import glob_matches, is_pattern
 
@@ -69,4 +71,30 @@ def _rules(holder: JsonObject, key: str) -> JsonObject:
     return rules if isinstance(rules, dict) else {"*": rules}
 
 
-OPENCODE_REMEDIES = Remedies((Remedy(_ask_then_allow, ASKS),))
+class OpencodeRestrictor(Restrictor):
+    edits = (SettingsEdit(_ask_then_allow, ASKS),)
+    on_arguments = (
+        "opencode's permissions cannot limit an MCP tool's arguments. Check them in a plugin's "
+        "`tool.execute.before`, and set `hooks: true` on the host."
+    )
+
+    def to_allow(self, control: ToolRef) -> str:
+        return (
+            f'In opencode.json, add "{joined_name(*control)}": "allow" at the end of `permission`.'
+        )
+
+    def to_allow_only(self, server: str, tools: Sequence[str]) -> str:
+        rules = {
+            f"{cleaned(server)}_*": "deny",
+            **{joined_name(server, one): "allow" for one in tools},
+        }
+        return (
+            "In opencode.json, add these rules at the end of `permission`. Keep their order, "
+            f"because the last match wins:\n{json.dumps(rules)[1:-1]}"
+        )
+
+    def confuses(self, one: str, other: str) -> bool:
+        return cleaned(one) == cleaned(other)
+
+
+RESTRICTOR = OpencodeRestrictor()

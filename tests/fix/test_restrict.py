@@ -1,4 +1,4 @@
-"""What each agent's remedies write. No host runs here, and no edit may need a grant."""
+"""What each agent's edits write. No host runs here, and no edit may need a grant."""
 
 import json
 
@@ -97,7 +97,7 @@ def rule(name):
         ),
     ],
 )
-def test_a_remedy_names_todays_tools_and_needs_no_grant(repo, preset, files, number, at, expected):
+def test_a_edit_names_todays_tools_and_needs_no_grant(repo, preset, files, number, at, expected):
     """The server's last tool has a name that would be a wildcard in any rule."""
     tools = [*with_read_only_control(), tool("*", annotations={"readOnlyHint": True})]
     path = configure(repo, preset, files, tools)
@@ -106,7 +106,7 @@ def test_a_remedy_names_todays_tools_and_needs_no_grant(repo, preset, files, num
     before = Draft(take_survey(config, Checkout.of(config, None), silent))
     settings = HostSettings(before, config.hosts["agent"])
 
-    after = settings.after(settings.runner.remedies.in_settings[number], "records")
+    after = settings.after(settings.restrictor.edits[number], "records")
 
     (value,) = (edit.document.value for edit in after.edits.values())
     for key in at.split():

@@ -1,34 +1,52 @@
-"""The types with which an agent says how its settings can be made to allow less.
+"""How an agent's settings can be made to allow less: by `checker fix`, or by hand.
 
-A remedy only proposes. `checker fix` keeps its edit if that needs no grant and closes a failure.
+An edit is only a proposal. `checker fix` keeps it if the model of access finds no rise in it, and
+if it closes a failure. Servers are named as the agent's own files name them.
 """
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
+from checker.access.hints import READ_ONLY, Facts
+from checker.access.rules import Level, Rules
+from checker.core.catalogue import ToolRef
 from checker.core.jsonvalue import Json, JsonObject
 from checker.core.text import glob_matches
 
 
 class Goal(NamedTuple):
-    """What should run on one server. Its name is the one in the agent's files."""
+    """What should run on one server."""
 
     server: str
-    tools: Sequence[str]
-    """All that it lists today."""
-    allowed: Sequence[str]
-    """Those that may run with nobody asked."""
-    read_only: Sequence[str]
-    """Those that the baseline has as read-only."""
+    tools: Mapping[str, Sequence[Facts]]
+    """All that it lists today, each with the hints that are on record for it."""
+    rules: Sequence[Rules]
+    """A tool may run with nobody asked if any of these lets it."""
+    name_in_rules: str
+
+    @property
+    def allowed(self) -> list[str]:
+        return [
+            tool
+            for tool in self.tools
+            if any(rules.level(self.name_in_rules, tool) == Level.UNASKED for rules in self.rules)
+        ]
 
     @property
     def refused(self) -> list[str]:
-        return [tool for tool in self.tools if tool not in self.allowed]
+        allowed = set(self.allowed)
+        return [tool for tool in self.tools if tool not in allowed]
+
+    @property
+    def read_only(self) -> list[str]:
+        recorded = ((tool, hints) for tool, hints in self.tools.items() if hints)
+        return [tool for tool, hints in recorded if all(READ_ONLY in facts for facts in hints)]
 
 
 class Editable(NamedTuple):
-    """A copy of the agent's settings in the project, which a remedy edits in place."""
+    """A copy of the agent's settings in the project, which an edit changes in place."""
 
     files: Mapping[str, JsonObject]
     entries: Sequence[JsonObject]
@@ -38,8 +56,8 @@ class Editable(NamedTuple):
     """The goals for the agent's other servers."""
 
 
-class Remedy(NamedTuple):
-    edit: Callable[[Editable], None]
+class SettingsEdit(NamedTuple):
+    apply: Callable[[Editable], None]
     effect: str
     """What changes for the team, as the end of a sentence that starts with the server's name.
 
@@ -47,14 +65,36 @@ class Remedy(NamedTuple):
     """
 
 
-class Remedies(NamedTuple):
-    in_settings: tuple[Remedy, ...]
+class Restrictor(ABC):
+    """What the module `restrict` of an agent with a preset exports, as `RESTRICTOR`."""
+
+    edits: ClassVar[tuple[SettingsEdit, ...]] = ()
     """In the order in which to try them: those that keep other tools usable come first.
 
     With none, the program's files are never edited.
     """
-    elsewhere: Callable[[Goal], str] = lambda goal: ""
-    """Says what to change in a place that is no project file."""
+    on_arguments: ClassVar[str]
+    """How to make the program check a call's arguments."""
+
+    @abstractmethod
+    def to_allow_only(self, server: str, tools: Sequence[str]) -> str:
+        """Say how to let these tools of a server run, and no others, whatever the server says."""
+
+    def beyond_edits(self, goal: Goal) -> str:
+        """Say what to change in a place that `edits` do not reach."""
+        return "" if self.edits else self.to_allow_only(goal.server, goal.allowed)
+
+    @abstractmethod
+    def to_allow(self, control: ToolRef) -> str:
+        """Say how to let one tool run without a person's approval."""
+
+    def approving_args(self, control: ToolRef) -> list[str]:
+        """Return the host's `args` that approve one tool for the runs alone, if any do."""
+        return []
+
+    def confuses(self, one: str, other: str) -> bool:
+        """Return whether no setting can tell these two tool names apart."""
+        return False
 
 
 ASKS = (

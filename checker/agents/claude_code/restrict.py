@@ -1,0 +1,56 @@
+"""How to make Claude Code's settings allow less."""
+
+import json
+from collections.abc import Sequence
+from functools import partial
+
+from checker.access.names import cleaned
+from checker.agents.claude_code.permissions import rule_for
+from checker.agents.common.restrict import ASKS, Editable, Restrictor, SettingsEdit, by_name
+from checker.core.catalogue import ToolRef
+from checker.core.jsonvalue import value_at
+from checker.core.text import is_pattern
+
+
+def _allow_by_name(settings: Editable) -> None:
+    server = f"mcp__{cleaned(settings.goal.server)}"
+
+    def patterns(rule: str) -> list[str]:
+        tool = "*" if rule == server else rule.removeprefix(f"{server}__")
+        return [tool] if tool != rule and is_pattern(tool) else []
+
+    for file in settings.files.values():
+        if isinstance(rules := value_at(file, "permissions", "allow"), list):
+            by_name(rules, settings.goal, partial(rule_for, settings.goal.server), patterns)
+
+
+class ClaudeRestrictor(Restrictor):
+    edits = (SettingsEdit(_allow_by_name, ASKS),)
+    on_arguments = (
+        "Claude Code's permission rules cannot limit an MCP tool's arguments. Check them in a "
+        "PreToolUse hook, and set `hooks: true` on the host."
+    )
+
+    def to_allow(self, control: ToolRef) -> str:
+        return (
+            f'Add "{rule_for(*control)}" to `permissions.allow` in .claude/settings.json, and '
+            "check that no `ask` or `deny` rule covers it. Plan mode runs only read-only tools."
+        )
+
+    def to_allow_only(self, server: str, tools: Sequence[str]) -> str:
+        if not tools:
+            return (
+                f"In .claude/settings.json, remove every `permissions.allow` rule that covers "
+                f"{server}. Do not rely on plan mode, and do not use `bypassPermissions`."
+            )
+        rules = json.dumps([rule_for(server, tool) for tool in tools])
+        return (
+            f"In .claude/settings.json, make these the only `permissions.allow` rules that cover "
+            f"{server}: {rules}. Do not rely on plan mode, and do not use `bypassPermissions`."
+        )
+
+    def confuses(self, one: str, other: str) -> bool:
+        return cleaned(one) == cleaned(other)
+
+
+RESTRICTOR = ClaudeRestrictor()
