@@ -32,11 +32,10 @@ AGENTIC_KEYS = re.compile(
 IMPORT_LINE = re.compile(r"(?m)^[ \t]*(?:@(?:include|import)\??[ \t]|{{#import[?: \t]*)([^}\n]+)")
 """A line below the front matter that brings in another file, with that file's servers."""
 
-MCP_KEY = re.compile(
+_MCP_KEY = re.compile(
     r"""(?:mcp[-_.]?(?:servers?|config|tools(?:ets)?)?|context_?servers)["']?\s*[:=\].]"""
     r"""|mcp__|type["']?: *["']?mcp"""
 )
-"""In lower-case text, what a file needs in order to be worth parsing."""
 
 _HOLDS_SERVERS = re.compile(
     r"(?i)(?:^|[-_.])(?:mcp[-_.]?(?:servers?|config|tools(?:ets)?)|context_?servers)$|McpServers$"
@@ -57,6 +56,12 @@ def may_start_an_agent(text: str) -> bool:
     # Looking for plain words is far quicker than the pattern, and rules out most large files.
     has_a_word = any(word in text for word in (*PROGRAMS, "--allowed", "mcp-config"))
     return has_a_word and _STARTS_AN_AGENT.search(text) is not None
+
+
+def has_an_mcp_key(text: str) -> bool:
+    """Judge by its text whether a file of settings may be about MCP."""
+    text = text.lower()
+    return ("mcp" in text or "servers" in text) and _MCP_KEY.search(text) is not None
 
 
 def front_matter_text(text: str) -> str:

@@ -103,6 +103,12 @@ def setup_from(items: State, defaults: AgentSetup) -> AgentSetup:
     return defaults._replace(actors={name: actor(name, value) for name, value in actors.items()})
 
 
+def file_of_actor(state: State, setup_id: str, actor_id: str) -> str:
+    """Return the file that defines an actor, or nothing if there is no such file."""
+    item = state.get(Key("actor", name=actor_id, agent=setup_id))
+    return str(_members(item).get("file", "")) if item else ""
+
+
 def _members(item: Item) -> JsonObject:
     """Return the value of an item whose shape, in `item_shapes.py`, is an object."""
     return cast(JsonObject, item.value)

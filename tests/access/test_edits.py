@@ -77,6 +77,17 @@ def test_what_an_edit_needs_through_the_command(repo, name):
 
 
 @pytest.mark.slow
+def test_a_lost_limit_is_shown_in_the_file_that_had_it(repo):
+    before, after, _ = EDITS["a sub-agent loses its tools line"]
+    write(repo, before)
+    repo.adopt()
+    write(repo, after, before)
+    (file,) = (name for name in after if name.endswith(".md"))
+    places = {line for line in repo.verify().expect(1).out.splitlines() if "-->" in line}
+    assert places == {f"  --> {file}:1"}
+
+
+@pytest.mark.slow
 def test_a_script_that_git_ignores_is_not_state(repo):
     write(repo, claude(hook("*")) | script("a") | {".gitignore": "hooks/\n"})
     repo.adopt()

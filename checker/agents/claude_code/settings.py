@@ -22,6 +22,7 @@ NOT_LOADED = (
     "trailing comma"
 )
 MAKE_IT_PLAIN = "Remove the comments and trailing commas."
+_IS_LOADED = "the file is loaded"
 _LEVELS = {"deny": Level.REFUSED, "ask": Level.ASKS, "allow": Level.UNASKED}
 
 
@@ -67,9 +68,7 @@ def read_settings(actor: ActorDraft, file: Settings, permissions: Permissions) -
     actor.account_for(file, UNRELATED)
     if _is_rejected(actor, file):
         # Its approvals are kept, so that a wrong guess at a type hides nothing that runs.
-        own.refusals = [
-            replace(rule, level=Level.UNASKED, task_use="deny") for rule in own.refusals
-        ]
+        own.refusals = [replace(rule, when=(_IS_LOADED,), task_use="deny") for rule in own.refusals]
         own.admitted, own.starts = [], [start for start in own.starts if start[0] == Level.UNASKED]
     elif file.peek("permissions", "disableBypassPermissionsMode") in ("disable", True):
         permissions.bans_bypass = True

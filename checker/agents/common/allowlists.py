@@ -79,7 +79,7 @@ def _by_server(
         if use in ("skip", "pass") or (gate, "") in passed:
             continue
         level = Level.UNASKED if use == "allow" else Level.REFUSED
-        rule = replace(written, level=level)
+        rule = replace(written, level=level, when=())
         if rule.server:
             yield use, rule
             continue

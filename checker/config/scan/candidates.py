@@ -6,9 +6,9 @@ from checker.agents.recognising import (
     AGENTIC_KEYS,
     DATA_ENDINGS,
     IMPORT_LINE,
-    MCP_KEY,
     PERMISSION_FLAGS,
     front_matter_text,
+    has_an_mcp_key,
     may_start_an_agent,
 )
 from checker.agents.table import CODE_ENDINGS, JOBS, OWNERS, PROGRAMS, PROJECT_FILES
@@ -66,7 +66,7 @@ def is_worth_parsing(name: str, kind: str, text: str, is_imported: bool) -> bool
     if _OWN_OUTPUT.match(text):
         return False
     is_named_so = "mcp" in name.rpartition("/")[2].lower()
-    return is_named_so or bool(MCP_KEY.search(text.lower())) or may_start_an_agent(text)
+    return is_named_so or has_an_mcp_key(text) or may_start_an_agent(text)
 
 
 def may_have_mcp_content(name: str, kind: str, text: str) -> bool:
@@ -81,7 +81,7 @@ def may_have_mcp_content(name: str, kind: str, text: str) -> bool:
     if kind in PROJECT_FILES and kind not in OWNERS[kind].shared_with_others:
         return True
     if kind:
-        return bool(MCP_KEY.search(text) or re.search(r"mcp-config|pretooluse|chat\.tools", text))
+        return bool(has_an_mcp_key(text) or re.search(r"mcp-config|pretooluse|chat\.tools", text))
     holds_servers = re.search(r"""(mcp[-_.]?servers|context_servers)["']?\s*[:=\].]""", text)
     return bool(holds_servers and re.search("command|url", text))
 

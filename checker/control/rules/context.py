@@ -35,7 +35,7 @@ class RuleContext:
 
     @cached_property
     def places(self) -> Places:
-        return Places(self.config)
+        return Places(self.config, self.comparison.base)
 
     @cached_property
     def tools(self) -> dict[str, list[str]]:

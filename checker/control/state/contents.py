@@ -5,7 +5,6 @@ from collections.abc import Collection
 from functools import cached_property
 
 from checker.access.hints import Facts, facts_of
-from checker.access.reach import Project
 from checker.access.setup import AgentSetup
 from checker.access.tasks import Task
 from checker.agents.reading import defaults_of
@@ -48,13 +47,12 @@ class Contents:
     def setup_ids(self) -> Collection[str]:
         return self._by_setup.keys()
 
-    def project(self, setup_ids: Collection[str]) -> Project:
+    def setups(self, ids: Collection[str]) -> dict[str, AgentSetup]:
         """A setup with no items has the agent's defaults. Raises `DamagedError`."""
-        for name in {*setup_ids} - self._setups.keys():
+        for name in {*ids} - self._setups.keys():
             with reading_stored():
                 self._setups[name] = setup_from(self._by_setup.get(name, {}), defaults_of(name))
-        setups = {name: self._setups[name] for name in sorted(setup_ids)}
-        return Project(setups, self.tasks, self.tools)
+        return {name: self._setups[name] for name in sorted(ids)}
 
     @cached_property
     def _by_setup(self) -> dict[str, dict[Key, Item]]:

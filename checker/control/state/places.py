@@ -7,17 +7,18 @@ from checker.config.model import Config
 from checker.control.state.policy_items import access_items, stored_waiver
 from checker.core.catalogue import LISTS
 from checker.core.errors import Place
-from checker.core.items import CATALOGUE_KINDS, Key
+from checker.core.items import CATALOGUE_KINDS, Key, State
 from checker.core.jsonvalue import Json, JsonPath
 from checker.formats.jsonc import JsonDocument
+from checker.store.access_items import file_of_actor
 from checker.store.config_items import setting_key
 from checker.store.migrations import file_of_setting
 from checker.system import files
 
 
 class Places:
-    def __init__(self, config: Config) -> None:
-        self._config = config
+    def __init__(self, config: Config, base: State) -> None:
+        self._config, self._base = config, base
         self._saved: dict[Path, _SavedCatalogue] = {}
 
     def of(self, key: Key, path: JsonPath = ()) -> Place:
@@ -53,7 +54,9 @@ class Places:
         actor_ids = (key.part.rpartition(": ")[0], key.part, key.name, "")
         sources = [p for name in actor_ids for p in config.actor_sources.get((key.agent, name), ())]
         named = [path for path in sources if path.name in key.name] or sources[-1:]
-        existing = [path for path in (*named, *sources) if path.is_file()]
+        own = filter(None, (file_of_actor(self._base, key.agent, name) for name in actor_ids))
+        paths = (*(config.folder / name for name in own), *named, *sources)
+        existing = [path for path in paths if path.is_file()]
         return files.place_of(existing[0], 1) if existing else None
 
     @cached_property

@@ -5,7 +5,8 @@ from functools import cached_property, partial
 
 from checker.access.comparison import Rise, SetupComparison
 from checker.access.names import TooComplexError
-from checker.access.rules import Level
+from checker.access.reach import Project
+from checker.access.rules import Level, Ruling
 from checker.access.setup import Actor, AgentServer
 from checker.access.tasks import Task
 from checker.access.widening import Widening, how_wider, widenings
@@ -25,14 +26,21 @@ class Rises:
 
     def __init__(self, old: Contents, new: Contents, changed: set[Key], present: Present) -> None:
         self._old, self._new, self._changed, self._present = old, new, changed, present
-        setups = {*old.setup_ids, *new.setup_ids}
-        self._before, self._after = old.project(setups), new.project(setups)
+        self._setups = new.setups({*old.setup_ids, *new.setup_ids})
+
+    @cached_property
+    def _before(self) -> Project:
+        return Project(self._old.setups(self._setups), self._old.tasks, self._old.tools)
+
+    @cached_property
+    def _after(self) -> Project:
+        return Project(self._setups, self._new.tasks, self._new.tools)
 
     def reasons(self) -> dict[Key, str]:
         """Map each item whose change allows more to the reason."""
         reasons: dict[Key, str] = {}
         risen = set()
-        for name, setup in self._after.setups.items():
+        for name, setup in self._setups.items():
             remains = partial(self._remains, name)
             old = self._before.setups[name]
             for rise in SetupComparison(
@@ -41,7 +49,7 @@ class Rises:
                 risen.add(setup.agent)
                 for key in self._blamed(rise, Key("rule", agent=name)):
                     reasons.setdefault(key, rise.reason)
-        for task in self._after.tasks.values():
+        for task in self._new.tasks.values():
             follows = self._only_follows_files(task) and risen.isdisjoint(self._agents_of(task))
             for rise in self._of_task(task, follows):
                 for key in self._blamed(rise, Key("allowlist", task=task.name)):
@@ -106,7 +114,7 @@ class Rises:
         return tool and f"its tool {tool} runs with nobody asked"
 
     def _of_task(self, task: Task, follows_files: bool) -> Iterator[Rise]:
-        earlier = self._before.tasks.get(task.name) or Task(task.name, "", ())
+        earlier = self._old.tasks.get(task.name) or Task(task.name, "", ())
         if earlier.tools_only and not task.tools_only:
             reason = "`tools_only` is dropped, so the task may also use resources and prompts"
             yield Rise(reason, (setting_key(task.name, "tasks"),))
@@ -117,25 +125,23 @@ class Rises:
             return
         for widening in found:
             if widening.how in ("level", "arguments") and not (
-                follows_files and _is_from_files(widening)
+                follows_files and _is_from_files(widening.before, widening.after)
             ):
                 yield _rule_rise(task, widening)
-        for key in self._changed:
-            if key.task == task.name and key in self._new.permissions:
-                before, after = (t.access.about(key.server, key.name) for t in (earlier, task))
-                how = how_wider(before, after)
-                is_listed = key.name in self._before.tools.get(
-                    key.server.partition("@")[0], ()
-                ) or key.name in self._before.tools.get(key.server, ())
-                is_excused = (
-                    follows_files
-                    and is_listed
-                    and _is_from_files(Widening(*key[1:3], "level", before, after))
-                )
-                if key not in self._old.permissions and not is_excused:
-                    yield Rise(NEW_PERMISSION, (key,))
-                elif how == "arguments" and not is_excused:
-                    yield Rise(_NEW_ARGUMENTS, (key,))
+        for key in self._changed & self._new.permissions:
+            if key.task == task.name and (why := self._of_permission(key, earlier, follows_files)):
+                yield Rise(why, (key,))
+
+    def _of_permission(self, key: Key, earlier: Task, follows_files: bool) -> str | None:
+        tasks = (earlier, self._new.tasks[key.task])
+        before, after = (task.access.about(key.server, key.name) for task in tasks)
+        servers = (key.server, key.server.partition("@")[0])
+        was_listed = any(key.name in self._old.tools.get(server, ()) for server in servers)
+        if follows_files and was_listed and _is_from_files(before, after):
+            return None
+        if key not in self._old.permissions:
+            return NEW_PERMISSION
+        return _NEW_ARGUMENTS if how_wider(before, after) == "arguments" else None
 
     def _only_follows_files(self, task: Task) -> bool:
         """Whether the task's imported rules only restate what the agents that run it are set to.
@@ -143,8 +149,8 @@ class Rises:
         Those agents are judged by themselves. But if a guard or another host enforces the task, or
         if it takes its rules from other files now, then its allowlist decides something of its own.
         """
-        earlier = self._before.tasks.get(task.name)
-        actors = (actor for setup in self._after.setups.values() for actor in setup.actors.values())
+        earlier = self._old.tasks.get(task.name)
+        actors = (actor for setup in self._setups.values() for actor in setup.actors.values())
         is_guarded = any(s.guard_task == task.name for a in actors for s in a.servers.values())
         hosts = (host for host in self._new.config.hosts.values() if host.runs(task.name))
         return (
@@ -158,9 +164,9 @@ class Rises:
         return self._present.config.task_agents.get(task.name, frozenset())
 
 
-def _is_from_files(widening: Widening) -> bool:
+def _is_from_files(*rulings: Ruling) -> bool:
     """Whether no rule of `checker.yaml` itself decides, before or after."""
-    return all(r.cause.rule.origin != "rule" for r in (widening.before, widening.after))
+    return all(ruling.cause.rule.origin != "rule" for ruling in rulings)
 
 
 def _rule_rise(task: Task, widening: Widening) -> Rise:
