@@ -12,8 +12,8 @@ from itertools import groupby
 from checker.access.names import cleaned
 from checker.access.rules import Rule
 from checker.agents.common.allowlists import allowlist
-from checker.agents.common.declared import Declared
 from checker.agents.common.draft import ActorDraft, Draft
+from checker.agents.common.servers.declared import Declared
 from checker.agents.reading import read_files
 from checker.agents.table import adapter_of
 from checker.config.agent_files import AgentFiles

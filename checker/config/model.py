@@ -10,7 +10,7 @@ from typing import Literal
 
 from checker.access.setup import AgentSetup
 from checker.access.tasks import Task
-from checker.agents.common.login import LoginSettings
+from checker.agents.common.servers.login import LoginSettings
 from checker.config.scan.found import FoundFile
 from checker.config.scan.scanner import Scanner
 from checker.config.schema import (

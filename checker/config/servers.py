@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from checker.agents.common.declared import Declared
+from checker.agents.common.servers.declared import Declared
 from checker.agents.guarding import mentions_guard
 from checker.config.concealment import hidden_literals
 from checker.config.context import Context

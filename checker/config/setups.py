@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from checker.access.setup import MAIN, AgentServer, AgentSetup
-from checker.agents.common.declared import Declared
 from checker.agents.common.draft import Draft
+from checker.agents.common.servers.declared import Declared
 from checker.agents.reading import read_files
 from checker.agents.table import JOBS
 from checker.config.concealment import with_paths_hidden

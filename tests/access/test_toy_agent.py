@@ -21,7 +21,7 @@ ADAPTER = '''\
 from checker.access.rules import Level
 from checker.agents.common.adapter import Adapter
 from checker.agents.common.draft import every_tool, named_tool
-from checker.agents.common.entries import ServerEntries
+from checker.agents.common.servers.entries import ServerEntries
 
 
 class Entries(ServerEntries):

@@ -6,12 +6,12 @@ from dataclasses import replace
 from checker.access.rules import Level, Rule
 from checker.agents.claude_code.permissions import MODES, NAMING, Permissions
 from checker.agents.claude_code.unrelated import HOOK_GROUP, UNRELATED
-from checker.agents.common.approvals import APPROVAL_KEYS
 from checker.agents.common.draft import ActorDraft
-from checker.agents.common.entries import USUALLY_UNRELATED, UsualEntries
 from checker.agents.common.hooks import USUAL_EVENTS
+from checker.agents.common.servers.approvals import APPROVAL_KEYS
+from checker.agents.common.servers.entries import USUALLY_UNRELATED, UsualEntries
+from checker.agents.common.servers.variables import from_plugin
 from checker.agents.common.settings import Settings, key_for
-from checker.agents.common.variables import from_plugin
 from checker.core.jsonvalue import JsonPath, value_at
 from checker.formats.jsonc import JsonDocument
 from checker.formats.source import Source

@@ -14,10 +14,10 @@ from checker.access.rules import Level, Rule
 from checker.access.setup import Effect
 from checker.agents.codex.unrelated import UNRELATED
 from checker.agents.common.draft import ActorDraft, every_tool, only_these
-from checker.agents.common.entries import ServerEntries, UsualEntries
 from checker.agents.common.hooks import USUAL_EVENTS
+from checker.agents.common.servers.entries import ServerEntries, UsualEntries
+from checker.agents.common.servers.variables import from_plugin
 from checker.agents.common.settings import Settings, merged
-from checker.agents.common.variables import from_plugin
 from checker.core.jsonvalue import JsonObject, JsonPath
 from checker.core.text import nearest
 from checker.formats.variables import literal

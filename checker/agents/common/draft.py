@@ -10,7 +10,7 @@ from checker.access.rules import ANY_SERVER, Gate, Level, Origin, Rule, RuleList
 from checker.access.setup import MAIN, Actor, ActorKind, AgentServer, AgentSetup, Effect, Setting
 from checker.agents.common.agent import Agent
 from checker.agents.common.commands import Command
-from checker.agents.common.declared import Declared
+from checker.agents.common.servers.declared import Declared
 from checker.agents.common.settings import Settings, key_for
 from checker.core.digest import digest
 from checker.core.errors import Place

@@ -6,8 +6,8 @@ from dataclasses import replace
 from checker.access.names import Naming
 from checker.access.rules import Rule
 from checker.agents.common.draft import ActorDraft
-from checker.agents.common.entries import ServerEntries
 from checker.agents.common.hooks import HookEvents
+from checker.agents.common.servers.entries import ServerEntries
 from checker.agents.common.settings import Settings
 from checker.core.jsonvalue import JsonPath
 

@@ -10,14 +10,14 @@ from dataclasses import replace
 from checker.access.hints import READ_ONLY
 from checker.access.rules import Level, Rule, TaskUse
 from checker.agents.common.adapter import Adapter
-from checker.agents.common.approvals import listed_tools
 from checker.agents.common.draft import ActorDraft, Draft, every_tool, only_these
-from checker.agents.common.entries import USUALLY_UNRELATED, UsualEntries
 from checker.agents.common.hooks import read_hooks_file
 from checker.agents.common.jobs import Job
 from checker.agents.common.plugins import read_code
+from checker.agents.common.servers.approvals import listed_tools
+from checker.agents.common.servers.entries import USUALLY_UNRELATED, UsualEntries
+from checker.agents.common.servers.variables import from_actions, from_shell
 from checker.agents.common.settings import Settings
-from checker.agents.common.variables import from_actions, from_shell
 from checker.core.jsonvalue import JsonPath, map_text
 
 _BUILT_IN_SETS = ("agent", "browser", "edit", "execute", "read", "search", "vscode", "web")

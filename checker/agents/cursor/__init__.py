@@ -8,11 +8,11 @@ from collections.abc import Iterator, Sequence
 from checker.access.names import Naming
 from checker.access.rules import Level, Rule
 from checker.agents.common.adapter import Adapter
-from checker.agents.common.approvals import approvals_in, refusals_in
 from checker.agents.common.draft import Draft, every_tool
-from checker.agents.common.entries import USUALLY_UNRELATED, UsualEntries
 from checker.agents.common.hooks import read_hooks_file
 from checker.agents.common.jobs import Job
+from checker.agents.common.servers.approvals import approvals_in, refusals_in
+from checker.agents.common.servers.entries import USUALLY_UNRELATED, UsualEntries
 from checker.agents.common.settings import Settings
 from checker.core.jsonvalue import JsonPath
 from checker.core.shapes import each

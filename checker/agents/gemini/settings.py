@@ -10,12 +10,12 @@ from pathlib import Path
 
 from checker.access.names import Naming
 from checker.access.rules import ANY_SERVER, Level, Rule, RuleList
-from checker.agents.common.approvals import refusals_in
 from checker.agents.common.draft import ActorDraft, every_tool, only_these
-from checker.agents.common.entries import ServerEntries
 from checker.agents.common.hooks import HookEvents
+from checker.agents.common.servers.approvals import refusals_in
+from checker.agents.common.servers.entries import ServerEntries
+from checker.agents.common.servers.variables import from_shell
 from checker.agents.common.settings import Settings
-from checker.agents.common.variables import from_shell
 from checker.agents.gemini.policies import full_name_rules
 from checker.agents.gemini.unrelated import UNRELATED
 from checker.core.jsonvalue import JsonPath

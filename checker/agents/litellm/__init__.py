@@ -12,8 +12,8 @@ from dataclasses import replace
 from checker.access.rules import Level, Rule
 from checker.agents.common.adapter import Adapter
 from checker.agents.common.draft import Draft, every_tool, only_these
-from checker.agents.common.entries import ServerEntries
 from checker.agents.common.jobs import Job
+from checker.agents.common.servers.entries import ServerEntries
 from checker.agents.common.settings import Settings
 from checker.core.jsonvalue import JsonObject, JsonPath, mapping_or_empty
 from checker.core.shapes import Shapes, each

@@ -11,9 +11,9 @@ from checker.access.names import Naming, cleaned
 from checker.access.rules import Level, Rule
 from checker.agents.common.adapter import Adapter
 from checker.agents.common.draft import ActorDraft, Draft, every_tool
-from checker.agents.common.entries import ServerEntries
 from checker.agents.common.jobs import Job
 from checker.agents.common.plugins import read_code
+from checker.agents.common.servers.entries import ServerEntries
 from checker.agents.common.settings import Settings, merged
 from checker.agents.opencode.permissions import Permissions
 from checker.agents.opencode.unrelated import OF_AN_AGENT, UNDER_AGENTS, UNRELATED

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 from checker.access.rules import Level, Rule
 from checker.agents.common.adapter import Adapter
-from checker.agents.common.approvals import approvals_in, refusals_in
 from checker.agents.common.draft import Draft, every_tool
-from checker.agents.common.entries import USUALLY_UNRELATED, UsualEntries
 from checker.agents.common.jobs import Job
+from checker.agents.common.servers.approvals import approvals_in, refusals_in
+from checker.agents.common.servers.entries import USUALLY_UNRELATED, UsualEntries
 from checker.agents.common.settings import Settings
 
 

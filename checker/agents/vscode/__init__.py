@@ -11,8 +11,8 @@ from checker.access.hints import READ_ONLY
 from checker.access.rules import Level, Rule
 from checker.agents.common.adapter import Adapter
 from checker.agents.common.draft import ActorDraft, Draft, every_tool
-from checker.agents.common.entries import ServerEntries
 from checker.agents.common.jobs import Job
+from checker.agents.common.servers.entries import ServerEntries
 from checker.agents.common.settings import Settings
 from checker.core.jsonvalue import JsonPath, map_text, mapping_or_empty
 

@@ -6,9 +6,9 @@ servers that gh-aw itself brings, such as `tools.github`, are not started, but t
 
 from checker.access.rules import Level, Rule
 from checker.agents.common.draft import Draft
-from checker.agents.common.entries import ServerEntries
+from checker.agents.common.servers.entries import ServerEntries
+from checker.agents.common.servers.variables import from_actions
 from checker.agents.common.settings import Settings
-from checker.agents.common.variables import from_actions
 from checker.agents.recognising import IMPORT_LINE
 from checker.core.digest import unordered
 from checker.core.jsonvalue import map_text, mapping_or_empty, strings_in

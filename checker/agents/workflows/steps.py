@@ -15,8 +15,8 @@ from functools import cached_property
 from checker.agents.common.draft import ActorDraft, Draft, NotUnderstood
 from checker.agents.common.jobs import Job, Option
 from checker.agents.common.opaque import track_mcp_parts
+from checker.agents.common.servers.variables import from_actions
 from checker.agents.common.settings import Settings
-from checker.agents.common.variables import from_actions
 from checker.agents.recognising import PERMISSION_FLAGS, may_start_an_agent, mcp_places
 from checker.agents.table import AGENTS, JOBS, PROGRAMS
 from checker.agents.workflows.commands import as_script, options_in, search

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from checker.agents.common.declared import Declared
 from checker.agents.common.draft import Draft
+from checker.agents.common.servers.declared import Declared
 from checker.agents.common.settings import AgentFile
 from checker.agents.table import CODE_ENDINGS
 

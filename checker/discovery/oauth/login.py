@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 import httpx2
 from mcp.client import oauth as sdk
 
-from checker.agents.common.login import LoginSettings
+from checker.agents.common.servers.login import LoginSettings
 from checker.config.context import repository_root
 from checker.config.model import Server
 from checker.core.errors import CheckerError, UnavailableError, UsageError

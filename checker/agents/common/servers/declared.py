@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from checker.agents.common.login import LoginSettings
+from checker.agents.common.servers.login import LoginSettings
 from checker.agents.guarding import Guard
 from checker.core.errors import Place
 from checker.core.jsonvalue import JsonObject, JsonPath

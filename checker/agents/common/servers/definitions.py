@@ -1,7 +1,4 @@
-"""Finds the servers in a settings file, and gives them as `checker.yaml` would.
-
-An agent's adapter overrides what its agent does differently.
-"""
+"""Finds the servers in a settings file, and gives them as `checker.yaml` would."""
 
 import os
 import re
@@ -10,25 +7,20 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import ClassVar
 
-from checker.access.rules import Level, Rule, TaskUse
 from checker.agents import guarding
-from checker.agents.common.declared import Declared
-from checker.agents.common.draft import ActorDraft, named_tool
-from checker.agents.common.guarded import track_guard
-from checker.agents.common.login import login_settings
-from checker.agents.common.settings import Settings, key_for
-from checker.agents.common.variables import from_editor
+from checker.agents.common.servers.declared import Declared
+from checker.agents.common.servers.login import login_settings
+from checker.agents.common.servers.variables import from_editor
+from checker.agents.common.settings import Settings
 from checker.agents.recognising import mcp_places
 from checker.core.errors import Place
 from checker.core.jsonvalue import JsonObject, JsonPath, map_text, mapping_or_empty
-from checker.core.shapes import Shapes, each, fits
-from checker.core.text import folded_name, glob_matches
+from checker.core.text import folded_name
 
 ADDRESSES = ("httpUrl", "url", "serverUrl", "baseUrl")
 _TRANSPORTS = {"http": "http", "streamablehttp": "http", "sse": "sse"}
 _LOCAL = ("stdio", "local")
-_TYPES = ("type", "transport", "transportType")
-_SCOPES = [(*holder, key) for holder in ((), ("oauth",), ("auth",)) for key in ("scope", "scopes")]
+TYPE_KEYS = ("type", "transport", "transportType")
 _ALSO_WRITTEN_AS = {
     "env": ("environment",),
     "url": ADDRESSES,
@@ -36,22 +28,13 @@ _ALSO_WRITTEN_AS = {
 }
 
 
-class ServerEntries:
-    title: ClassVar[str] = "the host"
-    """The agent's name in messages."""
+class ServerDefinitions:
     containers: ClassVar[tuple[JsonPath, ...]] = (("mcpServers",),)
     """The paths at which the file may list servers."""
     allows_bare: ClassVar[bool] = False
     """Whether servers may also stand at the top of the file."""
     switches: ClassVar[tuple[str, ...]] = ()
     """Which of `"disabled": true` and `"enabled": false` really turn a server off in this agent."""
-    unrelated: ClassVar[Shapes] = {
-        **each("description name title version note* homepage", str),
-        **each("icon* gallery", object),
-        "*timeout*": (float, {"*": float}),
-        "*Timeout*": float,
-    }
-    """The keys of an entry that have no bearing on what the server may do."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -130,26 +113,7 @@ class ServerEntries:
     def with_rules(self) -> dict[str, JsonPath]:
         """Those, and the entries that only limit a server from a person's own settings."""
         entries = self.entries.items()
-        return {n: at for n, at in entries if n in self.enabled or not self._has_connection(at)}
-
-    def add_to(self, actor: ActorDraft) -> list[Rule]:
-        """Give the actor these servers. Return a refusal for each other one that is off."""
-        refusals = []
-        for name, at in self.entries.items():
-            if name in self.enabled:
-                actor.servers[name] = self.declared(at)
-                self._track_entry(actor, name, at)
-                continue
-            self._report_unchecked(name, at)
-            if self._has_connection(at):
-                actor.track(self.settings, at, "none" if self.is_off(at) else "opens")
-            elif self.is_off(at):
-                self._take_unrelated(at)
-                place = self.settings.place(at)
-                refusals.append(Rule(Level.REFUSED, name, "*", place=place, task_use="skip"))
-            else:
-                actor.track(self.settings, at, "none", value=True)
-        return refusals
+        return {n: at for n, at in entries if n in self.enabled or not self.has_connection(at)}
 
     def declared(self, at: JsonPath) -> Declared:
         settings, is_local = self.settings, not self.address_key(at)
@@ -189,29 +153,6 @@ class ServerEntries:
             settings.not_covered((*at, "headersHelper"), message, fix)
         return {**entry, "transport": transport, "headersHelper": helper}
 
-    def named_tools(
-        self, level: Level, server: str, at: JsonPath, task_use: TaskUse | None = None
-    ) -> Iterator[Rule]:
-        """Take a list in which the agent does not support wildcards, and yield a rule for each."""
-        for place, tool in self.settings.texts(at):
-            yield from self.exact(level, server, tool, place, task_use)
-
-    def exact(
-        self, level: Level, server: str, tool: str, at: JsonPath, task_use: TaskUse | None = None
-    ) -> Iterator[Rule]:
-        if "*" in tool:
-            message = f"{self.title} does not support wildcards here, so `{tool}` matches no tool"
-            self.settings.ignored(at, message, "List each tool by its full name.")
-            task_use = "skip"
-        yield named_tool(level, server, tool, self.settings.place(at), task_use)
-
-    def one_or_all(self, level: Level, server: str, tool: str, at: JsonPath) -> Iterator[Rule]:
-        """Yield a rule for a setting in which the only wildcard is a lone `*`."""
-        if tool == "*":
-            yield Rule(level, server, tool, place=self.settings.place(at))
-        else:
-            yield from self.exact(level, server, tool, at)
-
     def is_marked_on(self, at: JsonPath) -> bool:
         source = self.settings.file.source
         off = source.get((*at, "disabled"), bool)
@@ -223,49 +164,11 @@ class ServerEntries:
         is_reachable = self.settings.peek(*at, "command") or self.first_address(at)
         return "" if is_reachable else "it has no command and no address"
 
-    def _has_connection(self, at: JsonPath) -> bool:
+    def has_connection(self, at: JsonPath) -> bool:
         return any(self.settings.peek(*at, key) for key in ("command", "container", *ADDRESSES))
 
-    def _report_unchecked(self, name: str, at: JsonPath) -> None:
-        reason, fix = "it is disabled", ""
-        if self.is_marked_on(at):
-            reason = self.why_unread(at)
-        elif not self.is_off(at):
-            reason = f"it is marked as disabled, but {self.title} may load it all the same"
-            fix = "Remove the server, or remove the mark so that it is checked."
-        self.settings.not_covered(at, f"server {name} is not checked, because {reason}", fix)
-        self.settings.context.masked(
-            self.settings.peek(*at), f"server {name}", self.settings.place(at)
-        )
-
-    def _take_unrelated(self, at: JsonPath) -> None:
-        for key in self.settings.keys(at):
-            shapes = (shape for glob, shape in self.unrelated.items() if glob_matches(glob, key))
-            is_unrelated = any(fits(self.settings.peek(*at, key), shape) for shape in shapes)
-            if is_unrelated or key in (*_TYPES, "enabled", "disabled"):
-                self.settings.take((*at, key))
-
-    def _track_entry(self, actor: ActorDraft, name: str, at: JsonPath) -> None:
-        settings = self.settings
-        self._take_unrelated(at)
-        actor.runs(settings, (*at, "headersHelper"))
-        if isinstance(settings.peek(*at, "oauth", "callbackPort"), int):
-            settings.take((*at, "oauth", "callbackPort"))
-        for place in ((*at, *path) for path in _SCOPES):
-            scopes = settings.peek(*place)
-            if scopes and fits(scopes, (str, [str])):
-                # Without a list, the agent asks for whatever scopes the server offers.
-                settings.take(place)
-                actor.track(settings, place, "closes", value=True, server=name)
-                for scope in scopes.split() if isinstance(scopes, str) else scopes:
-                    actor.track(
-                        settings, place, "opens", f"{key_for(place)} has {scope}", True, name
-                    )
-        if guard := actor.servers[name].guard:
-            track_guard(actor, settings, name, at, guard)
-
     def _type(self, at: JsonPath) -> str:
-        named = (self.settings.peek(*at, key) for key in _TYPES)
+        named = (self.settings.peek(*at, key) for key in TYPE_KEYS)
         return folded_name(next((text for text in named if isinstance(text, str)), ""))
 
     def _command_line(self, at: JsonPath) -> list[str]:
@@ -301,14 +204,3 @@ class ServerEntries:
             cwd = os.path.normpath(Path(project, cwd))
         entry = {**entry, "cwd": "" if cwd == "." else cwd}
         return {key: value for key, value in entry.items() if value}
-
-
-class UsualEntries(ServerEntries):
-    """The form that most agents share."""
-
-    containers: ClassVar[tuple[JsonPath, ...]] = (("mcpServers",), ("servers",))
-    allows_bare = True
-
-
-USUALLY_UNRELATED: Shapes = each("name description version globalShortcut", (str, float))
-"""The keys at the top of such a file that have no bearing on MCP."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from checker.access.rules import Level, Rule
-from checker.agents.common.entries import ServerEntries
+from checker.agents.common.servers.entries import ServerEntries
 from checker.core.jsonvalue import JsonPath
 from checker.core.shapes import fits
 
