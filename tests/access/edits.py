@@ -13,8 +13,8 @@ NOTHING, RECORD, GRANT = "nothing", "record", "grant"
 MCP, CLAUDE, CODEX = ".mcp.json", ".claude/settings.json", ".codex/config.toml"
 GEMINI, OPENCODE, POLICY = ".gemini/settings.json", "opencode.json", "policies/team.toml"
 LOOKUP, LABEL = "mcp__records__lookup_record", "mcp__records__label_record"
-RUN = {"command": "not-started"}
-LOCAL = {"type": "local", "command": ["not-started"]}
+RUN = {"command": "serve-records"}
+LOCAL = {"type": "local", "command": ["serve-records"]}
 LISTED = 'enabled_tools = ["lookup_record"]\n'
 PROMPT = 'default_tools_approval_mode = "prompt"\n'
 NEVER = 'approval_policy = "never"\n'
@@ -40,7 +40,7 @@ def script(text):
 
 
 def codex(entry="", top=""):
-    return {CODEX: f'{top}\n[mcp_servers.records]\ncommand = "not-started"\n{entry}'}
+    return {CODEX: f'{top}\n[mcp_servers.records]\ncommand = "serve-records"\n{entry}'}
 
 
 def approve(tool):
@@ -325,7 +325,7 @@ EDITS |= {
         GRANT,
     ),
     "codex: a hint on a server that it lacks": with_catalogue(
-        {CODEX: '[mcp_servers.other]\ncommand = "o"\n'}, RECORD, **READ_ONLY
+        {CODEX: '[mcp_servers.other]\ncommand = "serve-records"\n'}, RECORD, **READ_ONLY
     ),
     "codex: an explicit approval of what ran by its hint": beside(
         marked(LOOKUP_TOOL), codex(), codex(approve(LOOKUP_TOOL)), GRANT

@@ -1,5 +1,9 @@
 """A grant is needed exactly when an agent can do more."""
 
+import os
+import sys
+from pathlib import Path
+
 import pytest
 
 from checker.config.load import load
@@ -18,6 +22,7 @@ from tests.access.edits import (
     MCP,
     NOTHING,
     RECORD,
+    RUN,
     SECRET,
     claude,
     hook,
@@ -25,13 +30,25 @@ from tests.access.edits import (
     script,
     write,
 )
-from tests.support import Repo
+from tests.support import Repo, records_tools
+
+SCRIPTED = Path(__file__).parents[1] / "servers/scripted.py"
 
 
 def comparison_in(repo):
     config = load(repo.path / "checker.yaml")
     checkout = Checkout(config.scanner.worktree.repository)
     return take_survey(config, checkout, silent, not_contacting="a test").comparison
+
+
+def install_server(repo):
+    """Put the program that the edits' files start on PATH."""
+    repo.write("../bin/tools.json", {"tools": records_tools()})
+    folder = repo.path.parent / "bin"
+    program = folder / RUN["command"]
+    program.write_text(f"#!/bin/sh\nexec {sys.executable} {SCRIPTED} {folder}/tools.json\n")
+    program.chmod(0o755)
+    repo.env["PATH"] = f"{folder}{os.pathsep}{repo.env['PATH']}"
 
 
 @pytest.mark.parametrize("name", EDITS)
@@ -49,9 +66,10 @@ def test_each_edit_is_judged(repo, name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", list(EDITS)[::6])
+@pytest.mark.parametrize("name", EDITS)
 def test_what_an_edit_needs_through_the_command(repo, name):
     before, after, needed = EDITS[name]
+    install_server(repo)
     write(repo, before)
     base = repo.adopt()
     write(repo, after, before)
@@ -61,8 +79,8 @@ def test_what_an_edit_needs_through_the_command(repo, name):
         assert "unrecorded-change" not in result.rules
         return
     assert "unrecorded-change" in result.expect(1).rules
+    assert ("--grant" in result.report["record_command"]) == (needed == GRANT)
     if result.report["problems"]:  # The edit adds a server that does not exist.
-        assert ("--grant" in result.report["record_command"]) == (needed == GRANT)
         return
     repo.record().expect(1 if needed == GRANT else 0)
     if needed == GRANT:

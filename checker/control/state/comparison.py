@@ -71,14 +71,15 @@ class Comparison:
     def ungranted(self) -> list[Change]:
         """The recorded changes that allow more or check less, but were recorded without --grant."""
         changes = [change for change in self.since_base if change.widens]
-        # A permission with only new records needs a grant even if the base's baseline has it:
-        # that baseline may have been edited by hand, or belong to another config.
+        # A permission that the base has in its baseline but not on record counts as new: that
+        # baseline may have been edited by hand, or belong to another config.
         reasons = {
             key: NEW_PERMISSION
             for key in self.contents.permissions
             if key not in self.older.at_base
             and key in self.base
             and self._has_only_new_records(key)
+            and not self.history.base_ledger.covers(key, self.base[key].digest)
         }
         # If the config has moved, an item can check less although its value is the same.
         reasons |= self._widened_since_base

@@ -73,6 +73,10 @@ class History:
             return self.baseline.state
         return Baseline({**self.base_baseline.parts, **self.baseline.parts}).state
 
+    @cached_property
+    def base_ledger(self) -> Ledger:
+        return Ledger(record for record in self.ledger.records if not self.is_new(record))
+
     def is_new(self, record: Record) -> bool:
         return record.id not in self.base_records
 
