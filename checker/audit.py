@@ -70,6 +70,8 @@ def config_for(path: Path | None) -> Config:
 def audit(config: Config) -> Audit:
     checkout = Checkout(config.scanner.worktree.repository)
     survey = take_survey(config, checkout, silent, not_contacting="it is not started")
+    for error in survey.history.baseline.unreadable.values():
+        raise error  # The rows would lack that file's tools, or the records that granted them.
     listed = {
         key: item
         for name, catalogue in survey.catalogues.items()

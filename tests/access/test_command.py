@@ -235,3 +235,13 @@ def test_a_repository_with_no_agent_says_so(repo):
     result = repo.run("access", "--json", "-").expect(0)
     assert json.loads(result.out)["access"] == []
     assert "No agent's file" in result.err
+
+
+@pytest.mark.parametrize("name", ["policy.json", "records.json"])
+def test_a_damaged_baseline_is_an_error_and_not_a_shorter_table(repo, name):
+    write(repo, TWO_AGENTS)
+    repo.adopt()
+    file = f".checker/baseline/{name}"
+    repo.write(file, f"<<<<<<< HEAD\n{repo.read(file)}")
+    result = repo.run("access").expect(2)
+    assert (file in result.err, "checker record" in result.err, result.out) == (True, True, "")
