@@ -11,9 +11,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from checker.agents.common.settings import AgentFile, FileContext, Settings
-from checker.agents.recognising import AGENTIC_KEYS, DATA_ENDINGS, front_matter_text
+from checker.agents.recognising import DATA_ENDINGS, front_matter_text
 from checker.agents.table import (
     ANY_AGENT,
+    BY_NAME,
     FORMS,
     JOBS,
     OWNERS,
@@ -41,7 +42,9 @@ def open_file(context: FileContext, source: Source, is_imported: bool = False) -
         project = _project(context, path, agent.name, kind in PROJECT_FILES)
         return AgentFile(name, source, agent.name, kind, project, kind in agent.apart)
     is_markdown = path.suffix.lower() == ".md"
-    if is_markdown and (is_imported or AGENTIC_KEYS.search(front_matter_text(text))):
+    if is_markdown and (
+        is_imported or re.search(BY_NAME[JOBS].front_matter, front_matter_text(text))
+    ):
         return AgentFile(name, source, JOBS, "", _project(context, path, JOBS, False))
     file = AgentFile(name, source, "", kind, _project(context, path, "", not is_markdown), True)
     agent_name = _agent_by_content(Settings(file, context))

@@ -3,16 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from checker.agents.table import PROGRAMS
+from checker.agents.table import AGENTS, PROGRAMS
 from checker.core.jsonvalue import Json, JsonObject, JsonPath, children
 
 DATA_ENDINGS = (".json", ".jsonc", ".json5", ".yaml", ".yml", ".toml", ".md", ".code-workspace")
 """The files that are parsed. Any other is read as a script."""
 
-PERMISSION_FLAGS = (
-    *("--dangerously-", "--permission-mode", "--settings", "--yolo", "--allow-", "--allowed"),
-    *("--approval-mode", "mcp-config"),
-)
+PERMISSION_FLAGS = tuple({flag: None for agent in AGENTS for flag in agent.permission_flags})
 """A command line with one of these may allow an MCP tool, even if its program is a variable."""
 
 _PROGRAM_NAME = "|".join(sorted(PROGRAMS, key=len, reverse=True))
@@ -23,22 +20,19 @@ _STARTS_AN_AGENT = re.compile(
     r"|--(?:allowed-?[tT]ools\b.{0,2000}(?:mcp_|\$)|(?:additional-)?mcp-config)"
 )
 
-AGENTIC_KEYS = re.compile(
-    r"(?m)^(?:mcp-servers|safe-outputs|safe-inputs|mcp-scripts):"
-    r"|^tools:(?:.|\n(?![a-z]))*?[\s{,](?:github|playwright|serena|agentic-workflows):"
-)
-"""Marks the front matter of a file that an agentic workflow can import, wherever it is kept."""
+SERVER_KEYS = tuple(key for agent in AGENTS for key in agent.server_keys)
+_SERVER_KEY = "|".join(key.replace("_", "_?") for key in SERVER_KEYS)
 
 IMPORT_LINE = re.compile(r"(?m)^[ \t]*(?:@(?:include|import)\??[ \t]|{{#import[?: \t]*)([^}\n]+)")
 """A line below the front matter that brings in another file, with that file's servers."""
 
 _MCP_KEY = re.compile(
-    r"""(?:mcp[-_.]?(?:servers?|config|tools(?:ets)?)?|context_?servers)["']?\s*[:=\].]"""
+    rf"""(?:mcp[-_.]?(?:servers?|config|tools(?:ets)?)?|{_SERVER_KEY})["']?\s*[:=\].]"""
     r"""|mcp__|type["']?: *["']?mcp"""
 )
 
 _HOLDS_SERVERS = re.compile(
-    r"(?i)(?:^|[-_.])(?:mcp[-_.]?(?:servers?|config|tools(?:ets)?)|context_?servers)$|McpServers$"
+    rf"(?i)(?:^|[-_.])(?:mcp[-_.]?(?:servers?|config|tools(?:ets)?)|{_SERVER_KEY})$|McpServers$"
 )
 _GRANTS = re.compile(r"(?i)allow|approve")
 _PROGRAM = re.compile(r"[a-z./$~{]\S*(?: |$)|[A-Z]:\\", re.ASCII)
@@ -61,7 +55,8 @@ def may_start_an_agent(text: str) -> bool:
 def has_an_mcp_key(text: str) -> bool:
     """Judge by its text whether a file of settings may be about MCP."""
     text = text.lower()
-    return ("mcp" in text or "servers" in text) and _MCP_KEY.search(text) is not None
+    words = ("mcp", *(key.rpartition("_")[2] for key in SERVER_KEYS))
+    return any(word in text for word in words) and _MCP_KEY.search(text) is not None
 
 
 def front_matter_text(text: str) -> str:

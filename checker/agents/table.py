@@ -44,6 +44,15 @@ AGENTS = (
         ),
         folder=".claude",
         programs=("claude", "claude-code"),
+        permission_flags=(
+            "--dangerously-",
+            "--permission-mode",
+            "--settings",
+            "--allowed",
+            "mcp-config",
+        ),
+        grant_keys=("pretooluse",),
+        front_matter=r"(?ms)^(?:mcp-?servers:|allowed-tools:.*mcp__)",
         action="claude-code",
         preset=Preset(
             "claude",
@@ -60,6 +69,7 @@ AGENTS = (
         more_files=(".codex/agents/*.toml", ".codex-plugin/plugin.json", ".codex/hooks.json"),
         folder=".codex",
         programs=("codex",),
+        permission_flags=("--dangerously-", "--yolo"),
         action="codex-action",
         preset=Preset(
             "codex",
@@ -77,6 +87,7 @@ AGENTS = (
         apart=(".gemini/policies/*.toml", "gemini-extension.json"),
         folder=".gemini",
         programs=("gemini", "gemini-cli"),
+        permission_flags=("--yolo", "--approval-mode", "--allowed"),
         action="run-gemini-cli",
         preset=Preset(
             "gemini",
@@ -98,6 +109,7 @@ AGENTS = (
         apart=(".copilot/mcp-config.json",),
         borrows={".mcp.json": ("tools", "excludeTools")},
         programs=("copilot",),
+        permission_flags=("--allow-", "--yolo", "mcp-config"),
         preset=Preset(
             "copilot",
             "@github/copilot@1.0.102",
@@ -151,6 +163,7 @@ AGENTS = (
         more_files=_EDITOR_WRAPPERS,
         shared_with_others=(".vscode/settings.json",),
         apart=_EDITOR_WRAPPERS,
+        grant_keys=("chat.tools",),
     ),
     Agent(
         "cursor",
@@ -161,7 +174,9 @@ AGENTS = (
         apart=(".cursor/cli.json",),
         programs=("cursor-agent",),
     ),
-    Agent("zed", "Zed", "zed", more_files=(".zed/settings.json",)),
+    Agent(
+        "zed", "Zed", "zed", more_files=(".zed/settings.json",), server_keys=("context_servers",)
+    ),
     Agent("kiro", "Kiro", "plain", files=(".kiro/settings/mcp.json",)),
     Agent("roo", "Roo", "plain", files=(".roo/mcp.json",)),
     Agent(
@@ -179,6 +194,10 @@ AGENTS = (
         more_files=(
             *(".github/workflows/*.y*ml", "action.yml", "action.yaml"),
             ".github/workflows/**/*.md",
+        ),
+        front_matter=(
+            r"(?m)^(?:mcp-servers|safe-outputs|safe-inputs|mcp-scripts):"
+            r"|^tools:(?:.|\n(?![a-z]))*?[\s{,](?:github|playwright|serena|agentic-workflows):"
         ),
     ),
     Agent(UNKNOWN, "An unknown agent", "unknown"),

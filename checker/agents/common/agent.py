@@ -55,6 +55,14 @@ class Agent(NamedTuple):
     """The project folder that holds its hooks and plugins."""
     programs: tuple[str, ...] = ()
     """The commands with which a script starts it."""
+    permission_flags: tuple[str, ...] = ()
+    """Parts of its flags that may allow an MCP tool. They mark a job whose program is unknown."""
+    server_keys: tuple[str, ...] = ()
+    """Its keys that hold servers, where those do not have `mcp` in their name."""
+    grant_keys: tuple[str, ...] = ()
+    """Its keys, in lower case, that can approve a tool. They mark a file that cannot be parsed."""
+    front_matter: str = ""
+    """A regular expression that marks the front matter of one of its files, wherever that is."""
     action: str = ""
     """A part of the name of the GitHub Action that starts it."""
     preset: Preset | None = None

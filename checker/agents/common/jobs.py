@@ -29,7 +29,7 @@ VARIABLE = re.compile(r"\$[{(@*\w]|%\w+%")
 _ABOUT_MCP = re.compile(
     r"(?i)mcp|^--(?:dangerously|approval-mode|plugin|extension|(?:admin-)?policy)"
 )
-_NAMES_MCP = re.compile(r"""mcp__\w|(?:mcpServers|mcp_servers)\\?["']?\s*[:.=]|"mcp"\s*:""")
+NAMES_MCP = re.compile(r"""mcp__\w|(?:mcpServers|mcp_servers)\\?["']?\s*[:.=]|"mcp"\s*:""")
 _BRINGS_SERVERS = re.compile(r"plugins|plugin_marketplaces|extensions|\w+[-_]home")
 _CHECKOUT = re.compile(r"(?i)^\$\{?(?:input:)?(?:github.workspace|CI_PROJECT_DIR|PWD)\}?/")
 
@@ -136,7 +136,7 @@ class Job:
             value = [option.values, self.assignments(f"{option.flag} {words}")]
             actor.track(self.part({}), (), name=option.flag, value=value)
             is_path = option in self._paths
-            is_mcp = _ABOUT_MCP.search(option.flag) or _NAMES_MCP.search(words) or option.is_input
+            is_mcp = _ABOUT_MCP.search(option.flag) or NAMES_MCP.search(words) or option.is_input
             if is_path or is_mcp:
                 self._track_files(draft, actor, words.split() if option.is_input else option.values)
             is_unknown_path = is_path and re.search("[${]", _CHECKOUT.sub("", words))
@@ -159,7 +159,7 @@ class Job:
 def _may_matter(option: Option) -> Option | None:
     """Return the option without any prompt that follows it, or None if it is unrelated to MCP."""
     if option.is_input:
-        is_mcp = _BRINGS_SERVERS.fullmatch(option.flag) or _NAMES_MCP.search(option.values[0])
+        is_mcp = _BRINGS_SERVERS.fullmatch(option.flag) or NAMES_MCP.search(option.values[0])
         return option if is_mcp else None
     if UNRELATED_SWITCHES.fullmatch(option.flag) or UNRELATED_WITH_VALUE.fullmatch(option.flag):
         return None

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from checker.agents.common.draft import ActorDraft, Draft, NotUnderstood
-from checker.agents.common.jobs import Job, Option
+from checker.agents.common.jobs import NAMES_MCP, Job, Option
 from checker.agents.common.opaque import track_mcp_parts
 from checker.agents.common.servers.variables import from_actions
 from checker.agents.common.settings import Settings
@@ -33,9 +33,7 @@ from checker.core.jsonvalue import (
 from checker.formats.document import TextDocument
 
 _PROSE = re.compile(r"(?i)prompt$|instructions$|^(?:name|description|body|title|if|hint|message)$")
-_MCP_TEXT = re.compile(
-    r"""mcp__\w|(?:mcpServers|mcp_servers)\\?["']?\s*[:.=]|"mcp"\s*:|--(?:additional-)?mcp-config"""
-)
+_MCP_TEXT = re.compile(rf"{NAMES_MCP.pattern}|--(?:additional-)?mcp-config")
 _IS_RUN = re.compile("(?i)script|^run$|command|^cmds?$|^args$|^tasks$|^entry|^sh$|^bash$")
 _IS_CODE = re.compile(r"\.(?:py|[cm]?[jt]sx?|rb|go|rs|java|kt|php|pl|cs|swift|lua)$")
 _CODE_SHEBANG = re.compile(r"#!.*\b(?:python|node|deno|bun|tsx|ruby|perl|php|uv)")

@@ -3,15 +3,15 @@
 import re
 
 from checker.agents.recognising import (
-    AGENTIC_KEYS,
     DATA_ENDINGS,
     IMPORT_LINE,
     PERMISSION_FLAGS,
+    SERVER_KEYS,
     front_matter_text,
     has_an_mcp_key,
     may_start_an_agent,
 )
-from checker.agents.table import CODE_ENDINGS, JOBS, OWNERS, PROGRAMS, PROJECT_FILES
+from checker.agents.table import AGENTS, CODE_ENDINGS, JOBS, OWNERS, PROGRAMS, PROJECT_FILES
 
 SHELL_ENDINGS = (
     *(".sh", ".bash", ".zsh", ".ps1", ".mk"),
@@ -19,16 +19,17 @@ SHELL_ENDINGS = (
 )
 ENDINGS = (*DATA_ENDINGS, *CODE_ENDINGS, *SHELL_ENDINGS)
 SCRIPT_WORDS = (*PROGRAMS, "mcp-config", "mcp__")
-WORDS = ("mcp", "context_servers", *PERMISSION_FLAGS, *PROGRAMS)
+WORDS = ("mcp", *SERVER_KEYS, *PERMISSION_FLAGS, *PROGRAMS)
 
 _LOADED_FOLDER = re.compile(r"/(?:\.|workflows/|shared/|plugins/)")
 _OWN_OUTPUT = re.compile(r'{\s*"format": \d+,\s*"(?:outcome|written|case|access)":')
 """How the checker's reports and evidence begin. They quote the files that it reads."""
 
 _WORKFLOW_HINT = re.compile("|".join(["mcp", "agent", *PROGRAMS]))
-_FRONT_MATTER_HINT = re.compile(r"mcp|permission|hooks|tools\s*:|safe-|imports|skills:|agent:")
-_MCP_FRONT_MATTER = re.compile(r"(?ms)^(?:mcp-?servers:|allowed-tools:.*mcp__)")
-_GRANT_HINT = re.compile(r"mcp[-_s]|permission|pretooluse|chat\.tools|allowed-?tools.*\$")
+_FRONT_MATTER_HINT = r"mcp|permission|hooks|tools\s*:|safe-|imports|skills:|agent:"
+_GRANT_KEY = "|".join(re.escape(key) for agent in AGENTS for key in agent.grant_keys)
+_HOLDS_SERVERS = rf"""(?:mcp[-_.]?servers|{"|".join(SERVER_KEYS)})["']?\s*[:=\].]"""
+_GRANT_HINT = re.compile(rf"mcp[-_s]|permission|{_GRANT_KEY}|allowed-?tools.*\$")
 _PROSE_FILE = re.compile(
     r"(?i)(?:\.(?:txt|rst|adoc|mdx|mdc|html?|xml|svg|csv|log|lock|snap|jsonl|ipynb|patch|diff|po|map"
     r"|css|tex|org|sarif|cast)|(?:^|/)(?:readme|licen[cs]e|changelog|notice|codeowners|\.\w*(?:ignore|rules)))$"
@@ -55,10 +56,11 @@ def is_worth_parsing(name: str, kind: str, text: str, is_imported: bool) -> bool
         owner = OWNERS.get(kind)
         if (is_imported or (owner and owner.name == JOBS)) and IMPORT_LINE.search(text):
             return True
-        hint = _FRONT_MATTER_HINT if kind or is_imported else _MCP_FRONT_MATTER
         front_matter = front_matter_text(text).lower()
         is_actor = owner is not None and kind in owner.always_read
-        return is_actor or any(pattern.search(front_matter) for pattern in (hint, AGENTIC_KEYS))
+        hints = [agent.front_matter for agent in AGENTS if agent.front_matter]
+        hints += [_FRONT_MATTER_HINT] * bool(kind or is_imported)
+        return is_actor or any(re.search(hint, front_matter) for hint in hints)
     if kind:
         return not name.endswith((".yml", ".yaml")) or bool(_WORKFLOW_HINT.search(text.lower()))
     if not name.endswith(DATA_ENDINGS):
@@ -81,9 +83,8 @@ def may_have_mcp_content(name: str, kind: str, text: str) -> bool:
     if kind in PROJECT_FILES and kind not in OWNERS[kind].shared_with_others:
         return True
     if kind:
-        return bool(has_an_mcp_key(text) or re.search(r"mcp-config|pretooluse|chat\.tools", text))
-    holds_servers = re.search(r"""(mcp[-_.]?servers|context_servers)["']?\s*[:=\].]""", text)
-    return bool(holds_servers and re.search("command|url", text))
+        return bool(has_an_mcp_key(text) or re.search(f"mcp-config|{_GRANT_KEY}", text))
+    return bool(re.search(_HOLDS_SERVERS, text) and re.search("command|url", text))
 
 
 def _is_script(name: str, text: str) -> bool:
