@@ -118,7 +118,9 @@ def test_a_servers_report_from_the_matrix_brings_a_bump_back_to_green(propose, r
     repo.write("checker.yaml", repo.read("checker.yaml").replace("server.py", "server2.py"))
     jobs = propose(skip=["host"])
     assert results(jobs)["policy"] == "failure"
-    repo.record("--from", repo.write("../seen.json", jobs["server"].reports[0])).expect(0)
+    repo.record("--from", repo.write("../seen.json", jobs["server"].reports[0]), "--grant").expect(
+        0
+    )
     repo.verify("--base", "main").expect(0)
 
 

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from checker.agents.table import PROJECT_FILES
 from checker.core.errors import UsageError
-from checker.formats import jsontext
 from checker.formats.jsonc import JsonDocument
 from checker.formats.yamlfile import YamlDocument
+from tests.config.storing import assert_can_be_stored
 
 SEEDED = settings(
     derandomize=True,
@@ -75,7 +75,7 @@ def loads(project, config, files=None):
     except UsageError as error:
         assert error.place and error.fix
         return False
-    jsontext.pretty([loaded.host_settings, [one.definition for one in loaded.servers.values()]])
+    assert_can_be_stored(loaded)
     return True
 
 

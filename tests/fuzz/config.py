@@ -15,8 +15,8 @@ with atheris.instrument_imports(include=["checker"]):
     from checker.agents.table import PROJECT_FILES
     from checker.config.load import load
     from checker.core.errors import UsageError
-    from checker.formats import jsontext
 
+from tests.config.storing import assert_can_be_stored
 from tests.config.test_any_bytes import CONFIG, HOST_FILE, OPENCODE
 
 NAMES = ["checker.yaml", *PROJECT_FILES]
@@ -42,8 +42,7 @@ def try_one(data):
         config = load()
     except UsageError:
         return
-    definitions = [server.definition for server in config.servers.values()]
-    jsontext.pretty([config.host_settings, definitions]).encode()
+    assert_can_be_stored(config)
 
 
 def seeds(name):
