@@ -21,18 +21,21 @@ _STARTS_AN_AGENT = re.compile(
 )
 
 SERVER_KEYS = tuple(key for agent in AGENTS for key in agent.server_keys)
-_SERVER_KEY = "|".join(key.replace("_", "_?") for key in SERVER_KEYS)
+SERVER_KEY = "|".join(key.replace("_", "_?") for key in SERVER_KEYS)
+"""A pattern for the keys that hold servers without having `mcp` in their name."""
 
 IMPORT_LINE = re.compile(r"(?m)^[ \t]*(?:@(?:include|import)\??[ \t]|{{#import[?: \t]*)([^}\n]+)")
 """A line below the front matter that brings in another file, with that file's servers."""
 
 _MCP_KEY = re.compile(
-    rf"""(?:mcp[-_.]?(?:servers?|config|tools(?:ets)?)?|{_SERVER_KEY})["']?\s*[:=\].]"""
+    rf"""(?:mcp[-_.]?(?:servers?|config|tools(?:ets)?)?|{SERVER_KEY})["']?\s*[:=\].]"""
     r"""|mcp__|type["']?: *["']?mcp"""
 )
+_MCP_KEY_WORDS = ("mcp", *(key.rpartition("_")[2] for key in SERVER_KEYS))
+"""Looking for these words is far quicker than the pattern, and rules out most large files."""
 
 _HOLDS_SERVERS = re.compile(
-    rf"(?i)(?:^|[-_.])(?:mcp[-_.]?(?:servers?|config|tools(?:ets)?)|{_SERVER_KEY})$|McpServers$"
+    rf"(?i)(?:^|[-_.])(?:mcp[-_.]?(?:servers?|config|tools(?:ets)?)|{SERVER_KEY})$|McpServers$"
 )
 _GRANTS = re.compile(r"(?i)allow|approve")
 _PROGRAM = re.compile(r"[a-z./$~{]\S*(?: |$)|[A-Z]:\\", re.ASCII)
@@ -55,8 +58,7 @@ def may_start_an_agent(text: str) -> bool:
 def has_an_mcp_key(text: str) -> bool:
     """Judge by its text whether a file of settings may be about MCP."""
     text = text.lower()
-    words = ("mcp", *(key.rpartition("_")[2] for key in SERVER_KEYS))
-    return any(word in text for word in words) and _MCP_KEY.search(text) is not None
+    return any(word in text for word in _MCP_KEY_WORDS) and _MCP_KEY.search(text) is not None
 
 
 def front_matter_text(text: str) -> str:

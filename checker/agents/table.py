@@ -53,6 +53,7 @@ AGENTS = (
         ),
         grant_keys=("pretooluse",),
         front_matter=r"(?ms)^(?:mcp-?servers:|allowed-tools:.*mcp__)",
+        front_matter_words=("skills:", "agent:"),
         action="claude-code",
         preset=Preset(
             "claude",
@@ -199,6 +200,7 @@ AGENTS = (
             r"(?m)^(?:mcp-servers|safe-outputs|safe-inputs|mcp-scripts):"
             r"|^tools:(?:.|\n(?![a-z]))*?[\s{,](?:github|playwright|serena|agentic-workflows):"
         ),
+        front_matter_words=("safe-", "imports"),
     ),
     Agent(UNKNOWN, "An unknown agent", "unknown"),
 )

@@ -2,5 +2,6 @@
 
 What is compared   catalogue.py, items.py, digest.py, changes.py
 What a run finds   report.py, findings.py, rules.py, cases.py, causes.py, errors.py
-Helpers            jsonvalue.py, text.py, patterns.py, redaction.py, limits.py, progress.py
+Helpers            jsonvalue.py, text.py, patterns.py, redaction.py, limits.py, progress.py,
+                   shapes.py
 """

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 
+from checker.agents.common.servers.definitions import ALSO_WRITTEN_AS
 from checker.config.concealment import CONCEALED_KEYS, concealed
 from checker.core.errors import Place
 from checker.core.jsonvalue import Json, JsonPath, descendants, value_at
@@ -16,9 +17,7 @@ from checker.system.files import decode
 
 _ENTRY_KEYS = {
     **{key: key for key in CONCEALED_KEYS},
-    **dict.fromkeys(("httpUrl", "serverUrl", "baseUrl"), "url"),
-    "environment": "env",
-    "http_headers": "headers",
+    **{theirs: ours for ours, spellings in ALSO_WRITTEN_AS.items() for theirs in spellings},
     "oauth": "env",
 }
 """For each key of an agent's file, the key of `checker.yaml` that is concealed in the same way."""

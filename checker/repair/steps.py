@@ -7,18 +7,18 @@ from copy import deepcopy
 from functools import partial
 from pathlib import Path
 
+from checker.access.hints import READ_ONLY, facts_of
 from checker.agents.common.restrict import Editable, Goal, SettingsEdit
 from checker.agents.guarding import Guard, command_line, guarded_keys, reads_baseline_of, unwrap
 from checker.agents.table import adapter_of
 from checker.boundary.hosts.presets.settings import TeamSettings, launcher_for
 from checker.config.context import repository_root
 from checker.config.model import Host
-from checker.control.state.contents import tools_in
 from checker.core.catalogue import ToolRef
+from checker.core.items import Key
 from checker.core.text import first_few
 from checker.formats.editing import with_item, with_value
 from checker.repair.draft import Draft, real_path
-from checker.store.catalogue_items import by_server
 from checker.store.location import CONFIG_NAME
 
 
@@ -46,13 +46,18 @@ class HostSettings:
     def goal(self, server: str) -> Goal:
         """A host has one set of settings, so it must run what any of its tasks allows."""
         survey = self._draft.survey
-        recorded = tools_in(by_server(survey.history.last_known).get(server, {})).get(server, {})
-        names = (tool["name"] for tool in survey.catalogues[server].tools)
+        tools = [*dict.fromkeys(tool["name"] for tool in survey.catalogues[server].tools)]
+        tasks = [survey.config.tasks[name] for name in self._host.tasks]
+
+        def is_read_only(tool: str) -> bool:
+            item = survey.history.last_known.get(Key("tool", server, tool))
+            return item is not None and all(READ_ONLY in facts_of(d) for d in item.definitions)
+
         return Goal(
             self._team.own_name(server),
-            {name: recorded.get(name, []) for name in names},
-            [survey.config.tasks[name].access for name in self._host.tasks],
-            name_in_rules=server,
+            tools,
+            allowed=[tool for tool in tools if any(t.permission(server, tool) for t in tasks)],
+            read_only=[*filter(is_read_only, tools)],
         )
 
     def after(self, edit: SettingsEdit, server: str) -> Draft | None:

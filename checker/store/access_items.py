@@ -45,7 +45,7 @@ def task_items(task: Task) -> dict[Key, Placed]:
 
 
 def permission_item(permission: Permission | None = None) -> Item:
-    """With no `permission`, it stands for a tool that an agent may call with any arguments."""
+    """Return the item for a tool that may be called. With no `permission`, any arguments do."""
     return Item("permission", {"arguments": permission.arguments if permission else None})
 
 
@@ -116,7 +116,7 @@ def _members(item: Item) -> JsonObject:
 
 @contextlib.contextmanager
 def reading_stored() -> Iterator[None]:
-    """Turn the errors that come of reading or comparing such items into `DamagedError`."""
+    """Raise `DamagedError` for an error in reading or comparing an agent's stored items."""
     try:
         yield
     except (AttributeError, LookupError, TypeError, ValueError) as error:

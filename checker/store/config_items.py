@@ -32,7 +32,7 @@ class StoredServer:
 
     @property
     def client_capabilities(self) -> JsonObject | None:
-        """Those that the config declares in place of the default ones."""
+        """The capabilities that the config declares in place of the default ones."""
         return self.definition.get("client_capabilities")
 
     @property
@@ -75,7 +75,7 @@ class StoredWaiver(NamedTuple):
 
     @property
     def key(self) -> Key:
-        """It is named by what it covers, not by its position, so that branches can each add one."""
+        """Its item's key. That says what it covers, so that branches can each add a waiver."""
         parts = {"host": self.host, "task": self.task, "server": self.server, "tool": self.tool}
         narrowing = [f"{part}={value}" for part, value in present(parts).items()]
         return setting_key(" ".join([f"{self.rule or self.case}", *narrowing]), "waivers")

@@ -105,9 +105,8 @@ class Survey:
         """Keep a definition's stored form if it differs only in which words git knows as paths."""
         if self.history.baseline.outdated:
             return items
-        recorded = definitions_in(self.history.last_known)
         for key, now in definitions_in(items).items():
-            before = recorded.get(key, now)
+            before = self.history.definitions.get(key, now)
             if before != now and with_paths_hidden(before) == with_paths_hidden(now):
                 items[key] = self.history.last_known[key]
         return items
@@ -115,21 +114,18 @@ class Survey:
     def _unasked_though_ignored(self, state: State) -> Iterator[tuple[Key, Item]]:
         """Yield a permission for each tool that an agent runs, where `ignore` hides its hints."""
         config = self.config
-        for name in (
-            name for name, server in config.servers.items() if server.ignore and config.agents
-        ):
+        ignoring = [name for name, s in config.servers.items() if s.ignore and config.agents]
+        kept = tools_in(state) if ignoring else {}
+        for name in ignoring:
             if (catalogue := self.listings[name].catalogue) is None:
                 stored = self.history.last_known.items()
                 yield from (
                     (k, v) for k, v in stored if k[:2] == ("permission", name) and not k.task
                 )
                 continue
-            listed, kept = (
-                tools_in(items_of(name, catalogue)).get(name, {}),
-                tools_in(state).get(name, {}),
-            )
+            listed, shown = tools_in(items_of(name, catalogue)).get(name, {}), kept.get(name, {})
             project = Project(config.agents, config.tasks, {name: listed})
-            for tool in (tool for tool, facts in listed.items() if facts != kept.get(tool)):
+            for tool in (tool for tool, facts in listed.items() if facts != shown.get(tool)):
                 if project.highest_level(name, tool) >= Level.UNKNOWN:
                     yield Key("permission", name, tool), permission_item()
 

@@ -17,7 +17,6 @@ from checker.core.findings import Problem
 from checker.core.items import CATALOGUE_KINDS, Key
 from checker.discovery.listing import Listing
 from checker.store.baseline import server_file
-from checker.store.config_items import definitions_in
 
 UNSAFE_EVENT = (
     "no server or host is started under `pull_request_target`, because the pull request "
@@ -60,7 +59,7 @@ def check_recorded_catalogue(listing: Listing, server: Server, history: History)
             f"{server.name} was not contacted ({listing.reason}), and has no recorded catalogue"
         )
         return _failed(server, message, "Run this on a machine that can reach the server.")
-    stored = definitions_in(recorded).get(Key("server", server.name), {})
+    stored = history.definitions.get(Key("server", server.name), {})
     old, new = with_paths_hidden(stored), with_paths_hidden(server.definition)
     changed = [k for k in sorted({*old, *new}) if canonical(old.get(k)) != canonical(new.get(k))]
     # An earlier release stored a mask for some values. Change control still sees an edit to them.

@@ -9,7 +9,7 @@ import tomllib
 from collections.abc import Sequence
 from functools import reduce
 
-from checker.agents.codex.config import PluginEntries, read_config, track_settings
+from checker.agents.codex.config import POLICIES, PluginEntries, read_config, track_settings
 from checker.agents.common.adapter import Adapter, by_kind
 from checker.agents.common.draft import Draft
 from checker.agents.common.hooks import USUAL_EVENTS
@@ -19,7 +19,6 @@ from checker.agents.common.settings import Settings, merge_values
 from checker.core.jsonvalue import JsonObject
 
 _SANDBOXES = ("read-only", "workspace-write", "danger-full-access")
-_POLICIES = ("untrusted", "on-request", "on-failure", "never")
 
 
 class Codex(Adapter):
@@ -56,7 +55,7 @@ def _as_config(job: Job) -> JsonObject:
         overrides.append({"sandbox_mode": "workspace-write"})
     if sandbox := job.choice(_SANDBOXES, "s", "sandbox"):
         overrides.append({"sandbox_mode": sandbox})
-    if policy := job.choice(_POLICIES, "a", "askforapproval"):
+    if policy := job.choice(POLICIES, "a", "askforapproval"):
         overrides.append({"approval_policy": policy})
     if job.take("yolo", "dangerouslybypassapprovalsandsandbox"):
         overrides.append({"sandbox_mode": "danger-full-access", "approval_policy": "never"})

@@ -23,6 +23,7 @@ from checker.core.text import nearest
 from checker.formats.variables import literal
 
 DEFAULT_MODE = "default_tools_approval_mode"
+POLICIES = ("untrusted", "on-request", "on-failure", "never")
 _MODES = ("auto", "prompt", "writes", "approve")
 _LIFTED_IF = {"auto": HARMLESS, "writes": READ_ONLY}
 _UNRELATED = {**UNRELATED, **{f"profiles.*.{key}": shape for key, shape in UNRELATED.items()}}
@@ -185,7 +186,7 @@ def track_settings(actor: ActorDraft, config: Settings, naming: Naming) -> None:
     for key, full_access in _FULL_ACCESS.items():
         if config.choice((key,), (full_access, *_SANDBOXED)) == full_access:
             actor.track(config, (key,), "opens", f"{key} is {full_access}", True)
-    policy = config.choice(("approval_policy",), ("untrusted", "on-request", "on-failure", "never"))
+    policy = config.choice(("approval_policy",), POLICIES)
     if policy in ("untrusted", "never"):
         effect: Effect = "opens" if policy == "never" else "closes"
         actor.track(config, ("approval_policy",), effect, f"approval_policy is {policy}", True)

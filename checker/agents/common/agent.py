@@ -63,6 +63,8 @@ class Agent(NamedTuple):
     """Its keys, in lower case, that can approve a tool. They mark a file that cannot be parsed."""
     front_matter: str = ""
     """A regular expression that marks the front matter of one of its files, wherever that is."""
+    front_matter_words: tuple[str, ...] = ()
+    """Further words that make the front matter of a known kind of file worth parsing."""
     action: str = ""
     """A part of the name of the GitHub Action that starts it."""
     preset: Preset | None = None

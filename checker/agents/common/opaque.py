@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from checker.agents.common.draft import ActorDraft, Draft, NotUnderstood
 from checker.agents.common.settings import Settings
-from checker.agents.recognising import mcp_places
+from checker.agents.recognising import SERVER_KEY, mcp_places
 from checker.core.jsonvalue import Json, JsonPath, children
 
-_ABOUT_MCP = re.compile(r"(?i)mcp|context_?servers")
+_ABOUT_MCP = re.compile(f"(?i)mcp|{SERVER_KEY}")
 _ABOUT_PERMISSION = re.compile(
     r"(?i)allow|approv|permi|trust|deny|denied|block|confirm|yolo|danger|polic|hook|tools|auto|mode$"
 )

@@ -9,8 +9,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
-from checker.access.hints import READ_ONLY, Facts
-from checker.access.rules import Level, Rules
 from checker.core.catalogue import ToolRef
 from checker.core.jsonvalue import Json, JsonObject
 from checker.core.text import glob_matches
@@ -20,29 +18,17 @@ class Goal(NamedTuple):
     """What should run on one server."""
 
     server: str
-    tools: Mapping[str, Sequence[Facts]]
-    """All that it lists today, each with the hints that are on record for it."""
-    rules: Sequence[Rules]
-    """A tool may run with nobody asked if any of these lets it."""
-    name_in_rules: str
-
-    @property
-    def allowed(self) -> list[str]:
-        return [
-            tool
-            for tool in self.tools
-            if any(rules.level(self.name_in_rules, tool) == Level.UNASKED for rules in self.rules)
-        ]
+    tools: Sequence[str]
+    """All that it lists today."""
+    allowed: Sequence[str]
+    """Those that a task's rules let run with nobody asked."""
+    read_only: Sequence[str]
+    """Those that the baseline has as read-only."""
 
     @property
     def refused(self) -> list[str]:
         allowed = set(self.allowed)
         return [tool for tool in self.tools if tool not in allowed]
-
-    @property
-    def read_only(self) -> list[str]:
-        recorded = ((tool, hints) for tool, hints in self.tools.items() if hints)
-        return [tool for tool, hints in recorded if all(READ_ONLY in facts for facts in hints)]
 
 
 class Editable(NamedTuple):

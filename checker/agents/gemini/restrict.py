@@ -30,7 +30,7 @@ def _allow_by_name(settings: Editable) -> None:
 
 
 def _include_todays(settings: Editable) -> None:
-    show_only(settings, "includeTools", [*settings.goal.tools])
+    show_only(settings, "includeTools", settings.goal.tools)
 
 
 def _include_allowed(settings: Editable) -> None:

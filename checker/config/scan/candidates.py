@@ -26,7 +26,9 @@ _OWN_OUTPUT = re.compile(r'{\s*"format": \d+,\s*"(?:outcome|written|case|access)
 """How the checker's reports and evidence begin. They quote the files that it reads."""
 
 _WORKFLOW_HINT = re.compile("|".join(["mcp", "agent", *PROGRAMS]))
-_FRONT_MATTER_HINT = r"mcp|permission|hooks|tools\s*:|safe-|imports|skills:|agent:"
+_FRONT_MATTER_HINT = "|".join(
+    [r"mcp|permission|hooks|tools\s*:", *(word for a in AGENTS for word in a.front_matter_words)]
+)
 _GRANT_KEY = "|".join(re.escape(key) for agent in AGENTS for key in agent.grant_keys)
 _HOLDS_SERVERS = rf"""(?:mcp[-_.]?servers|{"|".join(SERVER_KEYS)})["']?\s*[:=\].]"""
 _GRANT_HINT = re.compile(rf"mcp[-_s]|permission|{_GRANT_KEY}|allowed-?tools.*\$")

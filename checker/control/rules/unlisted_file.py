@@ -34,15 +34,21 @@ def check(context: RuleContext) -> Iterator[Finding]:
     config, commit = context.config, base.commit if base else None
     files = [one for one in config.found if one.status in ("unlisted", "elsewhere")]
     at_base = config.scanner.digests_at(commit, [one.name for one in files]) if commit else {}
-    needs_grant = bool(files) and _importing_needs_a_grant(context, files)
-    for file in files:
-        is_changed = base is not None and at_base.get(file.name) != digest_of(file)
-        if file.status == "elsewhere" and not (
-            is_changed and commit and _lacks_a_grant(config, file, commit)
-        ):
-            continue
+    changed = {
+        file.name
+        for file in files
+        if base is not None and at_base.get(file.name) != digest_of(file)
+    }
+    reported = [
+        file
+        for file in files
+        if file.status == "unlisted"
+        or (file.name in changed and commit and _lacks_a_grant(config, file, commit))
+    ]
+    needs_grant = bool(reported) and _importing_needs_a_grant(context, reported)
+    for file in reported:
         place, fix = place_of(file.path), _fix(context, file, needs_grant)
-        if is_changed:
+        if file.name in changed:
             how = "has changed" if at_base.get(file.name) else "is new"
             message = f"{_describe(file)}; its MCP content {how} since the base commit"
             yield Finding(RULE, message, place=place, fix=fix)
@@ -63,7 +69,7 @@ def _describe(file: FoundFile) -> str:
 
 
 def _importing_needs_a_grant(context: RuleContext, files: Sequence[FoundFile]) -> bool:
-    """Whether the record after importing these files would. It does for any new server."""
+    """Whether `record` would need --grant once these files are imported. A new server does."""
     comparison = context.comparison
     if any(file.servers or file.other_configs for file in files):
         return True

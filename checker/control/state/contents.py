@@ -9,13 +9,13 @@ from checker.access.setup import AgentSetup
 from checker.access.tasks import Task
 from checker.agents.reading import defaults_of
 from checker.core.items import Item, Key, State
-from checker.store.access_items import reading_stored, setup_from, tasks_in
+from checker.store.access_items import setup_from, tasks_in
 from checker.store.config_items import StoredConfig, config_in
 from checker.store.migrations import with_split_allowlists
 
 
 class Contents:
-    """Each part is read once, when it is first asked for."""
+    """A state's config, tasks, agents and tools. Each is read when it is first asked for."""
 
     def __init__(self, state: State) -> None:
         self.stored = state
@@ -48,10 +48,12 @@ class Contents:
         return self._by_setup.keys()
 
     def setups(self, ids: Collection[str]) -> dict[str, AgentSetup]:
-        """A setup with no items has the agent's defaults. Raises `DamagedError`."""
+        """Return these setups. One with no items has the agent's defaults.
+
+        Call it under `reading_stored`, since stored items may not fit together.
+        """
         for name in {*ids} - self._setups.keys():
-            with reading_stored():
-                self._setups[name] = setup_from(self._by_setup.get(name, {}), defaults_of(name))
+            self._setups[name] = setup_from(self._by_setup.get(name, {}), defaults_of(name))
         return {name: self._setups[name] for name in sorted(ids)}
 
     @cached_property

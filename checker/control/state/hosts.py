@@ -15,7 +15,7 @@ _MORE_CASES = ("dispatcher", "delegate")
 
 
 def why_host_is_wider(old: StoredHost, new: StoredHost, permissions: Collection[Key]) -> str | None:
-    """`permissions` are those after the edit."""
+    """Say why the edit needs a grant, if it does. `permissions` are those after the edit."""
     if "all" not in old.fails_closed and not {*new.fails_closed} <= {*old.fails_closed}:
         return "`fails_closed` excuses the host in more cases"
     before, after = with_paths_hidden(old.definition), with_paths_hidden(new.definition)

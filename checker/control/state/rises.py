@@ -22,7 +22,10 @@ _NEW_ARGUMENTS = "an argument rule is dropped, or may let other calls through"
 
 
 class Rises:
-    """Use it under `reading_stored`, since an agent's stored items may not fit together."""
+    """Compares the agents and the tasks of two states.
+
+    Use it under `reading_stored`, since an agent's stored items may not fit together.
+    """
 
     def __init__(self, old: Contents, new: Contents, changed: set[Key], present: Present) -> None:
         self._old, self._new, self._changed, self._present = old, new, changed, present

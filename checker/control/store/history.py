@@ -22,8 +22,10 @@ from checker.control.store.ledger import Ledger
 from checker.control.store.records import parse_record
 from checker.core.changes import Record
 from checker.core.errors import Place, UsageError
-from checker.core.items import State
+from checker.core.items import Key, State
+from checker.core.jsonvalue import JsonObject
 from checker.store.baseline import Baseline, parse_baseline
+from checker.store.config_items import definitions_in
 from checker.store.location import CONFIG_NAME
 from checker.system import files
 from checker.system.git.filters import filters_of
@@ -74,7 +76,13 @@ class History:
         return Baseline({**self.base_baseline.parts, **self.baseline.parts}).state
 
     @cached_property
+    def definitions(self) -> dict[Key, JsonObject]:
+        """The last known entry of each server and each host."""
+        return definitions_in(self.last_known)
+
+    @cached_property
     def base_ledger(self) -> Ledger:
+        """The records that the base commit has."""
         return Ledger(record for record in self.ledger.records if not self.is_new(record))
 
     def is_new(self, record: Record) -> bool:

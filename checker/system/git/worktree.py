@@ -93,10 +93,11 @@ class Worktree:
     ) -> dict[str, Path]:
         """Fill in the names, and return the target of each link."""
         terms = [f"-e{word}" for word in (*words, *map(os.fsdecode, _UTF16_MARKS))]
-        search = ("grep", "-lziF", "--no-color", "--no-recurse-submodules", *terms)
+        grep = ("grep", "-lzF", "--no-color", "--no-recurse-submodules")
+        search = (*grep, "--ignore-case", *terms)
         where = ("--", *(f"*{ending}" for ending in endings if ending not in self._unsearched))
         searched = (f":!*{ending}" for ending in endings if ending not in self._unsearched)
-        in_scripts = (*search[:1], "-lzIF", *search[2:4], *(f"-e{word}" for word in script_words))
+        in_scripts = (*grep, "-I", *(f"-e{word}" for word in script_words))
         elsewhere = ("--", *searched, ":!*.md")
         with ThreadPoolExecutor() as pool:
             scripts = pool.submit(repository.run, *in_scripts, *elsewhere)

@@ -21,11 +21,12 @@ ADDRESSES = ("httpUrl", "url", "serverUrl", "baseUrl")
 _TRANSPORTS = {"http": "http", "streamablehttp": "http", "sse": "sse"}
 _LOCAL = ("stdio", "local")
 TYPE_KEYS = ("type", "transport", "transportType")
-_ALSO_WRITTEN_AS = {
+ALSO_WRITTEN_AS = {
     "env": ("environment",),
     "url": ADDRESSES,
     "headers": ("http_headers", "static_headers"),
 }
+"""For a key of `checker.yaml`, the keys under which agents' files hold the same."""
 
 
 class ServerDefinitions:
@@ -192,7 +193,7 @@ class ServerDefinitions:
             # A guard or the program itself may stand in front of the server's own arguments.
             own = guarding.unwrap(self._command_line(at))[1][1:]
             rest = (rest[0] + len(settings.peek(*at, key)) - len(own),)
-        keys = (key, *_ALSO_WRITTEN_AS.get(key, ()))
+        keys = (key, *ALSO_WRITTEN_AS.get(key, ()))
         key = next((k for k in keys if settings.peek(*at, k) is not None), key)
         return settings.place((*at, key, *rest))
 
