@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from checker.agents.table import AGENTS, PROGRAMS
+from checker.agents.table import AGENTS, JOB_WORDS, PROGRAMS
 from checker.core.jsonvalue import Json, JsonObject, JsonPath, children
 
 DATA_ENDINGS = (".json", ".jsonc", ".json5", ".yaml", ".yml", ".toml", ".md", ".code-workspace")
@@ -12,12 +12,15 @@ DATA_ENDINGS = (".json", ".jsonc", ".json5", ".yaml", ".yml", ".toml", ".md", ".
 PERMISSION_FLAGS = tuple({flag: None for agent in AGENTS for flag in agent.permission_flags})
 """A command line with one of these may allow an MCP tool, even if its program is a variable."""
 
+SERVER_FLAG = "|".join(JOB_WORDS.server_flags)
+"""A pattern for the flags that give an agent a file of servers."""
+
 _PROGRAM_NAME = "|".join(sorted(PROGRAMS, key=len, reverse=True))
 _STARTS_AN_AGENT = re.compile(
     rf"""\b(?:{_PROGRAM_NAME})(?:@\S+|\.exe|\.cmd)?["'}}]?(?:,?\s[^\n]{{0,2000}}?[\s"'\[]|,?\s+["'\[]*)?"""
     r"(?:(?<=[\s\"'\[])(?:--?[A-Za-z]|[$%]|mcp add)|\\\r?\n)"
     rf"""|=\s*["'(]?(?:\S*/|\$\{{\w+:-)?(?:{_PROGRAM_NAME})\b|\b(?:{_PROGRAM_NAME})["']?,?\r?\n\s*["'-]"""
-    r"|--(?:allowed-?[tT]ools\b.{0,2000}(?:mcp_|\$)|(?:additional-)?mcp-config)"
+    rf"|--allowed-?[tT]ools\b.{{0,2000}}(?:mcp_|\$)|{SERVER_FLAG}"
 )
 
 SERVER_KEYS = tuple(key for agent in AGENTS for key in agent.server_keys)

@@ -8,7 +8,7 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from checker.agents.common.agent import Agent, Form, Preset
+from checker.agents.common.agent import Agent, Form, HookNames, JobWords, Preset
 
 if TYPE_CHECKING:
     from checker.agents.common.adapter import Adapter
@@ -26,6 +26,30 @@ _OPENCODE = tuple(f"{at}opencode.{end}" for at in ("", ".opencode/") for end in 
 _OPENCODE_AGENTS = (".opencode/agent*/**/*.md", ".opencode/mode*/*.md")
 _APPROVALS = ("autoApprove", "alwaysAllow", "disabledTools")
 _EDITOR_WRAPPERS = ("devcontainer.json", ".devcontainer.json", "*.code-workspace")
+
+_CLAUDE_HOOKS = HookNames(
+    before_a_tool=("PreToolUse", "PermissionRequest", "PermissionDenied"),
+    unrelated=(
+        *("PostToolUse", "PostToolUseFailure", "PostToolBatch", "UserPromptSubmit", "Notification"),
+        *("SessionStart", "SessionEnd", "Setup", "Stop", "StopFailure", "InstructionsLoaded"),
+        *("SubagentStart", "SubagentStop", "TeammateIdle", "TaskCreated", "TaskCompleted"),
+        *("PreCompact", "PostCompact", "WorktreeCreate", "WorktreeRemove"),
+        *("CwdChanged", "FileChanged"),
+    ),
+)
+
+_EDITOR_EVENTS = (
+    *("sessionStart", "sessionEnd", "stop", "agentStop", "subagentStart", "subagentStop"),
+    *("userPromptSubmit", "userPromptSubmitted", "preCompact", "errorOccurred", "notification"),
+    *("postToolUse", "postToolUseFailure", "afterMCPExecution", "afterShellExecution"),
+    *("afterFileEdit", "afterTabFileEdit", "afterAgentResponse", "afterAgentThought"),
+    *("beforeShellExecution", "beforeReadFile", "beforeTabFileRead", "beforeSubmitPrompt"),
+)
+_EDITOR_HOOKS = HookNames(
+    unrelated=(*_EDITOR_EVENTS, *(name[0].upper() + name[1:] for name in _EDITOR_EVENTS)),
+    approving=("preToolUse", "PreToolUse", "permissionRequest", "beforeMCPExecution"),
+)
+"""The form with a list of commands for each event. Its names may start with a capital letter."""
 
 
 def _code_in(folder: str) -> tuple[str, ...]:
@@ -51,6 +75,18 @@ AGENTS = (
             "--allowed",
             "mcp-config",
         ),
+        job_words=JobWords(
+            unrelated_switches=("--no-session-persistence", "--include-partial-messages"),
+            unrelated_with_value=(
+                *("--fallback-model", "--(?:append-)?system-prompt(?:-file)?"),
+                *("--json-schema", "--effort"),
+            ),
+            server_flags=("--mcp-config",),
+            approving_flags=(r"--dangerously-skip[\w-]*",),
+            about_mcp=("--dangerously", "--plugin"),
+            server_inputs=("plugins", "plugin_marketplaces"),
+        ),
+        hooks=_CLAUDE_HOOKS,
         grant_keys=("pretooluse",),
         front_matter=r"(?ms)^(?:mcp-?servers:|allowed-tools:.*mcp__)",
         front_matter_words=("skills:", "agent:"),
@@ -71,6 +107,14 @@ AGENTS = (
         folder=".codex",
         programs=("codex",),
         permission_flags=("--dangerously-", "--yolo"),
+        spellings={"headers": ("http_headers",)},
+        job_words=JobWords(
+            unrelated_switches=("--skip-git-repo-check", "--ephemeral"),
+            approving_flags=(r"--dangerously-bypass[\w-]*",),
+            about_mcp=("--dangerously",),
+            server_inputs=(r"\w+[-_]home",),
+        ),
+        hooks=_CLAUDE_HOOKS,
         action="codex-action",
         preset=Preset(
             "codex",
@@ -89,6 +133,11 @@ AGENTS = (
         folder=".gemini",
         programs=("gemini", "gemini-cli"),
         permission_flags=("--yolo", "--approval-mode", "--allowed"),
+        http_keys=("httpUrl",),
+        job_words=JobWords(
+            about_mcp=("--approval-mode", "--extension", "--(?:admin-)?policy"),
+            server_inputs=("extensions",),
+        ),
         action="run-gemini-cli",
         preset=Preset(
             "gemini",
@@ -111,6 +160,12 @@ AGENTS = (
         borrows={".mcp.json": ("tools", "excludeTools")},
         programs=("copilot",),
         permission_flags=("--allow-", "--yolo", "mcp-config"),
+        job_words=JobWords(
+            unrelated_switches=("--no-auto-update",),
+            server_flags=("--additional-mcp-config",),
+            approving_flags=("--allow-tool", "--allow-all-tools"),
+        ),
+        hooks=_EDITOR_HOOKS,
         preset=Preset(
             "copilot",
             "@github/copilot@1.0.102",
@@ -127,12 +182,15 @@ AGENTS = (
         always_read=_OPENCODE_AGENTS,
         folder=".opencode",
         programs=("opencode", "opencode-ai"),
+        spellings={"env": ("environment",)},
+        job_words=JobWords(unrelated_with_value=("--format", "--title", "--share")),
         preset=Preset("opencode", "opencode-ai@1.19.5", servers=_OPENCODE, permissions=_OPENCODE),
     ),
     Agent(
         "litellm",
         "LiteLLM",
         "litellm",
+        spellings={"headers": ("static_headers",)},
         preset=Preset(
             "litellm",
             "litellm[proxy]==1.108.22",
@@ -174,6 +232,7 @@ AGENTS = (
         more_files=(".cursor/hooks.json",),
         apart=(".cursor/cli.json",),
         programs=("cursor-agent",),
+        hooks=_EDITOR_HOOKS,
     ),
     Agent(
         "zed", "Zed", "zed", more_files=(".zed/settings.json",), server_keys=("context_servers",)
@@ -187,6 +246,7 @@ AGENTS = (
         files=("mcp.json",),
         apart=("mcp.json",),
         borrows=dict.fromkeys((*_COPILOT_SERVERS, ".copilot/mcp-config.json"), _APPROVALS),
+        spellings={"url": ("serverUrl", "baseUrl")},
     ),
     Agent(
         JOBS,
@@ -230,6 +290,10 @@ PROJECT_FILES = tuple(kind for agent in AGENTS for kind in agent.files)
 OWNERS = {kind: agent for agent in AGENTS for kind in (*agent.files, *agent.more_files)}
 """The agent that each kind of file belongs to."""
 PROGRAMS = {program: agent.name for agent in AGENTS for program in agent.programs}
+JOB_WORDS = JobWords(
+    *(sum(words, ()) for words in zip(*(a.job_words for a in AGENTS), strict=True))
+)
+"""Those of all the agents together."""
 
 
 @cache

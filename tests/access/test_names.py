@@ -1,5 +1,6 @@
 """Only an agent's own folder and the table may know the agent."""
 
+import ast
 import re
 from pathlib import Path
 
@@ -32,3 +33,41 @@ def test_no_other_file_names_an_agent():
         and naming.search(path.read_text())
     ]
     assert found == []
+
+
+def own_words(agent):
+    """Yield the keys, flags and events that the agent's line and its launcher name."""
+    yield from (*agent.http_keys, *agent.server_keys)
+    for words in (*agent.spellings.values(), *agent.job_words, *agent.hooks):
+        yield from words
+    if agent.preset:
+        launcher = table.adapter_of(agent.name).launcher
+        yield from (*launcher.plugin_keys, *launcher.mode_keys)
+
+
+def test_no_shared_code_spells_out_an_agents_own_word():
+    # A plain word such as `plugin` or `--format` may also mean something else.
+    words = {
+        word
+        for agent in table.AGENTS
+        for word in own_words(agent)
+        if re.search("[a-z](?:[A-Z]|[-_][a-z])", word)
+    }
+    assert {"httpUrl", "defaultMode", "--skip-git-repo-check", "beforeMCPExecution"} <= words
+    own = {agent.package for agent in table.AGENTS} - {"workflows"}
+    found = [
+        (path.name, word)
+        for path in SOURCE.rglob("*.py")
+        if path != Path(table.__file__) and path.parent.name not in own
+        for text in literals(path)
+        for word in words
+        if word in text
+    ]
+    assert found == []
+
+
+def literals(path):
+    """Return the texts in a module's code, without its docstrings."""
+    nodes = list(ast.walk(ast.parse(path.read_text())))
+    docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+    return [str(n.value) for n in nodes if isinstance(n, ast.Constant) and n not in docstrings]

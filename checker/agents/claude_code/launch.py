@@ -38,6 +38,8 @@ class ClaudeLauncher(Launcher):
     title = "Claude Code"
     files = (*_SERVER_FILES, "~/.claude/settings.json", ".claude/settings.json")
     local_files = (".claude/settings.local.json",)
+    plugin_keys = ("enabledPlugins",)
+    mode_keys = ("defaultMode",)
     hook_files = (".claude/skills", ".claude/plugins")
     agent_folders = (".claude/agents",)
     delegate = "Agent", {"description": "A part", "prompt": "{prompt}", "run_in_background": False}

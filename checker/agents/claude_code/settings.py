@@ -7,7 +7,7 @@ from checker.access.rules import Level, Rule
 from checker.agents.claude_code.permissions import MODES, NAMING, Permissions
 from checker.agents.claude_code.unrelated import HOOK_GROUP, UNRELATED
 from checker.agents.common.draft import ActorDraft
-from checker.agents.common.hooks import USUAL_EVENTS
+from checker.agents.common.hooks import events_of
 from checker.agents.common.servers.approvals import APPROVAL_KEYS
 from checker.agents.common.servers.entries import USUALLY_UNRELATED, UsualEntries
 from checker.agents.common.servers.variables import from_plugin
@@ -16,7 +16,9 @@ from checker.core.jsonvalue import JsonPath, value_at
 from checker.formats.jsonc import JsonDocument
 from checker.formats.source import Source
 
-HOOK_EVENTS = USUAL_EVENTS._replace(approving=("PreToolUse", "PermissionRequest"), group=HOOK_GROUP)
+HOOK_EVENTS = events_of("claude-code")._replace(
+    approving=("PreToolUse", "PermissionRequest"), group=HOOK_GROUP
+)
 NOT_LOADED = (
     "Claude Code ignores this whole file, deny rules included, because it has a comment or a "
     "trailing comma"

@@ -9,10 +9,15 @@ import tomllib
 from collections.abc import Sequence
 from functools import reduce
 
-from checker.agents.codex.config import POLICIES, PluginEntries, read_config, track_settings
+from checker.agents.codex.config import (
+    HOOK_EVENTS,
+    POLICIES,
+    PluginEntries,
+    read_config,
+    track_settings,
+)
 from checker.agents.common.adapter import Adapter, by_kind
 from checker.agents.common.draft import Draft
-from checker.agents.common.hooks import USUAL_EVENTS
 from checker.agents.common.jobs import Job
 from checker.agents.common.plugins import read_manifest
 from checker.agents.common.settings import Settings, merge_values
@@ -29,7 +34,7 @@ class Codex(Adapter):
         for config in configs:
             track_settings(main, config, self.naming)
         for file in by_kind(files, ".codex-plugin/plugin.json", ".codex/hooks.json"):
-            read_manifest(main, file, PluginEntries, USUAL_EVENTS, self.naming)
+            read_manifest(main, file, PluginEntries, HOOK_EVENTS, self.naming)
         for file in by_kind(files, ".codex/agents/*.toml"):
             actor = draft.add_actor("sub-agent", file.file.source.path.stem, file)
             read_config(actor, [*configs, file], main)

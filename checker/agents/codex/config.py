@@ -14,7 +14,7 @@ from checker.access.rules import Level, Rule
 from checker.access.setup import Effect
 from checker.agents.codex.unrelated import UNRELATED
 from checker.agents.common.draft import ActorDraft, every_tool, only_these
-from checker.agents.common.hooks import USUAL_EVENTS
+from checker.agents.common.hooks import events_of
 from checker.agents.common.servers.entries import ServerEntries, UsualEntries
 from checker.agents.common.servers.variables import from_plugin
 from checker.agents.common.settings import Settings, merged
@@ -22,6 +22,7 @@ from checker.core.jsonvalue import JsonObject, JsonPath
 from checker.core.text import nearest
 from checker.formats.variables import literal
 
+HOOK_EVENTS = events_of("codex")
 DEFAULT_MODE = "default_tools_approval_mode"
 POLICIES = ("untrusted", "on-request", "on-failure", "never")
 _MODES = ("auto", "prompt", "writes", "approve")
@@ -205,5 +206,5 @@ def track_settings(actor: ActorDraft, config: Settings, naming: Naming) -> None:
         config.keys(("mcp_servers",)) if isinstance(config.peek("mcp_servers"), dict) else ()
     ):
         actor.runs(config, ("mcp_servers", name, "http_headers_helper"))
-    USUAL_EVENTS.read(actor, config, naming)
+    HOOK_EVENTS.read(actor, config, naming)
     actor.account_for(config, _UNRELATED)

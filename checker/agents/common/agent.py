@@ -31,6 +31,30 @@ class Preset(NamedTuple):
         return f"{self.installer} {shlex.quote(self.package)}"
 
 
+class HookNames(NamedTuple):
+    """An agent's hook events. `HookEvents` says what each list means."""
+
+    before_a_tool: tuple[str, ...] = ()
+    unrelated: tuple[str, ...] = ()
+    approving: tuple[str, ...] = ()
+
+
+class JobWords(NamedTuple):
+    """Regular expressions for an agent's options. Each is looked for in every agent's jobs."""
+
+    unrelated_switches: tuple[str, ...] = ()
+    """The flags without a value that have no bearing on MCP."""
+    unrelated_with_value: tuple[str, ...] = ()
+    server_flags: tuple[str, ...] = ()
+    """The flags that give it a file of servers."""
+    approving_flags: tuple[str, ...] = ()
+    """The flags that approve tools. They are tracked even on an unknown program's command line."""
+    about_mcp: tuple[str, ...] = ()
+    """How its other flags begin that bear on MCP, without having `mcp` in their name."""
+    server_inputs: tuple[str, ...] = ()
+    """The inputs of its GitHub Action that may bring servers."""
+
+
 class Agent(NamedTuple):
     """A kind of file is the name or the pattern that ends its path."""
 
@@ -59,6 +83,13 @@ class Agent(NamedTuple):
     """Parts of its flags that may allow an MCP tool. They mark a job whose program is unknown."""
     server_keys: tuple[str, ...] = ()
     """Its keys that hold servers, where those do not have `mcp` in their name."""
+    spellings: Mapping[str, tuple[str, ...]] = {}
+    """For a key of a server in `checker.yaml`, its own keys that hold the same."""
+    http_keys: tuple[str, ...] = ()
+    """Its keys for an address that is only ever reached by Streamable HTTP."""
+    job_words: JobWords = JobWords()
+    hooks: HookNames = HookNames()
+    """Its hook events. They are in the table only where two agents share a list."""
     grant_keys: tuple[str, ...] = ()
     """Its keys, in lower case, that can approve a tool. They mark a file that cannot be parsed."""
     front_matter: str = ""

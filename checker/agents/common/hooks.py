@@ -8,8 +8,9 @@ from checker.access.names import Naming
 from checker.access.rules import Level, Rule
 from checker.agents.common.draft import ActorDraft
 from checker.agents.common.settings import Settings, key_for
+from checker.agents.table import BY_NAME
 from checker.core.jsonvalue import Json, JsonPath, value_at
-from checker.core.shapes import Shape, each, fits
+from checker.core.shapes import Shape, fits
 
 _NAMES = r"\w+(?:\|\w+)*"
 _ANCHORED = rf"\^(?:\w+|\((?:\?:)?{_NAMES}\))\$?"
@@ -91,34 +92,7 @@ def _patterns(matcher: Json, naming: Naming) -> list[str]:
     return ["*"]
 
 
-USUAL_EVENTS = HookEvents(
-    before_a_tool=("PreToolUse", "PermissionRequest", "PermissionDenied"),
-    unrelated=(
-        *("PostToolUse", "PostToolUseFailure", "PostToolBatch", "UserPromptSubmit", "Notification"),
-        *("SessionStart", "SessionEnd", "Setup", "Stop", "StopFailure", "InstructionsLoaded"),
-        *("SubagentStart", "SubagentStop", "TeammateIdle", "TaskCreated", "TaskCompleted"),
-        *("PreCompact", "PostCompact", "WorktreeCreate", "WorktreeRemove"),
-        *("CwdChanged", "FileChanged"),
-    ),
-)
-
-_EDITOR_EVENTS = (
-    *("sessionStart", "sessionEnd", "stop", "agentStop", "subagentStart", "subagentStop"),
-    *("userPromptSubmit", "userPromptSubmitted", "preCompact", "errorOccurred", "notification"),
-    *("postToolUse", "postToolUseFailure", "afterMCPExecution", "afterShellExecution"),
-    *("afterFileEdit", "afterTabFileEdit", "afterAgentResponse", "afterAgentThought"),
-    *("beforeShellExecution", "beforeReadFile", "beforeTabFileRead", "beforeSubmitPrompt"),
-)
-EDITOR_EVENTS = HookEvents(
-    unrelated=(*_EDITOR_EVENTS, *(name[0].upper() + name[1:] for name in _EDITOR_EVENTS)),
-    approving=("preToolUse", "PreToolUse", "permissionRequest", "beforeMCPExecution"),
-)
-"""The form with a list of commands for each event. Its names may start with a capital letter."""
-
-
-def read_hooks_file(actor: ActorDraft, settings: Settings, naming: Naming) -> list[Rule]:
-    """Read a file of such hooks. Every other setting counts, unless it is known not to."""
-    actor.track_switch(settings, ("disableAllHooks",), "unknown")
-    unrelated = {"version": float, "companyAnnouncements": [str], **each("model theme banner", str)}
-    actor.account_for(settings, unrelated)
-    return EDITOR_EVENTS.read(actor, settings, naming)
+def events_of(agent: str) -> HookEvents:
+    """Return the events that the agent's line of the table names."""
+    names = BY_NAME[agent].hooks
+    return HookEvents(names.before_a_tool, names.unrelated, approving=names.approving)

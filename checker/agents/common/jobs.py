@@ -14,23 +14,22 @@ from typing import NamedTuple
 
 from checker.agents.common.draft import ActorDraft, Draft, NotUnderstood
 from checker.agents.common.settings import Settings, split_tools
+from checker.agents.table import JOB_WORDS
 from checker.core.errors import Place
 from checker.core.jsonvalue import JsonObject, JsonPath
 
 UNRELATED_SWITCHES = re.compile(
-    r"-[pvh]|--(?:print|json|verbose|debug|version|help|quiet|silent|no-color|no-auto-update"
-    r"|skip-git-repo-check|ephemeral|no-session-persistence|include-partial-messages)"
+    "-[pvh]|--(?:print|json|verbose|debug|version|help|quiet|silent|no-color)|"
+    + "|".join(JOB_WORDS.unrelated_switches)
 )
 UNRELATED_WITH_VALUE = re.compile(
-    r"-[mo]|--(?:prompt|(?:fallback-)?model|max-[\w-]+|(?:append-)?system-prompt(?:-file)?"
-    r"|(?:in|out)put-[\w-]+|json-schema|effort|color|log-[\w-]+|format|title|session-id|share)"
+    r"-[mo]|--(?:prompt|model|color|session-id|(?:max|input|output|log)-[\w-]+)|"
+    + "|".join(JOB_WORDS.unrelated_with_value)
 )
 VARIABLE = re.compile(r"\$[{(@*\w]|%\w+%")
-_ABOUT_MCP = re.compile(
-    r"(?i)mcp|^--(?:dangerously|approval-mode|plugin|extension|(?:admin-)?policy)"
-)
+_ABOUT_MCP = re.compile(f"(?i)mcp|^(?:{'|'.join(JOB_WORDS.about_mcp)})")
 NAMES_MCP = re.compile(r"""mcp__\w|(?:mcpServers|mcp_servers)\\?["']?\s*[:.=]|"mcp"\s*:""")
-_BRINGS_SERVERS = re.compile(r"plugins|plugin_marketplaces|extensions|\w+[-_]home")
+_BRINGS_SERVERS = re.compile("|".join(JOB_WORDS.server_inputs))
 _CHECKOUT = re.compile(r"(?i)^\$\{?(?:input:)?(?:github.workspace|CI_PROJECT_DIR|PWD)\}?/")
 
 

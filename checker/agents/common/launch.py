@@ -77,6 +77,10 @@ class Launcher(ABC):
     """The paths that are left out of the scratch project."""
     hook_files: ClassVar[tuple[str, ...]] = ()
     """The paths that are left out unless the host has `hooks: true`."""
+    plugin_keys: ClassVar[tuple[str, ...]] = ()
+    """The settings that load plugins."""
+    mode_keys: ClassVar[tuple[str, ...]] = ()
+    """The settings that choose a mode for all tools, without having `approval` in their name."""
     agent_folders: ClassVar[tuple[str, ...]] = ()
     """The folders of custom agents, which are copied without the servers that they define."""
     server_flags: ClassVar[str | None] = None

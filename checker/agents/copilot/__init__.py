@@ -11,7 +11,7 @@ from checker.access.hints import READ_ONLY
 from checker.access.rules import Level, Rule, TaskUse
 from checker.agents.common.adapter import Adapter
 from checker.agents.common.draft import ActorDraft, Draft, every_tool, only_these
-from checker.agents.common.hooks import read_hooks_file
+from checker.agents.common.hooks import events_of
 from checker.agents.common.jobs import Job
 from checker.agents.common.plugins import read_code
 from checker.agents.common.servers.approvals import listed_tools
@@ -19,7 +19,11 @@ from checker.agents.common.servers.entries import USUALLY_UNRELATED, UsualEntrie
 from checker.agents.common.servers.variables import from_actions, from_shell
 from checker.agents.common.settings import Settings
 from checker.core.jsonvalue import JsonPath, map_text
+from checker.core.shapes import each
 
+_HOOK_EVENTS = events_of("copilot")
+_UNRELATED = {"version": float, "companyAnnouncements": [str], **each("model theme banner", str)}
+"""The keys beside `hooks` that have no bearing on MCP."""
 _BUILT_IN_SETS = ("agent", "browser", "edit", "execute", "read", "search", "vscode", "web")
 _BUILT_IN_TOOLS = ("shell", "write", "read", "url", "memory")
 
@@ -49,7 +53,9 @@ class Copilot(Adapter):
             if file.file.kind.startswith(".github/extensions"):
                 read_code(main, file)
             elif file.file.kind.startswith((".github/hooks", ".github/copilot")):
-                hooks += read_hooks_file(main, file, self.naming)
+                main.track_switch(file, ("disableAllHooks",), "unknown")
+                main.account_for(file, _UNRELATED)
+                hooks += _HOOK_EVENTS.read(main, file, self.naming)
             else:
                 filters |= _read_servers(draft, file)
         default = [every_tool(Level.UNASKED, when=(READ_ONLY,)), every_tool(Level.ASKS)]

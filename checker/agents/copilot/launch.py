@@ -22,6 +22,8 @@ class CopilotLauncher(Launcher):
     )
     local_files = (".github/copilot/settings.local.json", ".claude/settings.local.json")
     withheld = (".github/lsp.json", ".lsp.json", ".vscode/mcp.json")
+    plugin_keys = ("enabledPlugins",)
+    mode_keys = ("defaultMode",)
     hook_files = (".github/hooks", ".github/extensions")
     agent_folders = (".github/agents", ".claude/agents")
     delegate = (

@@ -9,7 +9,7 @@ from checker.access.names import Naming
 from checker.access.rules import Level, Rule
 from checker.agents.common.adapter import Adapter
 from checker.agents.common.draft import Draft, every_tool
-from checker.agents.common.hooks import read_hooks_file
+from checker.agents.common.hooks import events_of
 from checker.agents.common.jobs import Job
 from checker.agents.common.servers.approvals import approvals_in, refusals_in
 from checker.agents.common.servers.entries import USUALLY_UNRELATED, UsualEntries
@@ -17,6 +17,7 @@ from checker.agents.common.settings import Settings
 from checker.core.jsonvalue import JsonPath
 from checker.core.shapes import each
 
+_HOOK_EVENTS = events_of("cursor")
 _UNRELATED = {
     **USUALLY_UNRELATED,
     "terminalAllowlist": [str],
@@ -36,7 +37,8 @@ class Cursor(Adapter):
         main, refusals, approvals, hooks = draft.main, list[Rule](), list[Rule](), []
         for file in files:
             if file.file.source.path.name == "hooks.json":
-                hooks += read_hooks_file(main, file, self.naming)
+                main.account_for(file, {"version": float})
+                hooks += _HOOK_EVENTS.read(main, file, self.naming)
                 continue
             entries = _Entries(file)
             refusals += (*entries.add_to(main), *_cli_rules(file, "deny"), *refusals_in(entries))

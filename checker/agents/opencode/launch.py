@@ -33,6 +33,7 @@ class OpencodeLauncher(Launcher):
     servers_key = "mcp"
     delegate = "task", {"subagent_type": "general", "description": "A part", "prompt": "{prompt}"}
     withheld = (".env", ".opencode/node_modules")
+    plugin_keys = ("plugin",)
     hook_files = (".opencode/plugin", ".opencode/plugins", ".opencode/tool", ".opencode/tools")
 
     def connection(self, fixture: JsonObject) -> JsonObject:

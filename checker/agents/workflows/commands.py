@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from checker.agents.common.jobs import UNRELATED_WITH_VALUE, Option
-from checker.agents.recognising import PERMISSION_FLAGS
-from checker.agents.table import PROGRAMS
+from checker.agents.recognising import PERMISSION_FLAGS, SERVER_FLAG
+from checker.agents.table import JOB_WORDS, PROGRAMS
 from checker.agents.workflows.shell import Variables, Word, commands
 
 _NAMES = "|".join(PROGRAMS)
@@ -23,8 +23,8 @@ _SHELLS = re.compile(r"-[a-z]*c|-Command|sh|bat|pwsh|powershell|eval")
 _PRINTS = ("echo", "printf", "grep", "rg", "Write-Host", "@echo")
 _FLAG = re.compile(r"--?[A-Za-z][\w-]*(?:=|$)")
 _LOOSE_FLAG = re.compile(
-    r"""--(?:allowed-?[tT]ools(?=[\s=][^\n]*(?:mcp_|\$))|(?:additional-)?mcp-config|allow-tool"""
-    r"""|dangerously-(?:skip|bypass)[\w-]*|allow-all-tools)(?:[\s=]+(?!-)(?:"[^"]*"|'[^']*'|\S+))*"""
+    rf"(?:--allowed-?[tT]ools(?=[\s=][^\n]*(?:mcp_|\$))|{SERVER_FLAG}"
+    rf"""|{"|".join(JOB_WORDS.approving_flags)})(?:[\s=]+(?!-)(?:"[^"]*"|'[^']*'|\S+))*"""
 )
 _MCP_TEXT = re.compile(r"""mcpServers\\?["']?\s*:\s*|\[mcp_servers\.|=["']?[^\s]*mcp__\w""")
 _IN_CODE = re.compile(

@@ -17,7 +17,7 @@ from checker.agents.common.jobs import NAMES_MCP, Job, Option
 from checker.agents.common.opaque import track_mcp_parts
 from checker.agents.common.servers.variables import from_actions
 from checker.agents.common.settings import Settings
-from checker.agents.recognising import PERMISSION_FLAGS, may_start_an_agent, mcp_places
+from checker.agents.recognising import PERMISSION_FLAGS, SERVER_FLAG, may_start_an_agent, mcp_places
 from checker.agents.table import AGENTS, JOBS, PROGRAMS
 from checker.agents.workflows.commands import as_script, options_in, search
 from checker.agents.workflows.shell import Variables, commands
@@ -33,7 +33,7 @@ from checker.core.jsonvalue import (
 from checker.formats.document import TextDocument
 
 _PROSE = re.compile(r"(?i)prompt$|instructions$|^(?:name|description|body|title|if|hint|message)$")
-_MCP_TEXT = re.compile(rf"{NAMES_MCP.pattern}|--(?:additional-)?mcp-config")
+_MCP_TEXT = re.compile(rf"{NAMES_MCP.pattern}|{SERVER_FLAG}")
 _IS_RUN = re.compile("(?i)script|^run$|command|^cmds?$|^args$|^tasks$|^entry|^sh$|^bash$")
 _IS_CODE = re.compile(r"\.(?:py|[cm]?[jt]sx?|rb|go|rs|java|kt|php|pl|cs|swift|lua)$")
 _CODE_SHEBANG = re.compile(r"#!.*\b(?:python|node|deno|bun|tsx|ruby|perl|php|uv)")

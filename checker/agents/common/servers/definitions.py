@@ -13,19 +13,24 @@ from checker.agents.common.servers.login import login_settings
 from checker.agents.common.servers.variables import from_editor
 from checker.agents.common.settings import Settings
 from checker.agents.recognising import mcp_places
+from checker.agents.table import AGENTS
 from checker.core.errors import Place
 from checker.core.jsonvalue import JsonObject, JsonPath, map_text, mapping_or_empty
 from checker.core.text import folded_name
 
-ADDRESSES = ("httpUrl", "url", "serverUrl", "baseUrl")
+
+def _spellings(key: str) -> tuple[str, ...]:
+    """People copy entries between agents, so every agent's spelling is read in every file."""
+    return tuple(spelling for agent in AGENTS for spelling in agent.spellings.get(key, ()))
+
+
+_HTTP_KEYS = tuple(key for agent in AGENTS for key in agent.http_keys)
+ADDRESSES = (*_HTTP_KEYS, "url", *_spellings("url"))
+ENV_KEYS = ("env", *_spellings("env"))
 _TRANSPORTS = {"http": "http", "streamablehttp": "http", "sse": "sse"}
 _LOCAL = ("stdio", "local")
 TYPE_KEYS = ("type", "transport", "transportType")
-ALSO_WRITTEN_AS = {
-    "env": ("environment",),
-    "url": ADDRESSES,
-    "headers": ("http_headers", "static_headers"),
-}
+ALSO_WRITTEN_AS = {"env": _spellings("env"), "url": ADDRESSES, "headers": _spellings("headers")}
 """For a key of `checker.yaml`, the keys under which agents' files hold the same."""
 
 
@@ -135,13 +140,13 @@ class ServerDefinitions:
                 "url": settings.text((*at, address)),
                 "headers": settings.table((*at, "headers")),
             }
-            transport = "http" if address == "httpUrl" else _TRANSPORTS.get(self._type(at), "")
+            transport = "http" if address in _HTTP_KEYS else _TRANSPORTS.get(self._type(at), "")
         else:
             command, *args = guarding.unwrap(self._command_line(at))[1]
             entry = {
                 "command": command,
                 "args": args,
-                "env": settings.table((*at, "env")) | settings.table((*at, "environment")),
+                "env": {k: v for key in ENV_KEYS for k, v in settings.table((*at, key)).items()},
                 "cwd": settings.text((*at, "cwd")),
                 "envFile": settings.text((*at, "envFile")),
             }

@@ -2,6 +2,7 @@
 
 from checker.agents import guarding
 from checker.agents.common.draft import ActorDraft
+from checker.agents.common.servers.definitions import ENV_KEYS
 from checker.agents.common.settings import Settings
 from checker.core.jsonvalue import JsonPath
 
@@ -19,7 +20,7 @@ def track_guard(
         fix = "Give it --config, with the path from the folder in which the server starts."
         settings.not_covered(at, message, fix)
     # The guard gets the server's variables, and one such as PATH decides what really runs.
-    variables = [entry.get(key) for key in ("env", "environment", "envFile")]
+    variables = [entry.get(key) for key in (*ENV_KEYS, "envFile")]
     parts = {
         "": [guard.program, guard.server, guard.config, is_ours, variables],
         " enforces a task": guard.task,

@@ -125,7 +125,7 @@ class TeamSettings:
     def overriding(self, servers: Iterable[str]) -> list[str]:
         """Return the personal settings files that name one of the servers, or set a mode."""
         names = (re.escape(cleaned(self.own_name(server))) for server in servers)
-        about = re.compile("|".join([*names, "defaultMode", "approval", r'"\*"']))
+        about = re.compile("|".join([*names, *self._launcher.mode_keys, "approval", r'"\*"']))
         return [
             self.shown_path(file)
             for file, settings in self.by_file.items()
@@ -135,7 +135,7 @@ class TeamSettings:
 
     def with_hooks(self) -> list[str]:
         """Return the files and folders from which the runs load hooks or plugins."""
-        keys = ("hooks", "plugin", "enabledPlugins")
+        keys = ("hooks", *self._launcher.plugin_keys)
         files = [file for file, settings in self.by_file.items() if any(map(settings.get, keys))]
         files += [one for one in self._launcher.hook_files if (self.project / one).exists()]
         return list(map(self.shown_path, files)) if self._host.hooks else []
