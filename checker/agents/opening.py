@@ -11,6 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from checker.agents.common.settings import AgentFile, FileContext, Settings
+from checker.agents.kinds import kind_of
 from checker.agents.recognising import DATA_ENDINGS, front_matter_text
 from checker.agents.table import (
     ANY_AGENT,
@@ -21,7 +22,6 @@ from checker.agents.table import (
     PROJECT_FILES,
     UNKNOWN,
     adapter_of,
-    kind_of,
 )
 from checker.core.errors import Place, UsageError
 from checker.formats.document import Document, TextDocument

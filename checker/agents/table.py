@@ -3,7 +3,6 @@
 The table holds data only. An agent's folder is imported when one of its files is there.
 """
 
-import re
 from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -300,32 +299,3 @@ JOB_WORDS = JobWords(
 def adapter_of(agent: str) -> "Adapter":
     adapter: Adapter = import_module(f"checker.agents.{BY_NAME[agent].package}").ADAPTER
     return adapter
-
-
-def _expression(kind: str) -> str:
-    return re.escape(kind).replace(r"\*\*/", "(?:.+/)?").replace(r"\*", "[^/]*")
-
-
-# The last of the kinds that fit is the most general, such as `agents/**/*.md` or `mcp.json`.
-_KINDS = sorted(OWNERS, key=lambda kind: (kind[0] != ".", kind[0] != "*"))
-# Together, these two rule out most paths of a large repository quickly.
-_ENDINGS = tuple(kind[1:] for kind in OWNERS if kind[0] == "*")
-_ANY_OTHER = re.compile(f"/(?:{'|'.join(_expression(kind) for kind in OWNERS if kind[0] != '*')})$")
-
-
-def kind_of(path: str) -> str:
-    """Return the kind that fits this path, or an empty text."""
-    path = f"/{path}"
-    if not (path.endswith(_ENDINGS) or _ANY_OTHER.search(path)):
-        return ""
-    possible = (kind for kind in _KINDS if path.endswith(kind.rpartition("*")[2]))
-    return next(kind for kind in possible if re.search(f"/{_expression(kind)}$", path))
-
-
-def agents_of(kind: str) -> tuple[str, ...]:
-    """Return the names of the agents that read that kind of file."""
-    return tuple(
-        agent.name
-        for agent in AGENTS
-        if agent is OWNERS.get(kind) or (agent.preset and kind in agent.preset.servers)
-    )

@@ -19,10 +19,11 @@ from checker import store
 from checker.access.setup import AgentServer
 from checker.agents.common.draft import ActorDraft, Draft
 from checker.agents.common.settings import AgentFile
+from checker.agents.kinds import agents_of, kind_of
 from checker.agents.opening import open_file, parse_file, unparsed_file
 from checker.agents.reading import defaults_of, read_files
 from checker.agents.recognising import DATA_ENDINGS, may_start_an_agent, mcp_places
-from checker.agents.table import ANY_AGENT, BY_NAME, CODE_ENDINGS, JOBS, OWNERS, agents_of, kind_of
+from checker.agents.table import ANY_AGENT, BY_NAME, CODE_ENDINGS, JOBS, OWNERS
 from checker.config.context import Context
 from checker.config.scan import candidates
 from checker.config.scan.found import FoundFile
