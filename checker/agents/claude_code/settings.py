@@ -64,7 +64,8 @@ def read_settings(actor: ActorDraft, file: Settings, permissions: Permissions) -
     hooks = HOOK_EVENTS.read(actor, file, NAMING)
     if hooks:
         message = "these hooks can allow or refuse MCP calls, which the allowlist does not show"
-        file.not_covered(("hooks",), message, "To test them, set `hooks: true` on the host.")
+        fix = "List the tools that they let run under the task's `allow`."
+        file.not_covered(("hooks",), message, fix)
     mode = file.choice(("permissions", "defaultMode"), MODES)
     _track_switches(actor, file)
     actor.account_for(file, UNRELATED)

@@ -100,7 +100,8 @@ class _Entries(ServerEntries):
         is_open = settings.peek(*at, "enabled_tools") is None and name in self.enabled
         if is_open and not runs_all and default not in ("prompt", "approve"):
             message = f"Codex also runs any tool that the server {name} marks as read-only"
-            settings.not_covered(at, message, "List the tools to allow in `enabled_tools`.")
+            fix = f'Run `checker fix`, or set `{DEFAULT_MODE} = "prompt"`.'
+            settings.not_covered(at, message, fix)
 
     def _mode(self, at: JsonPath) -> str | None:
         mode = self.settings.file.source.get(at, str)

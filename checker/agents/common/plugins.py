@@ -45,7 +45,7 @@ def read_manifest(
 
 def read_code(actor: ActorDraft, code: Settings) -> None:
     message = "this plugin can add servers or decide on MCP calls, and only its digest is known"
-    code.not_covered((), message, "To test it, set `hooks: true` on the host.")
+    code.not_covered((), message)
     actor.track(code, (), name="content")
 
 

@@ -21,7 +21,7 @@ from checker.agents.common.settings import Settings
 from checker.core.jsonvalue import JsonPath, map_text
 from checker.core.shapes import each
 
-_HOOK_EVENTS = events_of("copilot")
+HOOK_EVENTS = events_of("copilot")
 _UNRELATED = {"version": float, "companyAnnouncements": [str], **each("model theme banner", str)}
 """The keys beside `hooks` that have no bearing on MCP."""
 _BUILT_IN_SETS = ("agent", "browser", "edit", "execute", "read", "search", "vscode", "web")
@@ -55,7 +55,7 @@ class Copilot(Adapter):
             elif file.file.kind.startswith((".github/hooks", ".github/copilot")):
                 main.track_switch(file, ("disableAllHooks",), "unknown")
                 main.account_for(file, _UNRELATED)
-                hooks += _HOOK_EVENTS.read(main, file, self.naming)
+                hooks += HOOK_EVENTS.read(main, file, self.naming)
             else:
                 filters |= _read_servers(draft, file)
         default = [every_tool(Level.UNASKED, when=(READ_ONLY,)), every_tool(Level.ASKS)]

@@ -22,7 +22,7 @@ from checker.core.jsonvalue import JsonPath
 
 _UNREAD_KEYS = ("permissions", "tools.allowed", "tools.exclude", "mcp.allowed", "mcp.excluded")
 _POLICY_PATHS = ("policyPaths", "adminPolicyPaths")
-_HOOK_EVENTS = HookEvents(
+HOOK_EVENTS = HookEvents(
     before_a_tool=("BeforeTool",),
     unrelated=(
         *("AfterTool", "BeforeAgent", "AfterAgent", "Notification"),
@@ -170,5 +170,5 @@ def _track_settings(actor: ActorDraft, file: Settings, naming: Naming) -> None:
         actor.track_switch(file, ("security", key), "closes")
     actor.track_switch(file, ("mcp", "autoAllowInHeadless"), "opens")
     actor.named_paths += policy_paths(file)
-    _HOOK_EVENTS.read(actor, file, naming)
+    HOOK_EVENTS.read(actor, file, naming)
     actor.account_for(file, UNRELATED)
