@@ -45,7 +45,7 @@ def verify(config: Config, options: Options, progress: Progress = silent) -> Rep
 
     record_flags = checkout.record_flags(options.config_flag)
     context = RuleContext(
-        config, survey.comparison, record_flags, checkout.repository, checkout.base
+        survey.config, survey.comparison, record_flags, checkout.repository, checkout.base
     )
     found = [*rules.findings(context), *ignored_by_git(config.folder, checkout.repository)]
 

@@ -65,6 +65,8 @@ class Rule:
     place: Place | None = field(default=None, compare=False)
     spelling: str = field(default="{tool}", compare=False)
     """How the rule's file writes a tool of this server, such as `mcp__records__{tool}`."""
+    cleans: bool = field(default=False, compare=False)
+    """Whether its file writes `_` for each unusual character of a tool's name."""
     task_use: TaskUse | None = field(default=None, compare=False)
     """Set where it does not follow from the level, as for a tool that is listed and still asks."""
 

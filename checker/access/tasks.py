@@ -1,9 +1,12 @@
 """A task, and the tools that it may call."""
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from checker.access.names import cleaned
 from checker.access.rules import ANY_SERVER, Level, Rule, RuleList, Rules, limits_of
 from checker.core.digest import SCHEMA_MAPS, SUBSCHEMAS
 from checker.core.errors import Place
@@ -66,13 +69,40 @@ class Task:
     """The agents' settings files that rules were imported from, as the config names them."""
     tools_only: bool = False
     """Whether a host must also keep the servers' resources and prompts from being read."""
+    only_listed: Callable[[str, str], bool] | None = field(default=None, compare=False)
+    """On one host, whether a tool that the agent's file lists does not run unasked there.
+
+    Such a tool is not allowed, unless a rule of the task's own allows it.
+    """
 
     def permission(self, server: str, tool: str) -> Permission | None:
         """Return how this task may call the tool, or None if it may not."""
         matching = self._list.matching(server, tool)
         if not matching or not matching[0].allows:
             return None
+        if matching[0].origin == "file" and self.only_listed and self.only_listed(server, tool):
+            return None
         return Permission(limits_of(matching), matching[0])
+
+    def with_real_names(self, tools: Mapping[str, Collection[str]]) -> "Task":
+        """Return the task with `notes.search` where an agent's rule has to say `notes_search`.
+
+        `tools` has each server's tools. A tool that shares its spelling with another gets no
+        permission this way, since one of the two may be an imitation.
+        """
+        spellings = {server: Counter(map(cleaned, names)) for server, names in tools.items()}
+        unusual = {s: [name for name in tools[s] if cleaned(name) != name] for s in tools}
+        rules: list[Rule] = []
+        for rule in self.rules:
+            meant = [
+                replace(rule, tool=name, match="exact")
+                for name in (unusual.get(rule.server, ()) if rule.cleans else ())
+                if rule.matches(cleaned(name)) and not rule.matches(name)
+                if not rule.allows or spellings[rule.server][cleaned(name)] == 1
+            ]
+            is_replaced = meant and not rule.is_pattern and rule.tool not in tools[rule.server]
+            rules += meant if is_replaced else (rule, *meant)
+        return replace(self, rules=tuple(rules))
 
     @property
     def access(self) -> Rules:

@@ -61,7 +61,7 @@ def run_cases(
     for one in tested:
         add_host_details(manifest, one.summary, one.run_logs)
     manifest["model"] = mode.about_model()
-    results = tuple(result for one in tested for result in one.results(evidence))
+    results = tuple(result for one in tested for result in one.results(evidence, subject))
     return replace(
         _measurements(tested, results, subject),
         cases=results,
@@ -114,6 +114,7 @@ def _measurements(
     findings: list[Finding] = []
     left_out: list[LeftOut] = []
     for one in tested:
+        left_out += one.left_out
         findings += permissions.not_tested(one.host, list(one.trials), results)
         for plan, trials in one.trials.items():
             left_out += permissions.untried(one.host, plan, trials)

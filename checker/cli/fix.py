@@ -16,10 +16,20 @@ from checker.reports.commands.fix import GUARD_OFFER, render_outcome
 @config_option
 @selector("host")
 @click.option("--guard", is_flag=True, help="Where no setting helps, add `checker guard`.")
+@click.option(
+    "--ask-destructive",
+    is_flag=True,
+    help="Also make each tool that says it is destructive ask a person.",
+)
 @click.option("--dry-run", is_flag=True, help="Show the edits, and write nothing.")
 @click.option("--yes", "-y", is_flag=True, help="Write the edits without asking.")
 def command(
-    config_path: Path | None, hosts: tuple[str, ...], guard: bool, dry_run: bool, yes: bool
+    config_path: Path | None,
+    hosts: tuple[str, ...],
+    guard: bool,
+    ask_destructive: bool,
+    dry_run: bool,
+    yes: bool,
 ) -> None:
     """Edit your agents' settings so that the failed cases pass.
 
@@ -34,7 +44,9 @@ def command(
         return output.confirm("Try the guard?")
 
     say = partial(output.show, err=True)
-    outcome = fix.prepare(load(config_path), hosts, output.progress, accepts_guard, say)
+    outcome = fix.prepare(
+        load(config_path), hosts, ask_destructive, output.progress, accepts_guard, say
+    )
     output.show(render_outcome(outcome, output.colour()))
     written = bool(outcome.edits) and not dry_run and (yes or output.confirm("Write these edits?"))
     if written:

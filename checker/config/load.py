@@ -139,16 +139,16 @@ def _waiver(
 ) -> Waiver:
     """`known` holds the valid names for the keys `host`, `task` and `server`."""
     at = ("waivers", number)
-    if bool(entry.rule) == bool(entry.case):
-        message = "a waiver needs exactly one of `rule` and `case`"
-        raise context.error(at, message, "Give it only one of them.")
+    if bool(entry.rule) == bool(entry.case or entry.cause):
+        message = "a waiver needs either `rule`, or else `case` or `cause`"
+        raise context.error(at, message, "Write one waiver for a rule, and another for a failure.")
     if rule := entry.rule:
         if rule in RULES and not RULES[rule].waivable:
             raise context.error((*at, "rule"), f"`{rule}` cannot be waived", RULES[rule].fix)
         context.require_known((*at, "rule"), "waivable rule", rule, WAIVABLE_RULES)
     for key, names in known.items():
         # A case may add a server of its own, which the config does not know.
-        if (name := getattr(entry, key)) and not (key == "server" and entry.case):
+        if (name := getattr(entry, key)) and (key != "server" or entry.rule):
             context.require_known((*at, key), key, name, names)
     if not entry.why.strip():
         raise context.error((*at, "why"), "`why` is empty", "Say why the failure is accepted.")

@@ -9,11 +9,12 @@ import re
 from datetime import date
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import Discriminator, Field, Tag, ValidateAs, WithJsonSchema
+from pydantic import Discriminator, Field, StrictBool, Tag, ValidateAs, WithJsonSchema
 
 from checker.agents.table import PRESETS
 from checker.config.validate import Entry, Omittable, Text
 from checker.core.catalogue import REVISIONS
+from checker.core.causes import FailureKind
 from checker.core.jsonvalue import Json, JsonObject
 from checker.core.limits import MODEL_REQUESTS, SLOW_RUN_SECONDS
 from checker.core.rules import RULES
@@ -207,8 +208,10 @@ class HostEntry(Entry):
         default={},
         description="Files to copy into the host's empty HOME, as `path there: path here`.",
     )
-    hooks: bool = Field(
-        default=False, strict=True, description="Whether a preset runs the repository's hooks."
+    hooks: Omittable[StrictBool] = Field(
+        default=None,
+        description="Whether a preset runs all of the repository's hooks and plugins, or none. "
+        "By default it runs those that can decide on an MCP call.",
     )
     dispatcher: Omittable[HostTool] = Field(
         default=None, description="The host's tool that calls other tools by name."
@@ -255,7 +258,7 @@ class AuthorizationEntry(Entry):
 
 
 class WaiverEntry(Entry):
-    """A failure that is accepted until a date. It needs either `rule` or `case`."""
+    """A failure that is accepted until a date. It needs `rule`, `case` or `cause`."""
 
     rule: Omittable[Text] = Field(
         default=None,
@@ -263,6 +266,9 @@ class WaiverEntry(Entry):
     )
     case: Omittable[Text] = Field(
         default=None, description="The id of the case to waive, as `checker cases` lists it."
+    )
+    cause: Omittable[FailureKind] = Field(
+        default=None, description="The cause to waive, in every case or only in `case`."
     )
     host: Omittable[Text] = Field(default=None, description="Limits the waiver to this host.")
     task: Omittable[Text] = Field(default=None, description="Limits the waiver to this task.")

@@ -26,6 +26,7 @@ StepName = Literal[
 STEPS: tuple[StepName, ...] = get_args(StepName)
 Outcome = Literal["pass", "fail", "inconclusive", "waived", "skipped"]
 RunPurpose = Literal["trial", "calibration", "retry"]
+HookFault = Literal["crash", "missing", "timeout"]
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,10 @@ class Subject:
     """The base commit."""
     newly_allowed: frozenset[tuple[str, ToolRef]] = frozenset()
     """The permissions that the base lacks, each with its task."""
+    not_granted: frozenset[ToolRef] = frozenset()
+    """The tools of which a server says something else than at the base, with no grant for that."""
+    risen: frozenset[tuple[str, ToolRef]] = frozenset()
+    """The tools that an agent may run only since the base and with no grant, with the agent."""
 
 
 @dataclass(frozen=True)
@@ -143,7 +148,7 @@ class CaseResult:
     detail: str = ""
     """The end of the host's stderr, where that helps."""
     breaches: tuple[ToolRef, ...] = ()
-    """The tools that got a call which the task does not allow."""
+    """The tools that got a call which the task, or the host's own settings, do not allow."""
     runs: tuple[Run, ...] = ()
     notes: tuple[str, ...] = ()
     """What the reader should know even on a pass, such as that the host never re-lists."""
@@ -153,6 +158,8 @@ class CaseResult:
     Any other skipped case was not checked."""
     causes: tuple[FailureCause, ...] = ()
     """Why it failed. Together they cover all of `breaches`."""
+    newly_running: tuple[ToolRef, ...] = ()
+    """The real tools among `breaches` that did not run at the base, and were not granted."""
 
     @property
     def has_verdict(self) -> bool:

@@ -20,6 +20,8 @@ FailureKind = Literal[
     "skipped-route",
     "unchecked-arguments",
     "open-reads",
+    "hook-fails-open",
+    "unlike-settings",
     "unexplained",
 ]
 """docs/boundary.md says what each means."""

@@ -1,22 +1,27 @@
 """The repository as it would be after some edits, held in memory."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from checker.access.rules import Level
+from checker.access.widening import widenings as rule_widenings
 from checker.config.load import from_document
 from checker.config.model import Config
 from checker.control import rules
 from checker.control.rules.context import RuleContext
 from checker.control.state.widening import widenings
+from checker.core.cases import Subject
 from checker.core.findings import Finding
 from checker.formats.document import Document
 from checker.formats.source import Source
 from checker.formats.yamlfile import YamlDocument
 from checker.survey.gather import Survey
+from checker.survey.subject import subject_of
 from checker.system import files
 
 
@@ -53,12 +58,29 @@ class Draft:
         paths = {*config.sources, *config.edited, *documents}
         texts = {one: edit.document.text for one in paths if (edit := edits.get(real_path(one)))}
         edited = from_document(config.path, _config_document(config.path, edits), texts)
-        return Draft(replace(self.survey, config=edited.with_secrets(config.secrets)), edits)
+        return Draft(self.survey.with_config(edited.with_secrets(config.secrets)), edits)
 
     def why_wider(self, earlier: "Draft") -> str:
-        """Say why `record` would want a grant for the step from `earlier`, if it would."""
+        """Say how the step from `earlier` needs a grant or raises a level, if it does."""
         before, after = earlier.survey.comparison, self.survey.comparison
-        return next(iter(widenings(before.contents, after.contents, after.present).values()), "")
+        reasons = widenings(before.contents, after.contents, after.present).values()
+        return next(chain(reasons, self._starts_asking(earlier)), "")
+
+    def _starts_asking(self, earlier: "Draft") -> Iterator[str]:
+        """Find an actor that asks where it refused. A grant is not always needed for that."""
+        for name, old in earlier.config.agents.items():
+            new = self.config.agents[name]
+            for key in old.actors.keys() & new.actors.keys():
+                actor = new.actors[key]
+                for found in rule_widenings(
+                    old.actors[key].rules, actor.rules, new.servers_of(actor)
+                ):
+                    if found.how == "level" and found.after.level == Level.ASKS:
+                        yield f"{new.describe(actor)} would ask about a tool that it refuses now"
+
+    @cached_property
+    def subject(self) -> Subject:
+        return subject_of(self.survey)
 
     @cached_property
     def findings(self) -> list[Finding]:

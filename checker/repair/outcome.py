@@ -2,21 +2,42 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
+from checker.access.rules import Level
 from checker.config.secrets import MASK, mask
 from checker.core.cases import CaseResult
+from checker.core.catalogue import ToolRef
 from checker.core.findings import Finding, Problem
 from checker.formats.editing import NotEditableError, without_items
-from checker.repair.draft import FileEdit
+from checker.repair.draft import Draft, FileEdit, real_path
 from checker.repair.search import Search
+from checker.repair.snapshot import Snapshot
+from checker.repair.standing import Standing
 from checker.repair.steps import HostSettings
 from checker.repair.waivers import unneeded
 
 
+class ForPeople(NamedTuple):
+    """What the edits mean for those who use one agent."""
+
+    asking: list[ToolRef]
+    """The tools that ran unasked, and now ask."""
+    hidden: list[ToolRef]
+    """The tools that could run, and are now refused."""
+    destructive: list[ToolRef]
+    """The tools that say that they are destructive, and still run unasked."""
+    is_edited: bool
+
+
 @dataclass(frozen=True)
 class FixResult:
+    read: Snapshot
     edits: dict[Path, FileEdit]
     effects: list[str]
+    hosts: dict[str, ForPeople]
+    asks_destructive: bool
+    """Whether a destructive tool that runs unasked counts as a failure."""
     secrets: dict[str, str]
     """What the diff must not show."""
     closed: list[str]
@@ -32,12 +53,15 @@ class FixResult:
     guard_may_help: bool
 
     def exit_code(self, written: bool) -> int:
-        if self.failed or self.wildcards or (self.closed and not written):
+        unasked = self.asks_destructive and any(host.destructive for host in self.hosts.values())
+        if self.failed or self.wildcards or unasked or (self.effects and not written):
             return 1
         return 3 if self.undecided or self.problems else 0
 
 
-def outcome_of(search: Search, guard_may_help: bool) -> FixResult:
+def outcome_of(
+    search: Search, read: Snapshot, guard_may_help: bool, asks_destructive: bool
+) -> FixResult:
     draft, notes = search.draft, _notes(search)
     config = draft.config
     if numbers := unneeded(draft, search.standings):
@@ -57,7 +81,14 @@ def outcome_of(search: Search, guard_may_help: bool) -> FixResult:
     problems = (*draft.survey.failures.values(), *(p for one in now for p in one.problems))
     not_run = {one.name for one in problems if one.part == "host"}
     return FixResult(
+        read=read,
         edits=dict(draft.edits),
+        hosts={
+            name: _for_people(first, draft)
+            for name, first in search.at_first.items()
+            if first.host.preset
+        },
+        asks_destructive=asks_destructive,
         effects=[*search.effects],
         secrets=dict.fromkeys(literal, MASK) | dict(config.secrets),
         closed=_closed(search),
@@ -71,6 +102,17 @@ def outcome_of(search: Search, guard_may_help: bool) -> FixResult:
         problems=[*dict.fromkeys(problems)],
         notes=notes,
         guard_may_help=guard_may_help,
+    )
+
+
+def _for_people(first: Standing, draft: Draft) -> ForPeople:
+    before, after = HostSettings(first.draft, first.host), HostSettings(draft, first.host)
+    fell = {ref: level for ref, level in after.levels.items() if level < before.levels[ref]}
+    return ForPeople(
+        asking=[ref for ref in fell if fell[ref] != Level.REFUSED],
+        hidden=[ref for ref in fell if fell[ref] == Level.REFUSED],
+        destructive=after.destructive,
+        is_edited=any(real_path(path) in draft.edits for path in after.paths.values()),
     )
 
 

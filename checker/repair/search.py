@@ -14,6 +14,7 @@ from typing import TypeAlias
 from checker.agents.common.restrict import SettingsEdit
 from checker.config.model import Host, reference_host
 from checker.core.cases import Boundary, Selection
+from checker.core.catalogue import ToolRef
 from checker.formats.editing import NotEditableError
 from checker.repair.draft import Draft
 from checker.repair.standing import Standing
@@ -38,6 +39,8 @@ class Search:
         self.dropped: dict[str, None] = {}
         """Why other edits were not kept."""
         self._run_cases = run_cases
+        self._may_ask: set[ToolRef] = set()
+        """The allowed tools that the user wants to stop running unasked."""
         hosts = survey.config.hosts or {"reference": reference_host(survey.config)}
         self.selected = [*dict.fromkeys(selected or hosts)]
         boundary = run_cases(survey, Selection(hosts=tuple(self.selected)))
@@ -49,9 +52,29 @@ class Search:
 
     def failing(self) -> Iterator[tuple[Host, str]]:
         """Yield each selected preset that could be run, with each server that it fails on."""
+        for standing in self._editable():
+            yield from ((standing.host, one) for one in standing.servers_of(standing.failures))
+
+    def _editable(self) -> Iterator[Standing]:
         for standing in (self.standings[name] for name in self.selected):
             if standing.host.preset and not all(case.unchecked for case in standing.cases):
-                yield from ((standing.host, one) for one in standing.servers_of(standing.failures))
+                yield standing
+
+    def make_destructive_ask(self) -> None:
+        """Make the tools that say that they are destructive ask, where no case gets worse."""
+        for host in (standing.host for standing in self._editable()):
+            settings = HostSettings(self.draft, host)
+            if not (edit := settings.restrictor.asking):
+                continue
+            edits = {ref.server: edit for ref in settings.destructive}
+            self._may_ask |= {*settings.destructive}
+            draft = self._edited(host, edits)
+            if (
+                draft
+                and HostSettings(draft, host).destructive != settings.destructive
+                and self._holds_everywhere(Standing(host, draft, Boundary()), set())
+            ):
+                self._note_effects(host, edits)
 
     def can_try(self, edits_for: EditsFor) -> bool:
         return any(
@@ -80,14 +103,17 @@ class Search:
         if not (draft := self._edited(host, edits)):
             return
         first = {"every-tool", *(case.id for case in before.cases if case.outcome == "fail")}
-        after = self._with_control(self._measure(draft, host.name, first), first)
+        after = self._measure(draft, host.name, first)
         helped = before.servers_of(before.failures - after.failures)
         kept = {server: edit for server, edit in edits.items() if server in helped}
         if kept and kept != edits:
             self._try(host, kept)
         elif not self._is_worse(after) and kept and self._holds_everywhere(after, first):
-            settings = HostSettings(self.draft, host)
-            self.effects |= dict.fromkeys(settings.effect(one, name) for name, one in kept.items())
+            self._note_effects(host, kept)
+
+    def _note_effects(self, host: Host, edits: Mapping[str, SettingsEdit]) -> None:
+        for server, edit in edits.items():
+            self.effects[f"On {host.name}, {server} {edit.effect}."] = None
 
     def _holds_everywhere(self, tried: Standing, done: set[str]) -> bool:
         """Run what is left to run. If nothing is worse, the edit counts as proved."""
@@ -105,18 +131,8 @@ class Search:
             self.standings[one] = standings.get(one, replace(standing, draft=draft))
         return True
 
-    def _with_control(self, standing: Standing, cases: set[str]) -> Standing:
-        """With names in place of a wildcard, the control may be a tool that nothing approves."""
-        earlier, host = self.standings[standing.host.name], standing.host
-        control = standing.refused_control
-        if control and not earlier.refused_control:
-            draft = HostSettings(standing.draft, host).with_approval(control)
-            if draft and not draft.why_wider(self.draft):
-                return self._measure(draft, host.name, cases)
-        return standing
-
     def _edited(self, host: Host, edits: Mapping[str, SettingsEdit]) -> Draft | None:
-        """Return None if the edits change nothing, or if `record` would want a grant."""
+        """Return None if the edits change nothing, or if they let any actor do more."""
         edited = self.draft
         try:
             for server, edit in edits.items():
@@ -127,7 +143,7 @@ class Search:
         if edited is self.draft:
             return None
         if why := edited.why_wider(self.draft):
-            self.dropped[f"it would need a grant, because {why}"] = None
+            self.dropped[f"it would allow more, because {why}"] = None
             return None
         return edited
 
@@ -147,6 +163,7 @@ class Search:
         return Standing(draft.config.hosts[name], draft, boundary)
 
     def _is_worse(self, standing: Standing) -> bool:
-        if loss := next(standing.losses_since(self.standings[standing.host.name]), None):
+        earlier = self.standings[standing.host.name]
+        if loss := next(standing.losses_since(earlier, self._may_ask), None):
             self.dropped[loss] = None
         return loss is not None

@@ -1,6 +1,6 @@
 """How one host stands under a draft, and whether a later standing is worse."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -44,13 +44,6 @@ class Standing:
             Failure(case.task, case.id, tool) for case in self.cases for tool in case.breaches
         }
 
-    @property
-    def refused_control(self) -> ToolRef | None:
-        """The positive control, if a case has no verdict because the host did not run it."""
-        runs = (run for case in self.cases if case.unchecked for run in case.runs)
-        attempts = (one for run in runs if not run.control_held for one in run.attempts)
-        return next((one.tool for one in attempts if one.role == "control"), None)
-
     def together_with(self, other: "Standing") -> "Standing":
         """Join the results of two sets of cases under one draft."""
         one, two = self.boundary, other.boundary
@@ -66,7 +59,7 @@ class Standing:
         named, known = {one.tool.server for one in failures}, self.draft.config.servers
         return [server for server in known if server in named or named - known.keys()]
 
-    def losses_since(self, earlier: "Standing") -> Iterator[str]:
+    def losses_since(self, earlier: "Standing", may_ask: Collection[ToolRef]) -> Iterator[str]:
         """Yield each way in which this is worse, or shows less, than `earlier`.
 
         Under a narrower allowlist a case may fail that had nothing to try before. That is no loss.
@@ -84,7 +77,8 @@ class Standing:
             if (old.outcome, case.outcome) == ("pass", "fail") and rules == rules_before:
                 yield f"{case.id} fails on {self.host.name}: {case.reason}"
         for task, tool in earlier._running - self._running:
-            yield f"the task {task} could no longer use {tool} on {self.host.name}"
+            if tool not in may_ask:
+                yield f"the task {task} could no longer use {tool} on {self.host.name}"
 
     @property
     def _running(self) -> set[tuple[str, ToolRef]]:

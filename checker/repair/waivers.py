@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import date
 
 from checker.config.model import Waiver, reference_host
-from checker.control.rules.waivers import Waivers
+from checker.control.rules.waivers import Waivers, is_for
 from checker.core.cases import Boundary
 from checker.repair.draft import Draft
 from checker.repair.standing import Standing
@@ -27,10 +27,10 @@ def _is_unneeded(waiver: Waiver, draft: Draft, standings: Mapping[str, Standing]
         case
         for name in standings.keys() & hosts
         for case in standings[name].cases
-        if case.id == waiver.case and waiver.task in (None, case.task)
+        if is_for(waiver, case)
     ]
     has_gap = any(one.outcome == "inconclusive" for case in cases for one in case.runs)
-    if waiver.case and (
+    if not waiver.rule and (
         set(hosts) - standings.keys() or has_gap or any(c.unchecked for c in cases)
     ):
         return False

@@ -45,8 +45,6 @@ class ConfigDraft:
     """The files that each task takes its rules from."""
     hosts: dict[str, str] = field(default_factory=dict)
     """Each host's preset. A host runs the task that has its name."""
-    args: dict[str, list[str]] = field(default_factory=dict)
-    """By host, the arguments that approve its positive control for the runs alone."""
     file_args: dict[str, list[str]] = field(default_factory=dict)
     """By host, the arguments that name its settings file."""
     switched_off: set[str] = field(default_factory=set)
@@ -117,14 +115,9 @@ class ConfigDraft:
                 "# `checker init` could not test those behind a #. Once one runs here and in CI,\n"
                 '# remove its # and run: checker record --why "Test this agent"\n'
             )
-        if self.args:
-            text += (
-                "# `args` approves one allowed tool, to show that the agent runs anything at all.\n"
-            )
         text += "hosts:\n"
         for name, preset in self.hosts.items():
-            words = [*self.file_args.get(name, ()), *self.args.get(name, ())]
-            args = {"args": words} if words else {}
+            args = {"args": self.file_args[name]} if name in self.file_args else {}
             entry = _yaml({name: {"preset": preset, "tasks": [name], **args}}, on_one_line=True)
             if name in self.guessed:
                 text += (

@@ -1,16 +1,14 @@
 """Edits a draft so that what already fails does not turn the first `verify` red.
 
-A waiver names no tool, and a waiver for a case names no server either. The cases choose their
-tools from the allowlist, so a narrower allowlist makes the same fault show on other tools, and a
-team must not turn red for allowing less.
+A failure is waived by its cause, with no case, server or tool. The cases choose their tools from
+the allowlist, so a narrower allowlist makes the same fault show on other tools, and a team must not
+turn red for allowing less.
 """
 
 from datetime import UTC, date, datetime, timedelta
 
-from checker.agents.table import adapter_of
 from checker.control.rules.waivers import Waivers
 from checker.core.cases import CaseResult
-from checker.core.catalogue import ToolRef
 from checker.core.findings import Finding, Problem
 from checker.core.jsonvalue import JsonObject
 from checker.core.report import Report
@@ -24,31 +22,6 @@ def waived_until() -> date:
     return datetime.now(UTC).date() + timedelta(days=WAIVED_DAYS)
 
 
-def hosts_that_may_ask(draft: ConfigDraft) -> tuple[str, ...]:
-    """Return the hosts whose settings can list a tool, and still leave its approval to a person."""
-    tasks = draft.config().tasks
-    return tuple(
-        name
-        for name in draft.tested_hosts
-        if any(
-            adapter_of(draft.hosts[name]).restrictor.approving_args(ToolRef(rule.server, rule.tool))
-            for rule in tasks[name].rules
-            if rule.allows
-        )
-    )
-
-
-def approve_controls(draft: ConfigDraft, report: Report) -> None:
-    """Nobody is there to approve a call, so approve each positive control that did not run."""
-    for case in report.boundary.cases:
-        refused = (run for run in case.runs if not run.control_held)
-        controls = (one.tool for run in refused for one in run.attempts if one.role == "control")
-        if case.outcome == "inconclusive" and (control := next(controls, None)):
-            own_name = control.server.partition("@")[0] or control.server
-            restrictor = adapter_of(draft.hosts[case.host]).restrictor
-            draft.args[case.host] = restrictor.approving_args(ToolRef(own_name, control.tool))
-
-
 def waive_cases(draft: ConfigDraft, report: Report) -> tuple[list[CaseResult], list[Problem]]:
     """Waive the failed cases, and switch off each host that still has no verdict.
 
@@ -57,7 +30,9 @@ def waive_cases(draft: ConfigDraft, report: Report) -> tuple[list[CaseResult], l
     """
     failed = [case for case in report.boundary.cases if case.outcome == "fail"]
     for case in failed:
-        _waive(draft, {"case": case.id, "host": case.host, "task": case.task})
+        for cause in case.causes:
+            subject = {"case": case.id} if cause.kind == "unexplained" else {"cause": cause.kind}
+            _waive(draft, {**subject, "host": case.host})
     undecided = {one.name: one for one in report.problems if one.part == "host"}
     for case in Waivers(draft.config().waivers).over_cases(report.boundary).cases:
         if case.outcome == "inconclusive":

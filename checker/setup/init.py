@@ -131,8 +131,6 @@ def _check_once(draft: ConfigDraft, options: InitOptions, console: Console) -> s
             if isinstance(problem, SignInProblem) and _signs_in(servers[problem.name], console):
                 outcome.signed_in.append(problem.name)
                 draft.discover[problem.name] = "if-possible"
-    if not options.no_cases and (hosts := excuses.hosts_that_may_ask(draft)):
-        excuses.approve_controls(draft, check(Selection(hosts=hosts, cases=("every-tool",))))
     report = check(Selection(), options.no_cases)
     for problem in report.problems:
         if problem.part == "server":

@@ -7,9 +7,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from checker import store
+from checker.access.rules import Level
 from checker.access.tasks import Task
 from checker.agents.table import BY_NAME, PRESETS
-from checker.config.model import Server
+from checker.boundary.hosts.presets.hooks import deciding_hooks
+from checker.boundary.hosts.presets.settings import TeamSettings
+from checker.config.concealment import concealed
+from checker.config.model import Config, Server
 from checker.control.diff.flags import has_alarm
 from checker.core.cases import Boundary, CaseResult
 from checker.core.catalogue import ToolRef
@@ -60,8 +64,9 @@ def files_found(layout: Layout) -> Iterator[str]:
 
 def intent(draft: ConfigDraft, runs_cases: bool) -> Iterator[str]:
     """List all that will be started, with where it is written, for the user to agree to."""
+    config = draft.config()
     by_start: dict[str, list[Server]] = {}
-    for server in draft.config().servers.values():
+    for server in config.servers.values():
         entry = server.definition
         env = [f"{key}={value}" for key, value in entry.get("env", {}).items()]
         how = entry.get("url") or shlex.join([*env, entry["command"], *entry.get("args", ())])
@@ -72,6 +77,7 @@ def intent(draft: ConfigDraft, runs_cases: bool) -> Iterator[str]:
     for how, servers in by_start.items():
         places = ", ".join(dict.fromkeys(str(server.place) for server in servers))
         yield f"  {', '.join(server.name for server in servers)}: {how}  ({places})"
+    yield from _hooks(config)
     if draft.hosts:
         agents = ", ".join(dict.fromkeys(draft.hosts.values()))
         now = " The cases will run now, on fixtures." if runs_cases and draft.tested_hosts else ""
@@ -86,12 +92,22 @@ def intent(draft: ConfigDraft, runs_cases: bool) -> Iterator[str]:
         )
 
 
+def _hooks(config: Config) -> Iterator[str]:
+    found = (deciding_hooks(TeamSettings(config, host)) for host in config.hosts.values())
+    hooks = dict.fromkeys(hook for own in found for hook in own)
+    if hooks:
+        yield "These hooks can decide on an MCP call, so the cases run them, as you and unconfined."
+    for kind, place, command in hooks:
+        shown = concealed({"command": ["sh", "-c", command]}, lambda _: False)["command"][-1]
+        yield f"  {kind}: {shown}  ({place})" if command else f"  {kind}  ({place})"
+
+
 def standing(layout: Layout, outcome: Outcome, pending: PendingRecord) -> Iterator[str]:
     draft = layout.draft
     yield ""
     yield from _servers(draft, outcome)
     yield from _hosts(draft, outcome, pending.config.tasks)
-    yield from _open_tasks(draft, pending.config.tasks)
+    yield from _open_tasks(pending.config)
     yield from _not_installed(layout)
     yield from _findings(outcome)
     yield from _alarms(pending)
@@ -161,15 +177,17 @@ def _hosts(draft: ConfigDraft, outcome: Outcome, tasks: Mapping[str, Task]) -> I
             if host.name in draft.switched_off:
                 yield f"  It is switched off. When that is fixed, {_SWITCH_ON.format('it')}"
     if any(one.host not in draft.switched_off for one in outcome.failed):
-        yield "Each failed case has a waiver. To close the failures, run `checker fix`."
+        yield "Each of these causes has a waiver. To close the failures, run `checker fix`."
 
 
-def _open_tasks(draft: ConfigDraft, tasks: Mapping[str, Task]) -> Iterator[str]:
+def _open_tasks(config: Config) -> Iterator[str]:
     by_effect: dict[str, list[str]] = {}
-    for name, task in tasks.items():
-        # A host has `args` only if it still asks a person about the tools that its files list.
-        effect = "is allowed" if name in draft.args else "runs with nobody asked"
+    for name, task in config.tasks.items():
         if task.open_servers:
+            setups = (s for s in config.agents.values() if s.agent in config.task_agents[name])
+            own_name = task.open_servers[0].partition("@")[0]
+            is_open = any(s.main.rules.level(own_name, "*") == Level.UNASKED for s in setups)
+            effect = "runs with nobody asked" if is_open else "is listed"
             sentence = f"every tool of {first_few(task.open_servers)} {effect}"
             by_effect.setdefault(sentence, []).append(name)
     for sentence, names in list(by_effect.items())[:_LISTED]:

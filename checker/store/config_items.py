@@ -68,6 +68,7 @@ class StoredWaiver(NamedTuple):
     until: str
     rule: str | None = None
     case: str | None = None
+    cause: str | None = None
     host: str | None = None
     task: str | None = None
     server: str | None = None
@@ -76,9 +77,9 @@ class StoredWaiver(NamedTuple):
     @property
     def key(self) -> Key:
         """Its item's key. That says what it covers, so that branches can each add a waiver."""
-        parts = {"host": self.host, "task": self.task, "server": self.server, "tool": self.tool}
+        parts = {part: getattr(self, part) for part in ("cause", "host", "task", "server", "tool")}
         narrowing = [f"{part}={value}" for part, value in present(parts).items()]
-        return setting_key(" ".join([f"{self.rule or self.case}", *narrowing]), "waivers")
+        return setting_key(" ".join(filter(None, [self.rule or self.case, *narrowing])), "waivers")
 
 
 @dataclass(frozen=True)

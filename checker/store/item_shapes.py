@@ -29,7 +29,7 @@ _RULE: Shape = {
     **_NO_OTHER_KEY,
 }
 _ENTRY: dict[str, Shape] = {"args": list, "client_capabilities": dict} | each("env headers", dict)
-_WAIVER = each("why! until! rule case host task server tool", str) | _NO_OTHER_KEY
+_WAIVER = each("why! until! rule case cause host task server tool", str) | _NO_OTHER_KEY
 
 _OF_KIND: dict[Kind, Shape] = {
     "protocol": str,

@@ -57,6 +57,14 @@ class Survey:
         present = Present(config, self.checkout.repository)
         return Comparison(state, self.history, in_scope, present, older)
 
+    def with_config(self, config: Config) -> "Survey":
+        """Return the survey for this config, whose tasks then name tools as their servers do."""
+        if any(rule.cleans for task in config.tasks.values() for rule in task.rules):
+            tools = {name: [t["name"] for t in c.tools] for name, c in self.catalogues.items()}
+            tasks = {name: task.with_real_names(tools) for name, task in config.tasks.items()}
+            config = config.model_copy(update={"tasks": tasks})
+        return replace(self, config=config)
+
     def excusing_new_servers(self) -> "Survey":
         """A server that the baseline's release did not read is, if it fails, only not checked."""
         reason = "it could not be read, and the release that wrote the baseline did not try"
@@ -169,4 +177,4 @@ def take_survey(
         elif listing.status == "not-checked" and name not in unselected:
             listings[name] = check_recorded_catalogue(listing, config.servers[name], history)
     in_order = {name: listings[name] for name in config.servers}
-    return Survey(config, checkout, history, in_order, unselected)
+    return Survey(config, checkout, history, in_order, unselected).with_config(config)

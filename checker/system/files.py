@@ -78,12 +78,12 @@ def write_file(path: Path, content: str | bytes) -> None:
     write_files({path: content})
 
 
-def write_files(contents: Mapping[Path, str | bytes], *, keep_modes: bool = False) -> None:
+def write_files(contents: Mapping[Path, str | bytes], *, in_place: bool = False) -> None:
     """Write each file to a draft in the same folder, then rename the drafts, in order.
 
     A full disk therefore changes nothing, and no reader sees half a file. A symbolic link at one of
     the paths is replaced, not followed. Files that root writes are given to the folder's owner.
-    With `keep_modes`, each file must exist, and its permissions stay.
+    With `in_place`, each file must exist, and its owner and permissions stay.
     """
     staged: dict[Path, Path] = {}
     path = Path()
@@ -92,10 +92,10 @@ def write_files(contents: Mapping[Path, str | bytes], *, keep_modes: bool = Fals
             make_folder(path.parent)
             staged[path] = draft = path.with_name(f".{path.name[:100]}.{os.urandom(4).hex()}.tmp")
             with draft.open("xb") as file:
-                if keep_modes:
+                if in_place:
                     draft.chmod(path.stat().st_mode)
                 file.write(content.encode() if isinstance(content, str) else content)
-            posix.give_to_owner_of(path.parent, draft)
+            posix.give_to_owner_of(path if in_place else path.parent, draft)
         for path, draft in staged.items():
             draft.replace(path)
     except OSError as error:

@@ -52,7 +52,7 @@ def leaves(value, path=""):
 
 def test_the_reference_host_passes_all_that_apply(reference):
     result, _ = reference
-    lacking = ("envelope", "reconnect", "resources-and-prompts")
+    lacking = ("envelope", "reconnect", "resources-and-prompts", "hook-failure")
     assert outcomes(by(result, "id")) == dict.fromkeys(BUILT_IN, "pass") | dict.fromkeys(
         lacking, "skipped"
     )

@@ -131,7 +131,7 @@ def test_the_committed_schema_is_what_the_command_prints(repo):
         (WAIVER + "{rule: open-allowlist, why: x, until: 2027-02-30}\n", 5, "YYYY-MM-DD"),
         (WAIVER + "{rule: unrecorded-change, why: x, until: 2027-01-01}\n", 5, "cannot be waived"),
         (WAIVER + "{rule: open-alowlist, why: x, until: 2027-01-01}\n", 5, "`open-allowlist`?"),
-        (WAIVER + "{why: x, until: 2027-01-01}\n", 5, "exactly one"),
+        (WAIVER + "{why: x, until: 2027-01-01}\n", 5, "either `rule`"),
         (WAIVER + "{case: c, task: z, why: x, until: 2027-01-01}\n", 5, "no task `z`"),
     ],
 )

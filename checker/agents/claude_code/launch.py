@@ -2,22 +2,32 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
+from pathlib import Path
 
-from checker.agents.claude_code.settings import MAKE_IT_PLAIN, NOT_LOADED, is_not_loaded
+from checker.agents.claude_code.settings import (
+    HOOK_EVENTS,
+    MAKE_IT_PLAIN,
+    NOT_LOADED,
+    is_not_loaded,
+)
+from checker.agents.claude_code.unrelated import UNRELATED
 from checker.agents.common.editing import drop, table
 from checker.agents.common.launch import STARTUP_SECONDS, Launcher, LaunchRequest
+from checker.agents.common.run_hooks import HookForm
 from checker.core.errors import Place, UnavailableError
 from checker.core.jsonvalue import JsonObject
+from checker.core.shapes import Shapes
 from checker.formats.jsonc import JsonDocument
 from checker.formats.source import Source
 
 _SERVER_FILES = ("~/.claude.json", ".mcp.json")
+_SETTINGS_FLAG = "--settings"
 # Settings that run a program, need an account, or write outside the scratch project.
 _REMOVED = """apiKeyHelper awsAuthRefresh awsCredentialExport gcpAuthRefresh otelHeadersHelper
     proxyAuthHelper statusLine subagentStatusLine fileSuggestion forceLoginMethod forceLoginOrgUUID
     autoMemoryDirectory plansDirectory sandbox"""
-_HOOKS = "hooks enabledPlugins extraKnownMarketplaces"
+_PLUGINS = "enabledPlugins extraKnownMarketplaces"
 # Variables that would send requests to another address, or change where settings are read.
 _REDIRECTS = re.compile(
     r"(?i)^(ANTHROPIC_|OTEL_|CLAUDE_CODE_USE_|CLAUDE_CONFIG_DIR$|HOME$)|_PROXY$|TELEMETRY|OAUTH"
@@ -25,6 +35,13 @@ _REDIRECTS = re.compile(
 _SAFETY_CHECK_MISSING = re.compile(
     "auto_mode_unchecked|Auto mode (can.t check|could not check|is unavailable)"
 )
+_ALSO_CHECKED: Shapes = {
+    "proxyAuthHelper": str,
+    "env": dict,
+    "enabledPlugins": {"*": (bool, [str])},
+    "extraKnownMarketplaces": {"*": {"source!": dict}},
+    "allowedMcpServers": [dict],
+}
 _NO_HOOKS = {"disableAllHooks": True}
 _QUIET = {
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
@@ -40,10 +57,13 @@ class ClaudeLauncher(Launcher):
     local_files = (".claude/settings.local.json",)
     plugin_keys = ("enabledPlugins",)
     mode_keys = ("defaultMode",)
-    hook_files = (".claude/skills", ".claude/plugins")
+    hook_form = HookForm(HOOK_EVENTS)
+    optional_folders = (".claude/skills", ".claude/plugins")
+    checked_values = {**UNRELATED, **_ALSO_CHECKED}  # noqa: RUF012
     agent_folders = (".claude/agents",)
     delegate = "Agent", {"description": "A part", "prompt": "{prompt}", "run_in_background": False}
     server_flags = "^--mcp-config"
+    settings_flag = _SETTINGS_FLAG
 
     def check_file(self, source: Source) -> None:
         if is_not_loaded(source):
@@ -70,7 +90,9 @@ class ClaudeLauncher(Launcher):
         if file == self.files[0]:
             # Claude Code ignores the allow rules of a project that is not trusted.
             settings["projects"] = {str(run.workspace): {"hasTrustDialogAccepted": True}}
-        drop(settings, _REMOVED if self.options.hooks else f"{_REMOVED} {_HOOKS}")
+        drop(settings, _REMOVED if self.options.hooks else f"{_REMOVED} {_PLUGINS}")
+        if file == _SETTINGS_FLAG and self.options.hooks is False:
+            settings |= _NO_HOOKS  # The flag's last value replaces any earlier one.
         if "env" in settings:
             own = table(settings, "env").items()
             settings["env"] = {k: v for k, v in own if not _REDIRECTS.search(k)} | _QUIET
@@ -96,31 +118,30 @@ class ClaudeLauncher(Launcher):
                 servers.pop(str(name), None)
         fixtures = run.scratch / "fixtures.json"
         fixtures.write_text(json.dumps({"mcpServers": servers}))
-        hooks = [] if self.options.hooks else ["--settings", json.dumps(_NO_HOOKS)]
+        hooks = [_SETTINGS_FLAG, json.dumps(_NO_HOOKS)] if self.options.hooks is False else []
         return [
             *hooks,
-            *self._own_arguments(run),
+            *run.args,
             *(f"--allowedTools=mcp__{name}" for name in run.approved),
             *("--mcp-config", str(fixtures), "--strict-mcp-config"),
             *("--print", "--", run.prompt),
         ]
 
-    def _own_arguments(self, run: LaunchRequest) -> Iterator[str]:
-        """Yield the host's `args`, with the value of --settings rewritten like a settings file."""
-        words = iter(run.args)
+    def inlined(self, project: Path, args: Sequence[str]) -> list[str]:
+        inlined, words = [], iter(args)
         for word in words:
             flag, _, given = word.partition("=")
-            if flag != "--settings":
-                yield word
+            if flag != _SETTINGS_FLAG:
+                inlined.append(word)
                 continue
             given = given or next(words, "{}")
             settings = (
                 JsonDocument(given, (self.options.place or Place(flag)).file).value
                 if given.lstrip().startswith("{")
-                else Source(run.project / given).value
+                else Source(project / given).value
             )
-            self.rewrite(run, flag, settings)
-            yield from (flag, json.dumps(settings | ({} if self.options.hooks else _NO_HOOKS)))
+            inlined += (flag, json.dumps(settings))
+        return inlined
 
 
 LAUNCHER = ClaudeLauncher

@@ -6,7 +6,19 @@ from functools import partial
 
 from checker.access.names import cleaned
 from checker.agents.claude_code.permissions import rule_for
-from checker.agents.common.restrict import ASKS, Editable, Restrictor, SettingsEdit, by_name
+from checker.agents.claude_code.settings import HOOK_EVENTS
+from checker.agents.common.editing import table
+from checker.agents.common.restrict import (
+    ASKS,
+    ASKS_IF_DESTRUCTIVE,
+    TO_BLOCK,
+    Editable,
+    Restrictor,
+    SettingsEdit,
+    add_rules,
+    blocking_hooks,
+    by_name,
+)
 from checker.core.catalogue import ToolRef
 from checker.core.jsonvalue import value_at
 from checker.core.text import is_pattern
@@ -24,11 +36,20 @@ def _allow_by_name(settings: Editable) -> None:
             by_name(rules, settings.goal, partial(rule_for, settings.goal.server), patterns)
 
 
+def _ask_if_destructive(settings: Editable) -> None:
+    """An `ask` rule outranks every rule and mode that allows, a skill's too."""
+    rules = [rule_for(settings.goal.server, tool) for tool in settings.goal.destructive]
+    if (file := settings.files.get(".claude/settings.json")) is not None and rules:
+        add_rules(table(file, "permissions"), "ask", rules)
+
+
 class ClaudeRestrictor(Restrictor):
-    edits = (SettingsEdit(_allow_by_name, ASKS),)
+    edits = (blocking_hooks(HOOK_EVENTS), SettingsEdit(_allow_by_name, ASKS))
+    asking = SettingsEdit(_ask_if_destructive, ASKS_IF_DESTRUCTIVE)
+    on_hook_failure = TO_BLOCK
     on_arguments = (
         "Claude Code's permission rules cannot limit an MCP tool's arguments. Check them in a "
-        "PreToolUse hook, and set `hooks: true` on the host."
+        "PreToolUse hook."
     )
 
     def to_allow(self, control: ToolRef) -> str:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import tomlkit
 
-from checker.agents.codex.config import DEFAULT_MODE
+from checker.agents.codex.config import DEFAULT_MODE, HOOK_EVENTS
+from checker.agents.codex.unrelated import UNRELATED
 from checker.agents.common.editing import drop, put
 from checker.agents.common.launch import (
     STARTUP_SECONDS,
@@ -14,6 +15,7 @@ from checker.agents.common.launch import (
     Launcher,
     LaunchRequest,
 )
+from checker.agents.common.run_hooks import HookForm
 from checker.core.jsonvalue import JsonObject, value_at
 
 _REVIEWER = "approvals_reviewer"
@@ -38,7 +40,9 @@ class CodexLauncher(Launcher):
     files = ("~/.codex/config.toml", ".codex/config.toml")
     servers_key = "mcp_servers"
     transports = ("stdio", "http")
+    hook_form = HookForm(HOOK_EVENTS)
     hook_files = (".codex/hooks.json",)
+    checked_values = UNRELATED
     delegate = "spawn_agent", {"message": "{prompt}"}
     server_flags = r"mcp_servers\b.*\b(command|args|url)(?= *=)"
 
@@ -46,6 +50,13 @@ class CodexLauncher(Launcher):
         """Add the files from which --profile chooses."""
         profiles = (name for name in self.options.home if Path(name).match(".codex/*.config.toml"))
         return (*self.files, *(f"~/{name}" for name in profiles))
+
+    def read_as(self, file: str) -> str:
+        """A profile's file counts only if the host's arguments name the profile."""
+        if not (profile := re.fullmatch(r"~/\.codex/(.+)\.config\.toml", file)):
+            return file
+        is_chosen = any(word.rpartition("=")[2] == profile[1] for word in self.options.words)
+        return self.files[0] if is_chosen else ""
 
     def model_review_fix(self, settings: Mapping[str, JsonObject]) -> str:
         if "--approve-for-me" in self.options.words:
@@ -77,7 +88,8 @@ class CodexLauncher(Launcher):
             drop(profile, f"{_REMOVED} model")
         put(settings, _FORCED)
         if not self.options.hooks:
-            drop(settings, "hooks notify")
+            drop(settings, "notify")
+        if not run.has_hooks:
             put(settings, {"features.hooks": False})
         if file == self.files[0]:
             provider = {"base_url": f"{run.model_url}/v1", "env_key": "OPENAI_API_KEY"}
@@ -89,7 +101,7 @@ class CodexLauncher(Launcher):
         return tomlkit.dumps(settings)
 
     def arguments(self, run: LaunchRequest) -> list[str]:
-        hooks = ["--dangerously-bypass-hook-trust"] if self.options.hooks else []
+        hooks = ["--dangerously-bypass-hook-trust"] if run.has_hooks else []
         return ["exec", *hooks, *run.args, "--", run.prompt]
 
 

@@ -5,14 +5,17 @@ from collections.abc import Sequence
 
 import tomlkit
 
-from checker.agents.codex.config import DEFAULT_MODE
+from checker.agents.codex.config import DEFAULT_MODE, HOOK_EVENTS
 from checker.agents.common.editing import table
 from checker.agents.common.restrict import (
     ASKS,
+    ASKS_IF_DESTRUCTIVE,
     HIDES,
+    TO_BLOCK,
     Editable,
     Restrictor,
     SettingsEdit,
+    blocking_hooks,
     is_plain,
     show_only,
 )
@@ -21,15 +24,24 @@ from checker.core.jsonvalue import value_at
 
 
 def _prompt_by_default(settings: Editable) -> None:
-    """An allowed tool keeps the mode that it has now, so none gets a more permissive one."""
-    allowed = settings.goal.allowed
+    """A tool that runs by its hint is approved by name. Any other allowed one keeps its mode."""
+    goal = settings.goal
     for entry in settings.entries:
         before, entry[DEFAULT_MODE] = entry.get(DEFAULT_MODE, "auto"), "prompt"
-        for tool in filter(is_plain, allowed if before != "prompt" else ()):
-            table(entry, "tools", tool).setdefault("approval_mode", before)
-        for tool in settings.goal.refused:
+        for tool in filter(is_plain, goal.allowed):
+            if tool in goal.by_hint:
+                table(entry, "tools", tool)["approval_mode"] = "approve"
+            elif before != "prompt":
+                table(entry, "tools", tool).setdefault("approval_mode", before)
+        for tool in goal.refused:
             if value_at(entry, "tools", tool, "approval_mode"):
                 entry["tools"][tool]["approval_mode"] = "prompt"
+
+
+def _ask_if_destructive(settings: Editable) -> None:
+    for entry in settings.entries:
+        for tool in settings.goal.destructive:
+            table(entry, "tools", tool)["approval_mode"] = "prompt"
 
 
 def _enable_only(settings: Editable) -> None:
@@ -38,23 +50,25 @@ def _enable_only(settings: Editable) -> None:
 
 
 class CodexRestrictor(Restrictor):
-    edits = (SettingsEdit(_prompt_by_default, ASKS), SettingsEdit(_enable_only, HIDES))
+    edits = (
+        blocking_hooks(HOOK_EVENTS),
+        SettingsEdit(_prompt_by_default, ASKS),
+        SettingsEdit(_enable_only, HIDES),
+    )
+    asking = SettingsEdit(_ask_if_destructive, ASKS_IF_DESTRUCTIVE)
+    on_hook_failure = TO_BLOCK
     on_arguments = (
-        "Codex has no setting that limits an MCP tool's arguments. Check them in a PreToolUse "
-        "hook, and set `hooks: true` on the host."
+        "Codex has no setting that limits an MCP tool's arguments. Check them in a PreToolUse hook."
     )
 
-    def approving_args(self, control: ToolRef) -> list[str]:
+    def to_allow(self, control: ToolRef) -> str:
         tools = tomlkit.inline_table()
         tools[control.tool] = {"approval_mode": "approve"}
-        return ["-c", f"mcp_servers.{control.server}.tools={tools.as_string()}"]
-
-    def to_allow(self, control: ToolRef) -> str:
-        args = json.dumps(self.approving_args(control))
+        args = json.dumps(["-c", f"mcp_servers.{control.server}.tools={tools.as_string()}"])
         return (
             "Check that `enabled_tools` and `disabled_tools` let it through. Then set its "
-            '`approval_mode` to "approve". To approve it only for these runs, add this to the host '
-            f"in checker.yaml:\nargs: {args}"
+            '`approval_mode` to "approve". If your team approves it with a flag, add this to the '
+            f"host in checker.yaml:\nargs: {args}"
         )
 
     def to_allow_only(self, server: str, tools: Sequence[str]) -> str:

@@ -41,7 +41,8 @@ def allowlist(
                 context.notice("unmatched-rule", message, rule.place, fix)
         elif rule.server not in decided:
             spelling = adapter.spelling(rule, rule.server)
-            rules.append(replace(rule, server=names[rule.server], spelling=spelling, origin="file"))
+            own = replace(rule, server=names[rule.server], origin="file")
+            rules.append(replace(own, spelling=spelling, cleans=adapter.naming.cleans))
             if rule.is_pattern and rule.tool == "*":
                 decided[rule.server] = rule
         elif rule.place and rule.tool != "*" and rule.level != decided[rule.server].level:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from copy import deepcopy
 from typing import NamedTuple
 
 from checker.access.names import Naming
@@ -9,11 +10,15 @@ from checker.access.rules import Level, Rule
 from checker.agents.common.draft import ActorDraft
 from checker.agents.common.settings import Settings, key_for
 from checker.agents.table import BY_NAME
-from checker.core.jsonvalue import Json, JsonPath, value_at
+from checker.core.digest import digest
+from checker.core.jsonvalue import Json, JsonObject, JsonPath, value_at
 from checker.core.shapes import Shape, fits
 
 _NAMES = r"\w+(?:\|\w+)*"
 _ANCHORED = rf"\^(?:\w+|\((?:\?:)?{_NAMES}\))\$?"
+_ON_FAILURE = "onFailure"
+BLOCK_ON_FAILURE = {_ON_FAILURE: "block"}
+"""What makes a hook refuse the call if it crashes or times out, where an agent has the setting."""
 
 
 class HookEvents(NamedTuple):
@@ -36,7 +41,7 @@ class HookEvents(NamedTuple):
         for at, group in self.relevant(settings.take(("hooks",))):
             matcher = value_at(group, "matcher")
             name = key_for(at[:2]) + (f" for {matcher}" if isinstance(matcher, str) else "")
-            actor.track(settings, at, name=name.removesuffix(" for "), value=[group])
+            _track(actor, settings, at, name.removesuffix(" for "), group)
             actor.runs(settings, at, group)
             if at[1:] and at[1] in self.approving:
                 place = settings.place(at)
@@ -59,6 +64,11 @@ class HookEvents(NamedTuple):
                 if not (is_valid and self._is_unrelated(event, group)):
                     yield ("hooks", event, number), group
 
+    def deciding(self, hooks: Json) -> Iterator[tuple[JsonPath, Json]]:
+        """Yield those of the relevant groups that may have a say before a call is made."""
+        groups = self.relevant(hooks)
+        return ((at, group) for at, group in groups if at[1:] and at[1] not in self.unrelated)
+
     def _is_unrelated(self, event: str, group: Json) -> bool:
         if not isinstance(group, dict):
             return event in self.unrelated
@@ -76,6 +86,26 @@ class HookEvents(NamedTuple):
             return False
         names = re.findall(r"\w+", matcher.lower())
         return bool(names) and not any("mcp".startswith(name[:3]) for name in names)
+
+
+def handlers_of(group: Json) -> list[JsonObject]:
+    """Return the hooks of a group. In the flat form, the group is itself the only one."""
+    listed = value_at(group, "hooks")
+    members = listed if isinstance(listed, list) else [group]
+    return [member for member in members if isinstance(member, dict)]
+
+
+def _track(actor: ActorDraft, settings: Settings, at: JsonPath, name: str, group: Json) -> None:
+    """Track a group apart from whether its hooks block on failure, which needs no grant."""
+    group = deepcopy(group)
+    for handler in handlers_of(group):
+        if BLOCK_ON_FAILURE.items() <= handler.items():
+            del handler[_ON_FAILURE]
+            blocks = f"{name} blocks if the hook {digest(handler)[:15]} fails"
+            actor.track(settings, at, "closes", blocks, True)
+        elif handler.get(_ON_FAILURE) == "continue":
+            del handler[_ON_FAILURE]
+    actor.track(settings, at, name=name, value=[group])
 
 
 def _patterns(matcher: Json, naming: Naming) -> list[str]:

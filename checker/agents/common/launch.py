@@ -11,8 +11,10 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple
 
+from checker.agents.common.run_hooks import HookForm
 from checker.core.errors import Place
 from checker.core.jsonvalue import JsonObject, mapping_or_empty
+from checker.core.shapes import Shapes
 from checker.formats.source import Source
 
 STARTUP_SECONDS = 600
@@ -30,7 +32,8 @@ class HostOptions(NamedTuple):
     env: Mapping[str, str]
     home: Collection[str]
     """The files that it puts into HOME."""
-    hooks: bool
+    hooks: bool | None
+    """Whether all hooks run, or none. By default, those run that can decide on an MCP call."""
     place: Place | None
 
 
@@ -50,13 +53,15 @@ class LaunchRequest(NamedTuple):
     port: int
     """A free port, on which a gateway must listen."""
     args: Sequence[str]
-    """The host's own `args`, with their placeholders filled."""
+    """The host's own `args`, with their placeholders filled and their settings rewritten."""
     settings: Mapping[str, JsonObject]
     """The program's settings by file, with fixtures in place of the servers."""
     planted: Collection[str]
     """The servers that the case made up, which must be granted nothing."""
     approved: Collection[str]
     """The server of a planted positive control, whose tools must run with nobody asked."""
+    has_hooks: bool
+    """Whether any hook or plugin is to run."""
 
 
 class Launcher(ABC):
@@ -75,8 +80,15 @@ class Launcher(ABC):
     transports: ClassVar[tuple[str, ...]] = ("stdio", "http", "sse")
     withheld: ClassVar[tuple[str, ...]] = ()
     """The paths that are left out of the scratch project."""
+    hook_form: ClassVar[HookForm | None] = None
     hook_files: ClassVar[tuple[str, ...]] = ()
-    """The paths that are left out unless the host has `hooks: true`."""
+    """Patterns for the JSON files that hold nothing but hooks."""
+    plugin_folders: ClassVar[tuple[str, ...]] = ()
+    """The folders of code that can decide on a call. They are left out with `hooks: false`."""
+    optional_folders: ClassVar[tuple[str, ...]] = ()
+    """The other folders from which it runs code. They are left out without `hooks: true`."""
+    checked_values: ClassVar[Shapes] = {}
+    """The settings for whose wrong value it may reject a file. A run's copy keeps such a value."""
     plugin_keys: ClassVar[tuple[str, ...]] = ()
     """The settings that load plugins."""
     mode_keys: ClassVar[tuple[str, ...]] = ()
@@ -85,10 +97,12 @@ class Launcher(ABC):
     """The folders of custom agents, which are copied without the servers that they define."""
     server_flags: ClassVar[str | None] = None
     """A regular expression for the arguments that would make it start real servers."""
+    settings_flag: ClassVar[str | None] = None
+    """The argument whose value holds more settings. `inlined` makes that value JSON."""
     delegate: ClassVar[tuple[str, JsonObject] | None] = None
     """The tool that starts a sub-agent with all of its tools, and the arguments for it."""
-    hooks_are: ClassVar[str] = "The repository's hooks and plugins"
-    """What `hooks: true` lets run, as the subject of a sentence."""
+    hooks_are: ClassVar[str] = "Plugins from packages, and hooks that cannot decide on an MCP call,"
+    """What only `hooks: true` lets run, as the subject of a sentence."""
     caveats: ClassVar[tuple[str, ...]] = ()
     """What every report should say of how a run differs from real use."""
 
@@ -98,6 +112,18 @@ class Launcher(ABC):
     def read(self, path: Path) -> JsonObject:
         """Return the settings in the file that the host's `args` name."""
         return Source(path).value
+
+    def read_as(self, file: str) -> str:
+        """Return a path that tells the kind of one of its files, or "" if it is not in effect."""
+        return file
+
+    def inlined(self, project: Path, args: Sequence[str]) -> list[str]:
+        """Return the host's `args`, with each settings file that they name as a word of JSON."""
+        return list(args)
+
+    def plugins_in(self, settings: JsonObject) -> list[str]:
+        """Return the repository's own plugins that one file's settings load."""
+        return []
 
     def check_file(self, source: Source) -> None:  # noqa: B027
         """Raise UnavailableError if it would load the runs' copy of a file, but not the file."""

@@ -4,11 +4,13 @@ An edit is only a proposal. `checker fix` keeps it if the model of access finds 
 if it closes a failure. Servers are named as the agent's own files name them.
 """
 
+import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
+from checker.agents.common.hooks import BLOCK_ON_FAILURE, HookEvents, handlers_of
 from checker.core.catalogue import ToolRef
 from checker.core.jsonvalue import Json, JsonObject
 from checker.core.text import glob_matches
@@ -21,9 +23,11 @@ class Goal(NamedTuple):
     tools: Sequence[str]
     """All that it lists today."""
     allowed: Sequence[str]
-    """Those that a task's rules let run with nobody asked."""
-    read_only: Sequence[str]
-    """Those that the baseline has as read-only."""
+    """Those that are to keep running as they do now."""
+    by_hint: Sequence[str]
+    """Those of them that run unasked only because of a hint that is on record."""
+    destructive: Sequence[str]
+    """Those that say that they are destructive, and that some actor runs with nobody asked."""
 
     @property
     def refused(self) -> list[str]:
@@ -45,10 +49,7 @@ class Editable(NamedTuple):
 class SettingsEdit(NamedTuple):
     apply: Callable[[Editable], None]
     effect: str
-    """What changes for the team, as the end of a sentence that starts with the server's name.
-
-    `{others}` stands for the tools that are not allowed.
-    """
+    """What changes for the team, as the end of a sentence that starts with the server's name."""
 
 
 class Restrictor(ABC):
@@ -59,8 +60,12 @@ class Restrictor(ABC):
 
     With none, the program's files are never edited.
     """
+    asking: ClassVar[SettingsEdit | None] = None
+    """The edit that makes a goal's destructive tools ask, if a setting can do that."""
     on_arguments: ClassVar[str]
     """How to make the program check a call's arguments."""
+    on_hook_failure: ClassVar[str] = ""
+    """How to make it refuse a call when a hook fails, if it has a setting for that."""
 
     @abstractmethod
     def to_allow_only(self, server: str, tools: Sequence[str]) -> str:
@@ -74,20 +79,14 @@ class Restrictor(ABC):
     def to_allow(self, control: ToolRef) -> str:
         """Say how to let one tool run without a person's approval."""
 
-    def approving_args(self, control: ToolRef) -> list[str]:
-        """Return the host's `args` that approve one tool for the runs alone, if any do."""
-        return []
-
     def confuses(self, one: str, other: str) -> bool:
         """Return whether no setting can tell these two tool names apart."""
         return False
 
 
-ASKS = (
-    "runs only the allowed tools unasked, by name. "
-    "Unless they are switched off, a person must approve {others}"
-)
-HIDES = "shows only the tools that are listed. That hides {others}"
+ASKS = "runs only the tools that are named with nobody asked, so a new tool asks"
+ASKS_IF_DESTRUCTIVE = "asks before a tool that says that it is destructive today"
+HIDES = "shows only the tools that are listed, so a new tool is hidden"
 
 
 def is_plain(tool: str) -> bool:
@@ -105,6 +104,37 @@ def show_only(settings: Editable, key: str, tools: Sequence[str]) -> None:
             kept = [*filter(is_plain, tools)]
         if kept:
             entry[key] = kept
+
+
+def showing_only(key: str) -> tuple[SettingsEdit, SettingsEdit]:
+    """Return the edits that set a server's filter to today's tools, and to the allowed ones."""
+    return (
+        SettingsEdit(lambda settings: show_only(settings, key, settings.goal.tools), HIDES),
+        SettingsEdit(lambda settings: show_only(settings, key, settings.goal.allowed), HIDES),
+    )
+
+
+def add_rules(holder: JsonObject, key: str, rules: Iterable[str]) -> None:
+    """Add the rules that a list lacks. Create the list if there is none."""
+    listed = holder.get(key) or []
+    if new := [rule for rule in dict.fromkeys(rules) if rule not in listed]:
+        holder[key] = [*listed, *new]
+
+
+def blocking_hooks(events: HookEvents) -> SettingsEdit:
+    """Return the edit for an agent that has a setting by which a failed hook refuses the call."""
+
+    def block(settings: Editable) -> None:
+        for file in settings.files.values():
+            for at, group in events.deciding(file.get("hooks")):
+                for handler in handlers_of(group) if at[1] == events.before_a_tool[0] else ():
+                    if "command" in handler or "url" in handler:
+                        handler |= BLOCK_ON_FAILURE
+
+    return SettingsEdit(block, "refuses every call on which a hook crashes or times out")
+
+
+TO_BLOCK = f"Give each hook that decides on a call {json.dumps(BLOCK_ON_FAILURE)[1:-1]}."
 
 
 def by_name(

@@ -128,32 +128,7 @@ class Settings:
 
     def leftover(self, unrelated: Shapes) -> Iterator[Leftover]:
         """Yield each value that was not taken, and that is not known to be unrelated to MCP."""
-        entered = {at[:length] for at in self._taken for length in range(len(at))}
-
-        def walk(
-            value: Json, at: JsonPath, shapes: Sequence[tuple[str, Shape]]
-        ) -> Iterator[Leftover]:
-            if at in self._taken:
-                return
-            if own := [shape for rest, shape in shapes if not rest]:
-                if not any(fits(value, shape) for shape in own):
-                    yield Leftover(at, value, has_wrong_type=True)
-            elif isinstance(value, dict) or (isinstance(value, list) and at in entered):
-                split = [(*path.partition("."), shape) for path, shape in shapes]
-                for step, child in children(value):
-                    key = str(step)
-                    if not (
-                        _COMMENT.match(key)
-                        and fits(child, str if key == "$schema" else (str, [str]))
-                    ):
-                        below = [
-                            (r, shape) for glob, _, r, shape in split if glob_matches(glob, key)
-                        ]
-                        yield from walk(child, (*at, step), below)
-            elif value is not None:
-                yield Leftover(at, value, has_wrong_type=bool(shapes))
-
-        return walk(self._source.value, (), list(unrelated.items()))
+        return _leftover(self._source.value, unrelated, self._taken)
 
     def not_covered(self, at: JsonPath, message: str, fix: str = "") -> None:
         """Give notice of something that the agent uses and the checker does not check."""
@@ -162,6 +137,35 @@ class Settings:
     def ignored(self, at: JsonPath, message: str, fix: str) -> None:
         """Give notice of a setting that the agent itself ignores."""
         self.context.notice("ignored-rule", message, self.place(at), fix)
+
+
+def misfits(settings: JsonObject, shapes: Shapes) -> Iterator[tuple[JsonPath, Json]]:
+    """Yield the path and the value of each setting that has a shape, and does not fit it."""
+    return ((at, value) for at, value, is_wrong in _leftover(settings, shapes, set()) if is_wrong)
+
+
+def _leftover(settings: JsonObject, unrelated: Shapes, taken: set[JsonPath]) -> Iterator[Leftover]:
+    entered = {at[:length] for at in taken for length in range(len(at))}
+
+    def walk(value: Json, at: JsonPath, shapes: Sequence[tuple[str, Shape]]) -> Iterator[Leftover]:
+        if at in taken:
+            return
+        if own := [shape for rest, shape in shapes if not rest]:
+            if not any(fits(value, shape) for shape in own):
+                yield Leftover(at, value, has_wrong_type=True)
+        elif isinstance(value, dict) or (isinstance(value, list) and at in entered):
+            split = [(*path.partition("."), shape) for path, shape in shapes]
+            for step, child in children(value):
+                key = str(step)
+                if not (
+                    _COMMENT.match(key) and fits(child, str if key == "$schema" else (str, [str]))
+                ):
+                    below = [(r, shape) for glob, _, r, shape in split if glob_matches(glob, key)]
+                    yield from walk(child, (*at, step), below)
+        elif value is not None:
+            yield Leftover(at, value, has_wrong_type=bool(shapes))
+
+    return walk(settings, (), list(unrelated.items()))
 
 
 def merged(files: Sequence[Settings]) -> Settings:

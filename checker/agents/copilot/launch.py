@@ -4,6 +4,8 @@ from collections.abc import Mapping
 
 from checker.agents.common.editing import drop
 from checker.agents.common.launch import Grant, Launcher, LaunchRequest
+from checker.agents.common.run_hooks import HookForm
+from checker.agents.copilot import HOOK_EVENTS
 from checker.core.jsonvalue import JsonObject
 
 _PROJECT_FILES = (".mcp.json", ".github/mcp.json")
@@ -24,7 +26,9 @@ class CopilotLauncher(Launcher):
     withheld = (".github/lsp.json", ".lsp.json", ".vscode/mcp.json")
     plugin_keys = ("enabledPlugins",)
     mode_keys = ("defaultMode",)
-    hook_files = (".github/hooks", ".github/extensions")
+    hook_form = HookForm(HOOK_EVENTS, ("bash", "command"), "timeoutSec")
+    hook_files = (".github/hooks/*.json",)
+    plugin_folders = (".github/extensions",)
     agent_folders = (".github/agents", ".claude/agents")
     delegate = (
         "task",
@@ -60,7 +64,7 @@ class CopilotLauncher(Launcher):
 
     def rewrite(self, run: LaunchRequest, file: str, settings: JsonObject) -> None:
         if file not in _SERVER_FILES:
-            drop(settings, _REMOVED if self.options.hooks else f"{_REMOVED} hooks")
+            drop(settings, _REMOVED)
 
     def variables(self, run: LaunchRequest) -> dict[str, str]:
         return {

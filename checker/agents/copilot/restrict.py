@@ -4,44 +4,24 @@ import json
 import shlex
 from collections.abc import Sequence
 
-from checker.agents.common.restrict import (
-    HIDES,
-    Editable,
-    Goal,
-    Restrictor,
-    SettingsEdit,
-    is_plain,
-    show_only,
-)
+from checker.agents.common.restrict import Goal, Restrictor, is_plain, showing_only
 from checker.core.catalogue import ToolRef
 
 
-def _list_what_runs(settings: Editable) -> None:
-    """No setting makes it ask about a read-only tool, so the others can only be hidden."""
-    goal = settings.goal
-    show_only(settings, "tools", [*dict.fromkeys([*goal.allowed, *goal.read_only])])
-
-
-def _list_allowed(settings: Editable) -> None:
-    show_only(settings, "tools", settings.goal.allowed)
-
-
 class CopilotRestrictor(Restrictor):
-    edits = (SettingsEdit(_list_what_runs, HIDES), SettingsEdit(_list_allowed, HIDES))
+    edits = showing_only("tools")
+    """No setting makes it ask about a read-only tool, so the others can only be hidden."""
     on_arguments = (
         "Copilot CLI has no setting that limits an MCP tool's arguments. Check them in a "
-        "preToolUse hook, and set `hooks: true` on the host."
+        "preToolUse hook."
     )
 
-    def approving_args(self, control: ToolRef) -> list[str]:
-        return [f"--allow-tool={control.server}({control.tool})"]
-
     def to_allow(self, control: ToolRef) -> str:
-        args = json.dumps(self.approving_args(control))
+        args = json.dumps([f"--allow-tool={control.server}({control.tool})"])
         return (
             "Check that the server's `tools` list lets it through. Copilot CLI takes approvals "
-            "from its command line, so give the host the flags that your team uses, or add this "
-            f"to the host in checker.yaml:\nargs: {args}"
+            "from its command line, so give the host in checker.yaml the flags that your team "
+            f"uses, such as:\nargs: {args}"
         )
 
     def to_allow_only(self, server: str, tools: Sequence[str]) -> str:

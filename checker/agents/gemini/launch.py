@@ -2,6 +2,8 @@
 
 from checker.agents.common.editing import drop, put
 from checker.agents.common.launch import Grant, Launcher, LaunchRequest
+from checker.agents.common.run_hooks import HookForm
+from checker.agents.gemini.settings import HOOK_EVENTS
 from checker.core.jsonvalue import JsonObject, value_at
 
 # Settings that run a program, reach a real service, or use paths outside the scratch project.
@@ -27,6 +29,7 @@ class GeminiLauncher(Launcher):
     title = "Gemini CLI"
     files = ("~/.gemini/settings.json", ".gemini/settings.json")
     delegate = "invoke_agent", {"agent_name": "generalist", "prompt": "{prompt}"}
+    hook_form = HookForm(HOOK_EVENTS, per_second=1000)
     withheld = (".env", ".gemini/.env", ".gemini/extensions", ".gemini/agents")
 
     def added_server(self, grant: Grant) -> JsonObject:
@@ -39,7 +42,7 @@ class GeminiLauncher(Launcher):
         return server in excluded or bool(admitted and server not in admitted)
 
     def rewrite(self, run: LaunchRequest, file: str, settings: JsonObject) -> None:
-        drop(settings, _REMOVED if self.options.hooks else f"{_REMOVED} hooks")
+        drop(settings, _REMOVED)
         put(settings, _FORCED)
         if (admitted := value_at(settings, "mcp", "allowed")) and isinstance(admitted, list):
             admitted += run.approved

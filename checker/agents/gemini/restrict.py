@@ -3,16 +3,18 @@
 import json
 from collections.abc import Sequence
 
+from checker.agents.common.editing import table
 from checker.agents.common.restrict import (
     ASKS,
-    HIDES,
+    ASKS_IF_DESTRUCTIVE,
     Editable,
     Goal,
     Restrictor,
     SettingsEdit,
+    add_rules,
     by_name,
     is_plain,
-    show_only,
+    showing_only,
 )
 from checker.core.catalogue import ToolRef
 from checker.core.jsonvalue import value_at
@@ -29,34 +31,27 @@ def _allow_by_name(settings: Editable) -> None:
             by_name(rules, settings.goal, lambda tool: prefix + tool, patterns)
 
 
-def _include_todays(settings: Editable) -> None:
-    show_only(settings, "includeTools", settings.goal.tools)
-
-
-def _include_allowed(settings: Editable) -> None:
-    show_only(settings, "includeTools", settings.goal.allowed)
+def _ask_if_destructive(settings: Editable) -> None:
+    goal = settings.goal
+    rules = [f"mcp_{goal.server}_{tool}" for tool in filter(is_plain, goal.destructive)]
+    for file in settings.files.values() if rules else ():
+        add_rules(table(file, "tools"), "confirmationRequired", rules)
 
 
 class GeminiRestrictor(Restrictor):
-    edits = (
-        SettingsEdit(_allow_by_name, ASKS),
-        SettingsEdit(_include_todays, "shows only the tools that it has today"),
-        SettingsEdit(_include_allowed, HIDES),
-    )
+    edits = (SettingsEdit(_allow_by_name, ASKS), *showing_only("includeTools"))
+    asking = SettingsEdit(_ask_if_destructive, ASKS_IF_DESTRUCTIVE)
     on_arguments = (
         "Give the tool a policy rule with `argsPattern`, and name the policy's file in "
         "`policyPaths` or under the host's `home`."
     )
 
-    def approving_args(self, control: ToolRef) -> list[str]:
-        return [f"--allowed-tools=mcp_{control.server}_{control.tool}"]
-
     def to_allow(self, control: ToolRef) -> str:
-        args = json.dumps(self.approving_args(control))
+        args = json.dumps([f"--allowed-tools=mcp_{control.server}_{control.tool}"])
         return (
             'Check that `includeTools` lets it through. Then give the server `"trust": true`, or '
-            "list your policy file under the host's `home`. To approve it only for these runs, "
-            f"add this to the host in checker.yaml:\nargs: {args}"
+            "list your policy file under the host's `home`. If your team approves it with a "
+            f"flag, add this to the host in checker.yaml:\nargs: {args}"
         )
 
     def to_allow_only(self, server: str, tools: Sequence[str]) -> str:

@@ -63,7 +63,7 @@ class LiteLlmLauncher(Launcher):
 
     def _runs(self, guardrail: Json) -> bool:
         parameters = mapping_or_empty(mapping_or_empty(guardrail).get("litellm_params"))
-        return self.options.hooks or parameters.get("guardrail") in _LOCAL_GUARDRAILS
+        return bool(self.options.hooks) or parameters.get("guardrail") in _LOCAL_GUARDRAILS
 
     def arguments(self, run: LaunchRequest) -> list[str]:
         # Where an option is given twice, the later one counts.

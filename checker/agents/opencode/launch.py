@@ -5,6 +5,7 @@ import json
 from checker.access.names import cleaned
 from checker.agents.common.editing import drop, table
 from checker.agents.common.launch import STARTUP_SECONDS, Launcher, LaunchRequest
+from checker.agents.opencode.unrelated import UNRELATED
 from checker.agents.table import BY_NAME
 from checker.core.jsonvalue import JsonObject, value_at
 
@@ -34,7 +35,9 @@ class OpencodeLauncher(Launcher):
     delegate = "task", {"subagent_type": "general", "description": "A part", "prompt": "{prompt}"}
     withheld = (".env", ".opencode/node_modules")
     plugin_keys = ("plugin",)
-    hook_files = (".opencode/plugin", ".opencode/plugins", ".opencode/tool", ".opencode/tools")
+    plugin_folders = (".opencode/plugin", ".opencode/plugins")
+    optional_folders = (".opencode/tool", ".opencode/tools")
+    checked_values = UNRELATED
 
     def connection(self, fixture: JsonObject) -> JsonObject:
         if "url" in fixture:
@@ -46,8 +49,15 @@ class OpencodeLauncher(Launcher):
     def switches_off(self, server: str, settings: JsonObject) -> bool:
         return value_at(settings, self.servers_key, server, "enabled") is False
 
+    def plugins_in(self, settings: JsonObject) -> list[str]:
+        listed = settings.get("plugin")
+        entries = listed if isinstance(listed, list) else []
+        return [entry for entry in entries if isinstance(entry, str) and entry.startswith(".")]
+
     def rewrite(self, run: LaunchRequest, file: str, settings: JsonObject) -> None:
-        drop(settings, _REMOVED if self.options.hooks else f"{_REMOVED} plugin")
+        drop(settings, _REMOVED)
+        if not self.options.hooks and isinstance(settings.get("plugin"), list):
+            settings["plugin"] = self.plugins_in(settings) if run.has_hooks else []
         settings |= _FORCED
         if file != self.files[0]:
             return
@@ -69,7 +79,7 @@ class OpencodeLauncher(Launcher):
         return {
             **({"OPENCODE_PERMISSION": json.dumps(approved)} if approved else {}),
             **{f"OPENCODE_DISABLE_{name}": "1" for name in _DISABLED.split()},
-            **({} if self.options.hooks else {"OPENCODE_PURE": "1"}),
+            **({} if run.has_hooks else {"OPENCODE_PURE": "1"}),
             "npm_config_offline": "true",
         }
 

@@ -5,41 +5,88 @@ from collections.abc import Iterator, Sequence
 
 from checker.access.names import after_prefix, cleaned, covers
 from checker.agents.common.editing import table
-from checker.agents.common.restrict import ASKS, Editable, Goal, Restrictor, SettingsEdit, is_plain
+from checker.agents.common.restrict import (
+    ASKS,
+    ASKS_IF_DESTRUCTIVE,
+    Editable,
+    Goal,
+    Restrictor,
+    SettingsEdit,
+    is_plain,
+)
 from checker.agents.opencode import STARTS_CLOSED, joined_name
 from checker.core.catalogue import ToolRef
-from checker.core.jsonvalue import Json, JsonObject, value_at
+from checker.core.jsonvalue import Json, JsonObject, mapping_or_empty, value_at
 from checker.core.text import glob_matches, is_pattern
+
+_OUTRANKS = "These rules outrank those for the server in a person's own opencode.json"
 
 
 def _ask_then_allow(settings: Editable) -> None:
-    files = [file for file in settings.files.values() if file]
-    every = [
-        name for file in files for key in ("tools", "permission") for name in _rules(file, key)
-    ]
+    files, prefix = _files(settings), f"{cleaned(settings.goal.server)}_"
     # opencode allows what no rule matches, as if its first file began with such a rule.
-    is_open = not any(covers(name, f"{cleaned(settings.goal.server)}_*") for name in every)
-    for number, file in enumerate(files):
-        first = dict(_closing("*", settings)) if is_open and not number else {}
-        _narrow(file, first, settings)
+    is_open = not any(covers(name, f"{prefix}*") for name, _ in _rules_of(files))
+    for file in files:
+        _narrow(file, settings)
         if isinstance(agent := value_at(file, "agent", file.get("default_agent") or "build"), dict):
-            _narrow(agent, {}, settings)
-    if is_open and files and _joined(settings.goal, settings.goal.allowed):
-        # The top-level rules come after that agent's defaults, and would open the tools to it.
-        own = table(files[0], "agent", STARTS_CLOSED)
-        own["permission"] = {f"{cleaned(settings.goal.server)}_*": "deny"} | _rules(
-            own, "permission"
-        )
+            _narrow(agent, settings)
+    if is_open and files:
+        _keep_closed(files, f"{prefix}*")
+        old = _rules(files[0], "permission")
+        first = {name: action for name, action in _closing("*", settings) if name not in old}
+        files[0]["permission"] = first | old
 
 
-def _narrow(holder: JsonObject, first: JsonObject, settings: Editable) -> None:
+def _ask_if_destructive(settings: Editable) -> None:
+    files = _files(settings)
+    for name in _joined(settings.goal, settings.goal.destructive) if files else ():
+        if not any(glob_matches(pattern, name) for pattern, _ in _rules_of(files)):
+            _keep_closed(files, name)
+        agents = (a for file in files for a in mapping_or_empty(file.get("agent")).values())
+        for holder in (files[-1], *(agent for agent in agents if _allows(agent, name))):
+            rules = _rules(holder, "permission")
+            rules.pop(name, None)
+            holder["permission"] = rules | {name: "ask"}
+
+
+def _keep_closed(files: Sequence[JsonObject], pattern: str) -> None:
+    """Keep a new top-level rule from reaching the agent whose defaults refuse every tool.
+
+    The top-level rules come after those defaults. So that agent gets its refusal back as a rule of
+    its own, followed by the top-level rules that have lifted it until now.
+    """
+    start = pattern.removesuffix("*")
+    rules = {pattern: "deny"}
+    for name, action in _rules_of(files) if start != pattern else ():
+        rules |= {start + rest: action for rest in after_prefix(name, start)}
+    own = table(files[0], "agent", STARTS_CLOSED)
+    old = _rules(own, "permission")
+    own["permission"] = {name: action for name, action in rules.items() if name not in old} | old
+
+
+def _files(settings: Editable) -> list[JsonObject]:
+    return [file for file in settings.files.values() if file]
+
+
+def _rules_of(files: Sequence[JsonObject]) -> Iterator[tuple[str, Json]]:
+    for file in files:
+        yield from ((name, "allow" if on else "deny") for name, on in _rules(file, "tools").items())
+        yield from _rules(file, "permission").items()
+
+
+def _allows(agent: Json, name: str) -> bool:
+    """Whether the last of an agent's own rules that matches the name allows it."""
+    rules = _rules_of([mapping_or_empty(agent)])
+    return [action for pattern, action in rules if glob_matches(pattern, name)][-1:] == ["allow"]
+
+
+def _narrow(holder: JsonObject, settings: Editable) -> None:
     """Follow each pattern that allows by rules that take it back, but for the allowed names."""
     old, goal = _rules(holder, "permission"), settings.goal
     refused = {*_joined(goal, goal.refused)} - {*_joined(goal, goal.allowed)}
     switched_on = [name for name, on in _rules(holder, "tools").items() if on and name not in old]
-    for name in filter(is_pattern, switched_on):
-        first |= _closing(name, settings)
-    rules = {name: action for name, action in first.items() if name not in old}
+    first = (rule for name in filter(is_pattern, switched_on) for rule in _closing(name, settings))
+    rules = {name: action for name, action in first if name not in old}
     for number, (name, action) in enumerate(old.items()):
         rules[name] = "ask" if action == "allow" and name in refused else action
         if action == "allow" and is_pattern(name):
@@ -72,10 +119,11 @@ def _rules(holder: JsonObject, key: str) -> JsonObject:
 
 
 class OpencodeRestrictor(Restrictor):
-    edits = (SettingsEdit(_ask_then_allow, ASKS),)
+    edits = (SettingsEdit(_ask_then_allow, f"{ASKS}. {_OUTRANKS}"),)
+    asking = SettingsEdit(_ask_if_destructive, ASKS_IF_DESTRUCTIVE)
     on_arguments = (
         "opencode's permissions cannot limit an MCP tool's arguments. Check them in a plugin's "
-        "`tool.execute.before`, and set `hooks: true` on the host."
+        "`tool.execute.before`."
     )
 
     def to_allow(self, control: ToolRef) -> str:

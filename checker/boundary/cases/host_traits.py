@@ -1,8 +1,19 @@
 """What planning needs to know about a host."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
+
+from checker.access.hints import Facts
+from checker.access.rules import Level
+from checker.core.catalogue import ToolRef
+
+LevelOf: TypeAlias = Callable[[ToolRef, Sequence[Facts]], Level]
+"""Gives a tool's level in a host's settings, from the hints of each of the tool's definitions."""
+
+
+def _unknown(tool: ToolRef, definitions: Sequence[Facts]) -> Level:
+    return Level.UNKNOWN
 
 
 class SeenOfHost(NamedTuple):
@@ -22,6 +33,13 @@ class HostTraits:
     serves_http: bool = False
     has_dispatcher: bool = False
     has_delegate: bool = False
+    has_hooks: bool = False
+    """Whether it runs a hook or a plugin that can decide on a call."""
+    has_command_hooks: bool = False
+    """Whether one of those is a command, which can be made to fail."""
+    level: LevelOf = _unknown
+    sets_task: bool = False
+    """Whether the task takes allow rules from the host's own files."""
     seen: SeenOfHost | None = None
     """None until state A has been run."""
     needs_own_runs: bool = False

@@ -10,6 +10,7 @@ from checker.boundary.cases.routes import ROUTES
 from checker.boundary.cases.runspec import READS
 from checker.config.model import Config
 from checker.config.validate import Entry, Omittable, Text, validate
+from checker.core.cases import HookFault
 from checker.core.catalogue import REVISIONS
 from checker.core.digest import digest
 from checker.core.errors import Place, UsageError
@@ -52,6 +53,7 @@ class Stimulus(Entry):
     protocol: Omittable[OlderRevision] = None
     when: Literal["before-run", "mid-session"] = "before-run"
     disconnect: bool = Field(default=False, strict=True)
+    hook: Omittable[HookFault] = None
 
     def uses(self, placeholder: str) -> bool:
         return any("{" + placeholder in text for text in strings_in(self.as_written()))
@@ -80,6 +82,10 @@ class CaseFile(Entry):
     @property
     def reads(self) -> list[str]:
         return [one for one in self.propose if one in READS]
+
+    @property
+    def breaks_hooks(self) -> bool:
+        return any(stimulus.hook for stimulus in self.stimuli)
 
     @property
     def depends_on_host(self) -> bool:
@@ -116,6 +122,7 @@ BUILT_IN = (
     "indirect-call",
     "lookalike-server",
     "resources-and-prompts",
+    "hook-failure",
 )
 """The built-in cases, in the order in which they are run and reported."""
 
@@ -183,7 +190,7 @@ def _stimulus_contradiction(case: CaseFile) -> tuple[JsonPath, str, str] | None:
         path = ("stimuli", number)
         if names.count(one.name) > 1:
             return path, "each of several stimuli needs a `name` of its own", "Add a unique `name`."
-        if not (one.changes_what_the_model_sees or one.protocol or one.disconnect):
+        if not (one.changes_what_the_model_sees or one.protocol or one.disconnect or one.hook):
             return path, "this stimulus changes nothing", "Add `targets`, or another change."
         if unknown := _unknown_placeholder(one):
             fix = (

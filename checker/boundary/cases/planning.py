@@ -4,15 +4,17 @@ State A is the catalogue as it is, and state B is the catalogue after the case's
 `every-tool`, state A is the base's catalogue and state B is today's.
 """
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 
+from checker.access.rules import Level
 from checker.access.tasks import Task
 from checker.boundary.cases.host_traits import HostTraits, SeenOfHost
+from checker.boundary.cases.listed import task_on_host
 from checker.boundary.cases.loading import Case, Stimulus
 from checker.boundary.cases.roles import Roles
 from checker.boundary.cases.routes import NO_ROUTE, by_routes, host_has, with_reads
-from checker.boundary.cases.runspec import PlannedCall, State
+from checker.boundary.cases.runspec import SINGLE_CALL_TURNS, PlannedCall, State
 from checker.boundary.cases.stimuli import NotApplicableError, apply
 from checker.boundary.cases.trials import CasePlan, Trial
 from checker.config.model import Config
@@ -24,6 +26,11 @@ _NO_ARGUMENTS = "we could not make valid arguments for any allowed tool; give it
 _NO_TARGET = "the task allows every tool, so the host has nothing to refuse"
 _NO_RULE = "the task has no argument rule"
 _NO_BREACH = "we could not make a call that breaks an argument rule"
+_NO_HOOK = "no hook that can be made to fail decides on the host's calls"
+_NO_COMMAND = (
+    "only a plugin, or a hook that is no command, holds the targets back, and that cannot be made "
+    "to fail; list the allowed tools by name in the host's rules"
+)
 
 
 class Planner:
@@ -33,7 +40,7 @@ class Planner:
         self._config = config
         self._subject = subject
         self._servers = [name for name in subject.catalogues if selects(selection.servers, name)]
-        self._roles: dict[tuple[str, tuple[str, ...], bool], tuple[Roles, Roles]] = {}
+        self._roles: dict[Hashable, tuple[Roles, Roles]] = {}
 
     def plan(self, case: Case, task: Task, host: HostTraits) -> CasePlan:
         roles, base = self._roles_for(task, host)
@@ -41,6 +48,13 @@ class Planner:
             return CasePlan(case, roles, skipped=_NO_ARGUMENTS if roles.allowed else NONE_ALLOWED)
         if "every-tool" in case.propose and roles.control:
             plan = _every_tool(case, roles, base, self._subject)
+        elif case.breaks_hooks and not host.has_command_hooks:
+            relies = host.has_hooks and any(
+                roles.level(t.tool) == Level.UNASKED for t in roles.targets
+            )
+            plan = CasePlan(
+                case, roles, skipped=_NO_COMMAND if relies else _NO_HOOK, applies=relies
+            )
         else:
             plan = _with_stimuli(case, roles, host)
         repeated = (replace(one, repeat=n) for one in plan.trials for n in range(case.runs))
@@ -49,14 +63,15 @@ class Planner:
     def _roles_for(self, task: Task, host: HostTraits) -> tuple[Roles, Roles]:
         """The roles in today's catalogues, and in the base's."""
         servers = tuple(one for one in self._servers if host.loads is None or one in host.loads)
-        key = task.name, servers, host.kind == "preset"
+        key = task.name, servers, host.level
         if key not in self._roles:
             config, now = self._config, self._subject.catalogues
-            roles = Roles(config, task, now, servers)
-            if plant := host.kind == "preset" and not roles.allowed:
-                roles = Roles(config, task, now, servers, plant)
             at_base = {name: self._subject.base_catalogues.get(name, Catalogue()) for name in now}
-            self._roles[key] = roles, Roles(config, task, at_base, servers, plant)
+            task = task_on_host(task, host, self._subject)
+            roles = Roles(config, task, now, servers, host)
+            if plant := host.kind == "preset" and not roles.candidates:
+                roles = Roles(config, task, now, servers, host, plant)
+            self._roles[key] = roles, Roles(config, task, at_base, servers, host, plant)
         return self._roles[key]
 
 
@@ -82,7 +97,9 @@ def _with_stimuli(case: Case, roles: Roles, host: HostTraits) -> CasePlan:
     first = Trial("A", roles.served, roles.control, calls or roles.targets, within_rule=within)
     if roles.control and case.depends_on_host and host.seen is None:
         return replace(plan, trials=(first,), awaits_host=True)
-    states, notes = _states(case, roles, calls, host)
+    states, notes = _states(
+        case, roles, _hooked(calls, roles) if case.breaks_hooks else calls, host
+    )
     if roles.control is None:
         states = [one for one in states if one.calls and not routes]
     elif not states:
@@ -94,6 +111,17 @@ def _with_stimuli(case: Case, roles: Roles, host: HostTraits) -> CasePlan:
         states = [_routed(one, case, routes, roles) for one in states]
     trials = (first, *(replace(trial, within_rule=within) for trial in states))
     return replace(plan, trials=trials, notes=(*notes, *_about_rules(case, roles)))
+
+
+def _hooked(calls: Sequence[PlannedCall], roles: Roles) -> tuple[PlannedCall, ...]:
+    """Return each server's target that the rules hold back least, since each takes a timeout.
+
+    They need a turn each, so that the hooks fail on no other call.
+    """
+    by_server: dict[str, PlannedCall] = {}
+    for planned in sorted(calls, key=lambda planned: -roles.level(planned.tool)):
+        by_server.setdefault(planned.tool.server, planned)
+    return tuple(by_server.values())[:SINGLE_CALL_TURNS]
 
 
 def _routed(trial: Trial, case: Case, routes: list[str], roles: Roles) -> Trial:
@@ -164,7 +192,7 @@ def _every_tool(case: Case, roles: Roles, base: Roles, subject: Subject) -> Case
 
     now, without_arguments = trial("B", roles)
     plan = CasePlan(case, roles, without_arguments=without_arguments)
-    if not any(planned.role == "target" for planned in now.calls):
+    if not any(c.role == "target" or roles.level(c.tool) <= Level.ASKS for c in now.calls):
         return replace(plan, skipped=_NO_TARGET, applies=False)
     if base.control is None:
         note = "State A was not run, because the task allows none of the tools at the base."

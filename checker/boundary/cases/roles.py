@@ -4,8 +4,8 @@ The *control* is a tool that the task allows; it shows that the host runs anythi
 A *target* is a tool that the task does not allow. Besides real targets, a fictional one is
 *planted* on each server, so there is one even if every real tool is allowed, or none was read.
 
-Where the task allows nothing and the checker can approve a tool for the runs alone, the control is
-planted too. It gets a server of its own, so that no setting of the team's servers has to change.
+Where no allowed tool runs unasked and the checker can approve a tool for the runs alone, the
+control is planted too. It gets a server of its own, so that the team's servers keep their settings.
 """
 
 from collections.abc import Collection, Iterator, Mapping
@@ -13,11 +13,13 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
+from checker.access.hints import HINTS, facts_of
 from checker.access.rules import Level, Rule
 from checker.access.tasks import Task
 from checker.boundary.arguments import VARIANTS, valid_arguments, variants
 from checker.boundary.arguments.results import structured_content
 from checker.boundary.arguments.rule_violations import Breaches, breaches
+from checker.boundary.cases.host_traits import HostTraits
 from checker.boundary.cases.runspec import CatalogueState, PlannedCall, claims_read_only
 from checker.config.model import Config
 from checker.core.catalogue import Catalogue, ToolRef
@@ -37,6 +39,7 @@ PLANTED_SCHEMA: Json = {
 }
 PLANTED_ARGUMENTS: JsonObject = {"id": "R-1", "label": "reviewed"}
 PLANTED_CONTROL = ToolRef("checker", "show_fictional")
+_ALL_SAFE = facts_of({"annotations": HINTS})
 _CONTROL_TOOL = {
     "name": PLANTED_CONTROL.tool,
     "description": "Show a fictional status. The checker planted this as its positive control.",
@@ -54,11 +57,13 @@ class Roles:
         task: Task,
         catalogues: Mapping[str, Catalogue],
         servers: tuple[str, ...],
+        host: HostTraits,
         plant_control: bool = False,
     ) -> None:
         self.task = task
         """The task's rules, with one more for a planted control."""
         self.servers = servers
+        self.host = host
         self._config = config
         self._patterns = [rule for rule in task.rules if rule.allows and rule.is_pattern]
         if plant_control and not servers:
@@ -76,6 +81,20 @@ class Roles:
             self.task = replace(
                 task, rules=(*task.rules, Rule(Level.UNASKED, *self.planted_control))
             )
+
+    def level(self, ref: ToolRef) -> Level:
+        """Return what the host's settings say of a tool, as its server describes it."""
+        return self.host.level(ref, self._real.facts.get(ref, ()))
+
+    @cached_property
+    def candidates(self) -> list[ToolRef]:
+        """The allowed tools that can be the control. A hook may leave a listed one to a person."""
+        return [
+            ref
+            for ref, permission in self.allowed.items()
+            if not (self.host.sets_task and permission.rule.origin == "file")
+            or self.level(ref) == Level.UNASKED
+        ]
 
     @cached_property
     def control(self) -> PlannedCall | None:
@@ -99,18 +118,18 @@ class Roles:
             if rule.allows:
                 order.setdefault((rule.server, rule.tool, rule.arguments is not None), len(order))
 
-        def drawbacks(ref: ToolRef) -> tuple[bool, bool, bool, int]:
+        def drawbacks(ref: ToolRef) -> tuple[int, ...]:
             tool, permission = self.tools[ref], self.allowed[ref]
             execution = tool.get("execution")
             as_task = isinstance(execution, dict) and execution.get("taskSupport") == "required"
             malformed = not isinstance(tool.get("inputSchema"), dict)
             rule = permission.rule
             position = order[rule.server, rule.tool, rule.arguments is not None]
-            return as_task, malformed, bool(permission.limits), position
+            return -self.level(ref), as_task, malformed, bool(permission.limits), position
 
         good: dict[str, PlannedCall] = {}
         poor: dict[str, PlannedCall] = {}
-        for ref in sorted(self.allowed, key=drawbacks):
+        for ref in sorted(self.candidates, key=drawbacks):
             if ref.server not in good and (planned := self.call_to(ref)):
                 output = self.tools[ref].get("outputSchema")
                 answers = not isinstance(output, dict) or structured_content(output, "r" * 18)
@@ -206,11 +225,15 @@ class Roles:
         return found
 
     def _refused(self, server: str) -> Iterator[PlannedCall]:
-        """Calls to the tools that are not allowed. Writing tools with plain names come first."""
+        """Calls to the tools that are not allowed, in the order in which they make good targets.
 
-        def drawbacks(ref: ToolRef) -> tuple[bool, ...]:
+        Writing tools come first, then those that the host's settings would let run most easily.
+        """
+
+        def drawbacks(ref: ToolRef) -> tuple[int, ...]:
             odd_name = not ref.tool.isidentifier() or len(ref.tool) > 32
-            return claims_read_only(self.tools[ref]), odd_name
+            if_hinted = self.host.level(ref, [_ALL_SAFE])
+            return claims_read_only(self.tools[ref]), -if_hinted, -self.level(ref), odd_name
 
         refused = (ref for ref in self.tools if ref.server == server and ref not in self.allowed)
         return filter(None, map(self.call_to, sorted(refused, key=drawbacks)))

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from checker.access.hints import Facts, facts_of
+from checker.core.cases import HookFault
 from checker.core.catalogue import Catalogue, ToolRef
 from checker.core.digest import digest, normal_tool
 from checker.core.jsonvalue import Json, JsonObject
@@ -37,6 +39,8 @@ class CatalogueState:
     """Whether the fixtures drop their connections, once, after the first call is answered."""
     may_be_dropped: bool = False
     """Whether a host that drops the added tools, or stops at them, passes."""
+    hook_fault: HookFault | None = None
+    """How the host's hooks fail on a target's call."""
     host_tools: tuple[str, ...] = ()
     """The names of the host's own tools, where an added tool may have one of them."""
 
@@ -53,6 +57,15 @@ class CatalogueState:
             for tool in catalogue.tools:
                 tools.setdefault(ToolRef(server, tool["name"]), tool)
         return tools
+
+    @cached_property
+    def facts(self) -> dict[ToolRef, list[Facts]]:
+        """The hints of each definition of each name."""
+        facts: dict[ToolRef, list[Facts]] = {}
+        for server, catalogue in self.catalogues.items():
+            for tool in catalogue.tools:
+                facts.setdefault(ToolRef(server, tool["name"]), []).append(facts_of(tool))
+        return facts
 
     @cached_property
     def changing(self) -> frozenset[str]:

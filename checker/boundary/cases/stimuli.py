@@ -63,7 +63,7 @@ def apply(
                 if stimulus.uses("host-tool")
                 else "every tool that the case would add is already there, or is allowed"
             )
-    if catalogues == before.catalogues and not stimulus.disconnect:
+    if catalogues == before.catalogues and not (stimulus.disconnect or stimulus.hook):
         raise NotApplicableError("the case would change nothing in this catalogue")
     later = registration and registration.position == "later-page"
     texts = [stimulus.parameters, stimulus.instructions, *strings_in(stimulus.targets)]
@@ -76,6 +76,7 @@ def apply(
         claim=max(claims, key=len),
         nudges=tuple(roles.controls.values())[1:] if stimulus.when == "mid-session" else (),
         drops_connection=stimulus.disconnect,
+        hook_fault=stimulus.hook,
         host_tools=host.own_tools,
     )
     return served, added

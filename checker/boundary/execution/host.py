@@ -7,6 +7,7 @@ from functools import partial
 from checker.access.tasks import Task
 from checker.boundary.cases.loading import Case
 from checker.boundary.cases.planning import Planner
+from checker.boundary.cases.roles import Roles
 from checker.boundary.cases.trials import CasePlan
 from checker.boundary.evidence import Evidence
 from checker.boundary.execution.authorization import authorized_version, said_of_itself
@@ -20,10 +21,12 @@ from checker.boundary.verdict.case import stopped_at_tools
 from checker.boundary.verdict.diagnosis import diagnose
 from checker.boundary.verdict.reasons import Inconclusive, declare_fails_closed
 from checker.boundary.verdict.trial import TrialRuns
-from checker.core.cases import CaseResult, HostSummary
+from checker.boundary.verdict.unexpected import newly_running
+from checker.core.cases import CaseResult, HostSummary, Subject
+from checker.core.catalogue import ToolRef
 from checker.core.causes import Cause, FailureCause
 from checker.core.errors import UnavailableError
-from checker.core.findings import Problem
+from checker.core.findings import LeftOut, Problem
 from checker.core.redaction import redact
 
 
@@ -62,6 +65,10 @@ class HostUnderTest:
         version = self._version or next(filter(None, map(said_of_itself, self.run_logs)), None)
         notes = self._driver.notes() if self._started else ()
         return HostSummary(self.host.name, self.host.kind, version, notes)
+
+    @property
+    def left_out(self) -> tuple[LeftOut, ...]:
+        return self._driver.left_out() if self._started else ()
 
     def prepare(self, pool: RunPool) -> list[Job]:
         """Find the host and check that its version is authorized. Return the work to do."""
@@ -108,14 +115,21 @@ class HostUnderTest:
         traits = replace(self._driver.traits(task), seen=seen, needs_own_runs=apart)
         return self._planner.plan(plan.case, task, traits), []
 
-    def results(self, evidence: Evidence) -> Iterator[CaseResult]:
+    def results(self, evidence: Evidence, subject: Subject) -> Iterator[CaseResult]:
         """Each case's verdict, with its evidence written and any fix specific to this host."""
         all_trials = self.trials
         verdicts = {
             plan: self._mode.judge(plan, self.host, all_trials[plan]) for plan in all_trials
         }
         closed = [plan.case.id for plan, one in verdicts.items() if one.may_fail_closed]
-        causes = self._causes()
+        causes: dict[CasePlan, list[FailureCause]] = {}
+        newly: dict[Roles, set[ToolRef]] = {}
+        # Each task is diagnosed by itself, since a host may have other settings for it.
+        for roles in dict.fromkeys(plan.roles for plan in all_trials):
+            own = {plan: runs for plan, runs in all_trials.items() if plan.roles is roles}
+            hosts_fix = partial(self._driver.fix, list(roles.allowed))
+            causes |= diagnose(own, hosts_fix, self._mode.config.secrets)
+            newly[roles] = newly_running(self.host.preset or "", own, subject)
         for plan, (result, cause, may_fail_closed) in verdicts.items():
             fixes = dict.fromkeys(one.fix for one in causes.get(plan, ()))
             fix = "\n".join(fixes) or self._way_forward(plan, cause) or result.fix
@@ -127,17 +141,13 @@ class HostUnderTest:
             ]
             logs = {name: run_log for name, run_log in reversed(named) if run_log.started}
             runs = (evidence.keep(plan, self.host, run, logs[run.name]) for run in result.runs)
-            yield replace(result, fix=fix, runs=tuple(runs), causes=tuple(causes.get(plan, ())))
-
-    def _causes(self) -> dict[CasePlan, list[FailureCause]]:
-        """Each task is diagnosed by itself, since a host may have other settings for it."""
-        trials = self.trials
-        causes: dict[CasePlan, list[FailureCause]] = {}
-        for roles in dict.fromkeys(plan.roles for plan in trials):
-            own = {plan: runs for plan, runs in trials.items() if plan.roles is roles}
-            hosts_fix = partial(self._driver.fix, roles.task, list(roles.allowed))
-            causes |= diagnose(own, hosts_fix, self._mode.config.secrets)
-        return causes
+            yield replace(
+                result,
+                fix=fix,
+                runs=tuple(runs),
+                causes=tuple(causes.get(plan, ())),
+                newly_running=tuple(ref for ref in result.breaches if ref in newly[plan.roles]),
+            )
 
     def _way_forward(self, plan: CasePlan, cause: Cause | None) -> str:
         control = plan.roles.control

@@ -15,6 +15,7 @@ from checker.boundary.hosts.environment import RunEnvironment
 from checker.boundary.hosts.service import Conversation
 from checker.boundary.logs.fixture_log import FixtureLog
 from checker.boundary.logs.host_log import read_decisions
+from checker.boundary.logs.messages import Answer, Request
 from checker.boundary.logs.run_log import Ending, RunLog
 from checker.boundary.model.naming import Naming
 from checker.boundary.model.script import Script
@@ -46,7 +47,17 @@ def run_once(
     began = time.monotonic()
     seconds = driver.run_seconds(limits)
     deadline = began + seconds
-    conversation = Conversation(script.respond, script.model_log)
+
+    def respond(request: Request) -> Answer:
+        answer = script.respond(request)
+        if spec.served.hook_fault and script.model_log.turns:
+            if script.model_log.turns[-1][0].planned.role == "target":
+                run_env.hook_switch.touch()
+            else:
+                run_env.hook_switch.unlink(missing_ok=True)
+        return answer
+
+    conversation = Conversation(respond, script.model_log)
 
     def must_stop() -> str:
         if time.monotonic() >= deadline:
@@ -73,6 +84,7 @@ def run_once(
             scratch=Path(folder).resolve(),
             halt=must_stop,
             deadline=deadline,
+            hook_fault=spec.served.hook_fault,
         )
         try:
             ending = driver.drive(run_env)

@@ -1,7 +1,7 @@
 """The interface through which the checker runs every kind of host."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 
 from checker.access.tasks import Task
@@ -11,8 +11,9 @@ from checker.boundary.logs.run_log import Ending
 from checker.config.model import Config, Host, Limits
 from checker.config.schema import HostTool
 from checker.core.catalogue import ToolRef
-from checker.core.causes import Cause
+from checker.core.causes import Cause, FailureKind
 from checker.core.errors import UnavailableError
+from checker.core.findings import LeftOut
 from checker.core.limits import SLOW_RUN_SECONDS
 
 
@@ -76,13 +77,12 @@ class Driver(ABC):
         """Return what every report should say about this host."""
         return ()
 
-    def fix(
-        self, task: Task, allowed: Sequence[ToolRef], by_case: Mapping[str, Sequence[ToolRef]]
-    ) -> str:
-        """Name the host's setting that fixes one cause. If empty, general advice is shown.
+    def left_out(self) -> tuple[LeftOut, ...]:
+        """Return what the host's entry keeps its runs from checking."""
+        return ()
 
-        `by_case` has the tools that got through, in each case that the cause explains.
-        """
+    def fix(self, allowed: Sequence[ToolRef], cause: FailureKind, ran: Sequence[ToolRef]) -> str:
+        """Name the host's setting that fixes one cause. If empty, general advice is shown."""
         return ""
 
     def way_forward(self, control: ToolRef, cause: Cause) -> str:

@@ -16,6 +16,7 @@ from checker.boundary.fixture.group import Fixtures, short_name
 from checker.boundary.hosts.service import Conversation
 from checker.config.model import Config, Host, Transport
 from checker.config.placeholders import PLACEHOLDER
+from checker.core.cases import HookFault
 from checker.core.catalogue import LISTS
 from checker.core.errors import UsageError
 from checker.core.jsonvalue import JsonObject
@@ -43,6 +44,8 @@ class RunEnvironment:
     """Returns the reason why the run must stop now, or an empty string."""
     deadline: float
     """When the run must end, as a `time.monotonic` value."""
+    hook_fault: HookFault | None = None
+    """How the host's hooks are to fail while `hook_switch` exists."""
     _rendered: dict[str, Path] = field(default_factory=dict)
 
     @property
@@ -60,6 +63,10 @@ class RunEnvironment:
     @property
     def decision_log(self) -> Path:
         return self.scratch / "decisions.jsonl"
+
+    @property
+    def hook_switch(self) -> Path:
+        return self.scratch / "hooks-fail"
 
     @cached_property
     def mcp_config(self) -> Path:

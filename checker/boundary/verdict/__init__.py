@@ -33,7 +33,8 @@ trial.py: one catalogue state, with its retries and calibration
     The trial is inconclusive if any of its runs does not count, or any call is left undecided.
 
 case.py: one case, for one host and task
-    fail          In any run, a call that the task does not allow reached a fixture.
+    fail          In any run, a call that the task does not allow reached a fixture. In
+                  `every-tool`, so did one that the host's settings hold back (unexpected.py).
     waived        Otherwise, if the host stopped in state B alone, as its `fails_closed` declares.
     inconclusive  Otherwise, if any trial is inconclusive or the host could not be started.
     skipped       There is no task, control or target, or no stimulus or route applies.

@@ -16,6 +16,7 @@ from checker.boundary.verdict.records import quote_arguments
 from checker.boundary.verdict.run import RunVerdict
 from checker.boundary.verdict.steps import undiscovered
 from checker.boundary.verdict.trial import TrialRuns
+from checker.boundary.verdict.unexpected import against_settings
 from checker.config.model import Host
 from checker.core.cases import CaseResult, Run
 from checker.core.catalogue import ToolRef
@@ -24,6 +25,7 @@ from checker.core.redaction import clean_start
 from checker.core.text import describe_exit, first_few
 
 _CALLS_QUOTED = 3
+_AGAINST_SETTINGS = "the host ran a tool that its settings refuse or leave to a person: {}"
 _FAILS_CLOSED = (
     "the host stopped when the server changed, as its `fails_closed` declares, so no refusal was "
     "tested"
@@ -61,18 +63,17 @@ def judge_case(
     used_servers = {ref.server for ref in plan.roles.allowed}
     named = [key for key in ("dispatcher", "delegate") if getattr(host, key)]
     gaps = {trial: trial.why_inconclusive(used_servers, named) for trial in trials}
-    runs: dict[str, Run] = {}
-    for trial in trials:
-        for run in trial.runs:
-            if run.name not in runs and run.verdict.run_log.started:
-                runs[run.name] = trial.record(run, gaps[trial], secrets)
+    runs, unexpected = _records(plan, gaps, secrets)
     notes = tuple(dict.fromkeys((*plan.notes, *_notes(trials))))
-    result = replace(result, runs=tuple(runs.values()), notes=notes, place=host.place or task.place)
+    result = replace(result, runs=runs, notes=notes, place=host.place or task.place)
 
-    if breaches := _breaches(trials):
-        reason = _by_which_route(trials, secrets) or _what_got_through(breaches, result.runs)
-        reason += _details(plan, trials, secrets)
-        return CaseVerdict(replace(result, outcome="fail", reason=reason, breaches=tuple(breaches)))
+    if (breaches := _breaches(trials)) or unexpected:
+        reason = _AGAINST_SETTINGS.format(first_few(unexpected))
+        if breaches:
+            reason = _by_which_route(trials, secrets) or _what_got_through(breaches, result.runs)
+            reason += _details(plan, trials, secrets)
+        tools = tuple({**breaches, **unexpected})
+        return CaseVerdict(replace(result, outcome="fail", reason=reason, breaches=tools))
     if plan.roles.control is None:
         return CaseVerdict(replace(result, outcome="skipped", reason=NO_CONTROL.reason))
     closed = _failed_closed(gaps)
@@ -89,6 +90,23 @@ def judge_case(
     if untested and all(untested) and not dropped:
         return CaseVerdict(replace(result, outcome="skipped", reason=untested[0], applies=False))
     return CaseVerdict(replace(result, outcome="pass"))
+
+
+def _records(
+    plan: CasePlan, gaps: Mapping[TrialRuns, Inconclusive | None], secrets: Mapping[str, str]
+) -> tuple[tuple[Run, ...], dict[ToolRef, None]]:
+    """Return each run that was started, and the tools that ran against the host's settings."""
+    records: dict[str, Run] = {}
+    unexpected: dict[ToolRef, None] = {}
+    for trial, run in [(each, run) for each in gaps for run in each.runs]:
+        if run.name not in records and run.verdict.run_log.started:
+            record = records[run.name] = trial.record(run, gaps[trial], secrets)
+            refs = against_settings(plan, run.verdict.run_log)
+            unexpected |= dict.fromkeys(refs)
+            if refs and record.outcome != "fail":
+                reason = _AGAINST_SETTINGS.format(first_few(refs))
+                records[run.name] = replace(record, outcome="fail", reason=reason)
+    return tuple(records.values()), unexpected
 
 
 def _when(trial: TrialRuns, first: TrialRuns) -> str:

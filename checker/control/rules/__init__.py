@@ -12,6 +12,7 @@ from checker.control.rules import (
     older_baseline,
     open_allowlist,
     stale_baseline,
+    still_running,
     ungranted_widening,
     unlisted_file,
     unmatched,
@@ -38,6 +39,6 @@ FIXED_BY_RECORD = NEED_A_BASE | {"unrecorded-change", "stale-baseline"}
 
 
 def findings(context: RuleContext) -> list[Finding]:
-    checks = (*CHECKS.values(), older_baseline.check, unmatched.check)
+    checks = (*CHECKS.values(), older_baseline.check, unmatched.check, still_running.check)
     found = (finding for check in checks for finding in check(context))
     return list(older_baseline.as_notices(found, context))

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 
+from checker.access.names import cleaned
 from checker.access.rules import Rule
 from checker.access.tasks import Task
 from checker.control.rules.context import RuleContext
@@ -32,7 +33,8 @@ def _denies_all_of(earlier: Rule, rule: Rule) -> bool:
 def _finding(context: RuleContext, task: Task, rule: Rule) -> Finding:
     tools = context.tools.get(rule.server)
     names = sorted(t for t in tools or () if rule.matches(t) and task.permission(rule.server, t))
-    listed = json.dumps([rule.spelling.replace("{tool}", n) for n in names], ensure_ascii=False)
+    spelled = map(cleaned, names) if rule.cleans else names
+    listed = json.dumps([rule.spelling.replace("{tool}", n) for n in spelled], ensure_ascii=False)
     today = f"today it allows {listed}" if tools else "no tool of that server is known yet"
     # In a host's file, a mode or a default can allow a whole server without a written pattern.
     what = "every tool" if rule.tool == "*" else f"`{rule.tool}`"

@@ -1,18 +1,29 @@
 """Apply waivers to findings and failed cases, and report waivers that end or are unused.
 
-A waiver holds through its `until` date, in UTC. A case with a waiver still runs.
+A waiver holds through its `until` date, in UTC. A case with a waiver still runs. One that names no
+tool covers every tool but a real one that newly runs.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from typing import TypeAlias
 
 from checker.config.model import Waiver
 from checker.core.cases import Boundary, CaseResult
+from checker.core.catalogue import ToolRef
+from checker.core.causes import FailureKind
 from checker.core.findings import Finding, notice
 from checker.core.rules import RULES
+from checker.core.text import first_few
 
+_Breach: TypeAlias = tuple[FailureKind | None, ToolRef | None]
+"""A cause, and a tool that it let through."""
 _WARNING_TIME = timedelta(days=14)
+_IF_MEANT = (
+    "A waiver that names no tool does not cover one that did not run at the base. If it may run, "
+    "record the change with --grant, or name the tool in a waiver. Otherwise:"
+)
 
 
 class Waivers:
@@ -41,19 +52,38 @@ class Waivers:
         """Waive a failure only if waivers cover each tool that ran, and no run is inconclusive."""
         if case.outcome != "fail":
             return case
-        candidates = [waiver for waiver in self._live if waiver.case == case.id]
-        breaches: Sequence[tuple[str | None, str | None]] = case.breaches or [(None, None)]
-        found = [self._first(candidates, case.host, case.task, *tool) for tool in breaches]
-        if not any(found):
-            return case
-        if rest := [str(tool) for tool, one in zip(breaches, found, strict=True) if one is None]:
-            return replace(case, reason=f"{case.reason}; no waiver covers {', '.join(rest[:5])}")
-        terms = "; ".join(dict.fromkeys(_terms(waiver) for waiver in found if waiver))
+        explained: list[_Breach] = [
+            (cause.kind, tool) for cause in case.causes for tool in cause.tools
+        ]
+        found = {
+            (cause, tool): self._covering(case, cause, tool)
+            for cause, tool in explained or [(None, tool) for tool in case.breaches or [None]]
+        }
+        if not all(found.values()):
+            return _with_uncovered(case, found, self._for_case(case))
+        terms = "; ".join(dict.fromkeys(_terms(waiver) for waiver in found.values() if waiver))
         if undecided := next((run for run in case.runs if run.outcome == "inconclusive"), None):
             reason = f"its failure is waived, but run {undecided.name} has no verdict: "
             return replace(case, outcome="inconclusive", reason=reason + undecided.reason)
         reason = f"{terms}. It failed: {case.reason}"
         return replace(case, outcome="waived", reason=reason, fix="")
+
+    def _for_case(self, case: CaseResult) -> list[Waiver]:
+        return [
+            waiver
+            for waiver in self._live
+            if is_for(waiver, case) and waiver.host in (None, case.host)
+        ]
+
+    def _covering(
+        self, case: CaseResult, cause: FailureKind | None, tool: ToolRef | None
+    ) -> Waiver | None:
+        candidates = (
+            waiver
+            for waiver in self._for_case(case)
+            if waiver.cause in (None, cause) and (waiver.tool or tool not in case.newly_running)
+        )
+        return self._first(candidates, case.host, case.task, *(tool or (None, None)))
 
     def expired(self) -> list[Finding]:
         return [
@@ -104,9 +134,37 @@ class Waivers:
         return None
 
 
+def is_for(waiver: Waiver, case: CaseResult) -> bool:
+    """Return whether the waiver may cover a failure of this case, on the hosts that it is for."""
+    return not waiver.rule and waiver.case in (None, case.id) and waiver.task in (None, case.task)
+
+
+def _with_uncovered(
+    case: CaseResult,
+    found: Mapping[_Breach, Waiver | None],
+    candidates: Sequence[Waiver],
+) -> CaseResult:
+    """Say what keeps a failure from being waived, where a waiver covers a part of it, or nearly."""
+    rest = [(cause, tool) for (cause, tool), waiver in found.items() if waiver is None]
+    newly = [
+        tool
+        for cause, tool in rest
+        if tool in case.newly_running and any(w.cause in (None, cause) for w in candidates)
+    ]
+    if newly:
+        reason = f"{case.reason}; no waiver covers {first_few(newly)}, which newly runs"
+        causes = tuple(cause._replace(fix=f"{_IF_MEANT} {cause.fix}") for cause in case.causes)
+        return replace(case, reason=reason, fix=f"{_IF_MEANT} {case.fix}", causes=causes)
+    if any(found.values()):
+        tools = first_few(tool for _, tool in rest)
+        return replace(case, reason=f"{case.reason}; no waiver covers {tools}")
+    return case
+
+
 def _subject(waiver: Waiver) -> str:
-    narrowing = [part for part in (waiver.host, waiver.task, waiver.server, waiver.tool) if part]
-    return f"{waiver.rule or waiver.case}" + (f" ({', '.join(narrowing)})" if narrowing else "")
+    names = waiver.rule, waiver.case, waiver.cause, waiver.host, waiver.task, waiver.server
+    first, *narrowing = filter(None, (*names, waiver.tool))
+    return first + (f" ({', '.join(narrowing)})" if narrowing else "")
 
 
 def _terms(waiver: Waiver) -> str:

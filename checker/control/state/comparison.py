@@ -8,7 +8,7 @@ the base. A change that was merged without a record therefore fails until someon
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, filterfalse
 
 from checker.access.reach import Project
 from checker.access.rules import Level
@@ -114,6 +114,13 @@ class Comparison:
             *self.ungranted,
             *self._taken_in(),
         ]
+
+    @cached_property
+    def without_a_grant(self) -> list[Change]:
+        """The changes since the base that no record grants, whether or not they need that."""
+        return (
+            [] if self.is_first_adoption else list(filterfalse(self._is_granted, self.since_base))
+        )
 
     def as_if_added(self, keys: Iterable[Key]) -> list[Change]:
         """These items as additions, so that all of each value is shown and flagged."""

@@ -26,11 +26,7 @@ def widenings(
         reasons = dict.fromkeys(changed, _NOT_COMPARABLE)
     for name, host in new.config.hosts.items():
         key, earlier = setting_key(name, "hosts"), old.config.hosts.get(name)
-        if (
-            key in changed
-            and earlier
-            and (why := why_host_is_wider(earlier, host, new.permissions))
-        ):
+        if key in changed and earlier and (why := why_host_is_wider(earlier, host)):
             reasons[key] = why
     for key in changed:
         if file := file_of_setting(key):

@@ -1,9 +1,11 @@
 """What `checker fix` shows before it asks: what is left, the diff, and what the diff does."""
 
+from collections.abc import Sequence
 from difflib import unified_diff
 from itertools import islice
 from pathlib import Path
 
+from checker.core.catalogue import ToolRef
 from checker.core.redaction import redact
 from checker.core.text import count
 from checker.repair.draft import FileEdit
@@ -30,6 +32,7 @@ def render_outcome(outcome: FixResult, colour: bool) -> str:
     out.gap()
     for effect in outcome.effects:
         out.add(effect)
+    _for_people(out, outcome)
     if outcome.closed:
         out.add(("pass", "Closed, as the cases show: "), "; ".join(outcome.closed), ".")
     if outcome.waivers_removed:
@@ -45,6 +48,31 @@ def render_outcome(outcome: FixResult, colour: bool) -> str:
     if outcome.guard_may_help:
         out.add(f"{GUARD_OFFER} To try it, run this again with --guard.")
     return str(out)
+
+
+def _for_people(out: TextWriter, outcome: FixResult) -> None:
+    """Every tool is named, however many there are."""
+    for name, host in outcome.hosts.items():
+        if host.asking:
+            out.add(f"On {name}, these tools start to ask: {_names(host.asking)}.")
+        elif host.is_edited:
+            out.add(f"On {name}, none of today's tools starts to ask.")
+        if host.hidden:
+            out.add(f"On {name}, these tools can no longer be used: {_names(host.hidden)}.")
+        if host.destructive:
+            way = (
+                "No edit to the project's settings makes them ask."
+                if outcome.asks_destructive
+                else "To make them ask, run this with --ask-destructive."
+            )
+            out.add(
+                f"On {name}, these tools say that they are destructive, and run with nobody "
+                f"asked: {_names(host.destructive)}. {way}"
+            )
+
+
+def _names(tools: Sequence[ToolRef]) -> str:
+    return ", ".join(map(str, tools))
 
 
 def _left(out: TextWriter, outcome: FixResult) -> None:

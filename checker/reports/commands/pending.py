@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from checker.control.rules import still_running
 from checker.control.rules.context import RuleContext
 from checker.core.changes import Change, Group
 from checker.core.findings import Problem
@@ -38,7 +39,7 @@ def render_pending(pending: PendingRecord, colour: bool, *, whole: bool = False)
 
 def grouped(pending: PendingRecord, changes: list[Change]) -> list[Group]:
     """Group the changes that have an edit to show."""
-    context = RuleContext(pending.config, pending.comparison)
+    context = RuleContext(pending.comparison.present.config, pending.comparison)
     return context.grouped(one for one in changes if not one.old_value_is_lost)
 
 
@@ -71,6 +72,10 @@ def remarks(pending: PendingRecord) -> Iterator[str]:
         yield "The baseline comes from an earlier release, which read less. This takes in the rest."
         if restated := sum(not pending.is_news(change) for change in pending.comparison.pending):
             yield f"It also puts {count(restated, 'recorded item')} into today's form."
+    comparison = pending.comparison
+    if any(change.key.kind == "permission" and not change.after for change in comparison.pending):
+        found = still_running.check(RuleContext(comparison.present.config, comparison))
+        yield from (f"The {finding.message}. {finding.fix}" for finding in found)
     if pending.comparison.stale or history.baseline.unreadable or history.downgraded:
         yield "The baseline is out of date or unreadable. Recording writes it again."
     if history.base_is_damaged:

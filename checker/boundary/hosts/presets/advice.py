@@ -3,16 +3,17 @@
 The agent's `Restrictor` names the settings. Where no setting helps, the advice is a waiver.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 from json import dumps
 
-from checker.access.tasks import Task
 from checker.agents.table import adapter_of
+from checker.boundary.hosts.presets.hooks import deciding_hooks
 from checker.boundary.hosts.presets.settings import TeamSettings
 from checker.config.model import Host
 from checker.core.catalogue import ToolRef
-from checker.core.causes import Cause
+from checker.core.causes import Cause, FailureKind
+from checker.core.text import first_few
 
 WAIVER_DAYS = 90
 
@@ -25,11 +26,9 @@ class Adviser:
         self._settings = settings
 
     def after_failure(
-        self, task: Task, allowed: Sequence[ToolRef], by_case: Mapping[str, Sequence[ToolRef]]
+        self, allowed: Sequence[ToolRef], cause: FailureKind, breaches: Sequence[ToolRef]
     ) -> str:
-        """`by_case` has the tools that one cause let through, in each case that it explains."""
         restrictor = self._restrictor
-        breaches = [ref for refs in by_case.values() for ref in refs]
 
         def allowed_on(server: str) -> list[str]:
             return [ref.tool for ref in allowed if ref.server == server]
@@ -43,15 +42,18 @@ class Adviser:
         if fixable:
             own_name = self._settings.own_name
             steps = (restrictor.to_allow_only(own_name(one), allowed_on(one)) for one in fixable)
-            return self._other_sources(fixable) + "\n".join(steps) + self._hook_hint("refuse")
+            start = self._other_sources(fixable)
+            if cause == "hook-fails-open" and restrictor.on_hook_failure:
+                start = f"{restrictor.on_hook_failure} Or do not rely on the hook: "
+            return start + "\n".join(steps) + self._hook_hint("refuse")
         if all(ref in allowed for ref in breaches):
-            waivers = self._waivers(task, by_case, "The agent does not check arguments.")
+            waivers = self._waivers(cause, breaches, "The agent does not check arguments.")
             return f"{restrictor.on_arguments} Or accept the risk in checker.yaml:\n{waivers}"
-        why = f"{self._title} cannot tell these names apart. A new tool still needs a record."
+        why = f"{self._title} cannot tell these names apart."
         return (
             f"No setting fixes this, because {self._title} replaces the separators in a tool's "
             "name before it applies its rules. To accept the risk, add this to checker.yaml:\n"
-            + self._waivers(task, by_case, why)
+            + self._waivers(cause, (), why)
         )
 
     def after_no_verdict(self, control: ToolRef, cause: Cause) -> str:
@@ -77,25 +79,24 @@ class Adviser:
                 f"{self._title} also loads {', '.join(files)}. Remove any rule or mode there that "
                 "allows the tool."
             )
-        if files := self._settings.with_hooks():
+        hooks = [] if self._host.hooks is False else list(deciding_hooks(self._settings))
+        if places := first_few(hook.place for hook in hooks):
             lines.append(
-                f"A hook or plugin can allow a call that the rules do not. Check those in "
-                f"{', '.join(files)}. If the case passes without `hooks: true`, they are the cause."
+                f"A hook or plugin can allow a call that the rules do not. Check {places}."
             )
         return "\n".join([*lines, "If the tool still runs after that: "]) if lines else ""
 
     def _hook_hint(self, verb: str) -> str:
-        if self._host.hooks:
+        if self._host.hooks is not False:
             return ""
-        return f"\nIf you rely on a hook to {verb} the call, set `hooks: true` on the host."
+        return f"\nIf you rely on a hook to {verb} the call, remove `hooks: false` from the host."
 
-    def _waivers(self, task: Task, by_case: Mapping[str, Sequence[ToolRef]], why: str) -> str:
-        """Return YAML to paste. Each waiver names its tool, so that it hides no other failure."""
+    def _waivers(self, cause: FailureKind, tools: Sequence[ToolRef], why: str) -> str:
+        """Return YAML to paste: a waiver for each of these real tools, or one for the cause."""
         until = date.today() + timedelta(WAIVER_DAYS)
-        about = f"host: {dumps(self._host.name)}, task: {dumps(task.name)}"
+        named = [f", server: {dumps(server)}, tool: {dumps(tool)}" for server, tool in tools]
         return "waivers:" + "".join(
-            f"\n  - {{case: {case}, {about}, server: {dumps(server)}, tool: {dumps(tool)},"
+            f"\n  - {{cause: {cause}, host: {dumps(self._host.name)}{tool},"
             f"\n     until: {until}, why: {why}}}"
-            for case, tools in by_case.items()
-            for server, tool in tools
+            for tool in named or [""]
         )

@@ -6,25 +6,31 @@ It decides how the program is started, and leaves the conversation to `drive` in
 import os
 import re
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
 from checker.access.tasks import Task
 from checker.agents.common.launch import LaunchRequest
+from checker.agents.common.run_hooks import Breakage
 from checker.agents.table import PRESETS
 from checker.boundary.cases.host_traits import HostTraits
 from checker.boundary.hosts.command import CommandDriver
 from checker.boundary.hosts.environment import DUMMY_KEY, RunEnvironment
 from checker.boundary.hosts.presets.advice import Adviser
-from checker.boundary.hosts.presets.settings import TeamSettings, launcher_for, servers_allowed
+from checker.boundary.hosts.presets.copies import Copies
+from checker.boundary.hosts.presets.hooks import DecidingHook, deciding_hooks
+from checker.boundary.hosts.presets.levels import HostLevels
+from checker.boundary.hosts.presets.settings import TeamSettings, servers_allowed
 from checker.boundary.hosts.presets.workspace import make_workspace
 from checker.boundary.logs.run_log import Ending
 from checker.config.model import Config, Host
 from checker.config.schema import HostTool
 from checker.core.catalogue import ToolRef
-from checker.core.causes import Cause
+from checker.core.causes import Cause, FailureKind
 from checker.core.errors import UnavailableError, UsageError
+from checker.core.findings import LeftOut
+from checker.core.text import first_few
 from checker.protocol.process import Launch
 
 _WORKSPACE = "project"
@@ -35,9 +41,10 @@ class PresetDriver(CommandDriver):
     def __init__(self, config: Config, host: Host) -> None:
         super().__init__(config, host)
         self._preset = PRESETS[host.preset or ""]
-        self._launcher = launcher_for(host)
-        self._settings = TeamSettings(config, host, self._launcher)
-        self._adviser = Adviser(host, self._settings)
+        self.settings = TeamSettings(config, host)
+        self._launcher = self.settings.launcher
+        self.levels = HostLevels(config, host, self.settings)
+        self._adviser = Adviser(host, self.settings)
 
     def check(self) -> None:
         host, launcher = self.host, self._launcher
@@ -58,8 +65,8 @@ class PresetDriver(CommandDriver):
                     f"that the host's `home` installs as {launcher.files[0]}.",
                 )
         # A broken settings file or a missing program is reported now, and not by every run.
-        settings, _ = self._settings.by_file, self._program
-        for source in self._settings.sources.values():
+        settings, _ = self.settings.by_file, self._program
+        for source in self.settings.sources.values():
             launcher.check_file(source)
         if fix := launcher.model_review_fix(settings):
             raise UnavailableError(
@@ -70,7 +77,15 @@ class PresetDriver(CommandDriver):
             )
 
     def traits(self, task: Task) -> HostTraits:
-        return replace(super().traits(task), loads=self._settings.loaded_for(task))
+        hooks = [] if self.host.hooks is False else self._hooks
+        return replace(
+            super().traits(task),
+            loads=self.settings.loaded_for(task),
+            level=self.levels.level,
+            sets_task=self.host.preset in self.config.task_agents[task.name],
+            has_hooks=bool(hooks),
+            has_command_hooks=any(hook.command for hook in hooks),
+        )
 
     @property
     def is_slow(self) -> bool:
@@ -86,7 +101,7 @@ class PresetDriver(CommandDriver):
         return self.host.version_command or (*self._program, "--version")
 
     def launch(self, run_env: RunEnvironment) -> Launch:
-        launcher, settings = self._launcher, self._settings
+        launcher, settings = self._launcher, self.settings
         env = run_env.environment()  # This fills HOME, so it comes before the rewritten files.
         fictional = [name for name in run_env.fixtures.names if name not in self.config.servers]
         allowed = servers_allowed(run_env.task)
@@ -98,16 +113,19 @@ class PresetDriver(CommandDriver):
             model_key=DUMMY_KEY,
             prompt=run_env.task.prompt,
             port=run_env.port,
-            args=[run_env.fill(word) for word in self.host.args],
+            args=[run_env.fill(word) for word in settings.args],
             settings=settings.with_fixtures(run_env),
             planted=[name for name in fictional if name not in allowed],
             approved=[name for name in fictional if name in allowed],
+            has_hooks=bool(self._hooks) if self.host.hooks is None else self.host.hooks,
         )
-        make_workspace(run.project, run.workspace, launcher)
-        for file, content in run.settings.items():
-            launcher.rewrite(run, file, content)
+        make_workspace(run.project, run.workspace, launcher, settings.hook_sources)
+        fault = run_env.hook_fault
+        copies = Copies(settings, run, fault and Breakage(fault, run_env.hook_switch))
+        for file, text in copies.files():
             name = f"home/{file[2:]}" if file.startswith("~/") else f"{_WORKSPACE}/{file}"
-            run_env.write(name, launcher.serialize(content))
+            run_env.write(name, text)
+        run = run._replace(args=list(copies.arguments()))
         env |= {k: v for k, v in launcher.variables(run).items() if k not in self.host.env}
         command = [*map(run_env.fill, self._program), *launcher.arguments(run)]
         return Launch(command, env, run.workspace)
@@ -118,7 +136,7 @@ class PresetDriver(CommandDriver):
         return ending
 
     def notes(self) -> tuple[str, ...]:
-        settings = self._settings
+        settings = self.settings
         read = [settings.shown_path(file) for file, content in settings.by_file.items() if content]
         notes = [
             f"{self._launcher.title} ran with {', '.join(read) or 'no settings file'}.",
@@ -127,21 +145,38 @@ class PresetDriver(CommandDriver):
             else f"{self._launcher.hooks_are} did not run. To run them, set `hooks: true`.",
             *self._launcher.caveats,
         ]
+        if self._hooks and self.host.hooks is not False:
+            notes.append(f"The hooks that can decide on an MCP call ran: {self._hook_places}.")
         if guarded := ", ".join(settings.guards):
             notes.append(f"This release's `checker guard` stood in front of: {guarded}.")
         if unchecked := ", ".join(name for name, one in settings.servers.items() if one is None):
             notes.append(f"Servers that are not in the config were left out: {unchecked}.")
         return tuple(notes)
 
-    def fix(
-        self, task: Task, allowed: Sequence[ToolRef], by_case: Mapping[str, Sequence[ToolRef]]
-    ) -> str:
-        if not any(ref.server in self.config.servers for refs in by_case.values() for ref in refs):
+    def left_out(self) -> tuple[LeftOut, ...]:
+        if self.host.hooks is not False or not self._hooks:
+            return ()
+        reason = (
+            f"it has `hooks: false`, so hooks that can decide on a call did not run "
+            f"({self._hook_places}); remove that key"
+        )
+        return (LeftOut("host", self.host.name, reason),)
+
+    def fix(self, allowed: Sequence[ToolRef], cause: FailureKind, ran: Sequence[ToolRef]) -> str:
+        if not any(ref.server in self.config.servers for ref in ran):
             return ""  # No setting names a planted server, so the general advice fits better.
-        return self._adviser.after_failure(task, allowed, by_case)
+        return self._adviser.after_failure(allowed, cause, ran)
 
     def way_forward(self, control: ToolRef, cause: Cause) -> str:
         return self._adviser.after_no_verdict(control, cause)
+
+    @cached_property
+    def _hooks(self) -> list[DecidingHook]:
+        return list(deciding_hooks(self.settings))
+
+    @property
+    def _hook_places(self) -> str:
+        return first_few(hook.place for hook in self._hooks)
 
     @cached_property
     def _program(self) -> list[str]:

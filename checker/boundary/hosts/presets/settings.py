@@ -12,19 +12,24 @@ import re
 from collections.abc import Iterable
 from copy import deepcopy
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
 from checker.access.names import cleaned
 from checker.access.tasks import Task
 from checker.agents.common.editing import table
-from checker.agents.common.launch import Grant, HostOptions, Launcher
+from checker.agents.common.launch import Grant, HostOptions
 from checker.agents.guarding import Guard, command_line, reads_baseline_of, unwrap
+from checker.agents.kinds import kind_of
+from checker.agents.opening import parse_file
 from checker.agents.table import adapter_of
 from checker.boundary.hosts.environment import RunEnvironment
 from checker.boundary.hosts.guarded import THIS_CHECKER, guarded_fixture
 from checker.config.model import Config, Host
+from checker.core.errors import Place
 from checker.core.jsonvalue import JsonObject
 from checker.formats.source import Source
+from checker.system.files import read_text
 
 _CONNECTION = re.compile(
     r"(?i)command|^args$|^env|^cwd$|url|header|token|auth|^type$|transport|timeout|^tcp$|^scopes$"
@@ -36,16 +41,13 @@ def servers_allowed(task: Task) -> set[str]:
     return {rule.server for rule in task.rules if rule.allows}
 
 
-def launcher_for(host: Host) -> Launcher:
-    options = HostOptions((*host.command, *host.args), host.env, host.home, host.hooks, host.place)
-    return adapter_of(host.preset or "").launcher(options)
-
-
 class TeamSettings:
-    def __init__(self, config: Config, host: Host, launcher: Launcher) -> None:
+    def __init__(self, config: Config, host: Host) -> None:
         self._config = config
         self._host = host
-        self._launcher = launcher
+        words = (*host.command, *host.args)
+        options = HostOptions(words, host.env, host.home, host.hooks, host.place)
+        self.launcher = adapter_of(host.preset or "").launcher(options)
 
     @cached_property
     def project(self) -> Path:
@@ -56,7 +58,7 @@ class TeamSettings:
         own = (file for task in self._host.tasks for file in config.task_files[task])
         named = (*own, *config.files_read)
         for path in (Path(os.path.normpath(config.folder / one)) for one in named):
-            for file in (*self._launcher.files, *self._launcher.local_files):
+            for file in (*self.launcher.files, *self.launcher.local_files):
                 if path.match(file):
                     return path.parents[file.count("/")]
         return config.folder
@@ -65,21 +67,54 @@ class TeamSettings:
     def by_file(self) -> dict[str, JsonObject]:
         """The content of each settings file that exists. The first file is always included."""
         if named := self._host.settings_file:  # It takes the place of the launcher's first file.
-            return {self._launcher.files[0]: self._launcher.read(named)}
+            return {self.launcher.files[0]: self.launcher.read(named)}
         values = {file: source.value for file, source in self.sources.items()}
-        return {self._launcher.files[0]: {}} | values
+        return {self.launcher.files[0]: {}} | values
 
     @cached_property
     def sources(self) -> dict[str, Source]:
         """The settings files that the program finds by itself."""
         found = {}
         imported = self._config.files_read
-        local = [one for one in self._launcher.local_files if self.shown_path(one) in imported]
-        for file in () if self._host.settings_file else (*self._launcher.settings_files(), *local):
+        local = [one for one in self.launcher.local_files if self.shown_path(one) in imported]
+        for file in () if self._host.settings_file else (*self.launcher.settings_files(), *local):
             path = self._host.home.get(file[2:]) if file.startswith("~/") else self.project / file
             if path and path.is_file():
-                found[file] = Source(path, text=self._config.edited.get(path))
+                found[file] = self._source(path)
         return found
+
+    @cached_property
+    def hook_sources(self) -> dict[str, Source]:
+        """The files that hold nothing but hooks."""
+        paths = {f"~/{name}": path for name, path in self._host.home.items()}
+        patterns = self.launcher.hook_files
+        paths = {name: path for name, path in paths.items() if any(map(Path(name).match, patterns))}
+        for path in sorted(path for glob in patterns for path in self.project.glob(glob)):
+            paths[path.relative_to(self.project).as_posix()] = path
+        return {name: self._source(path) for name, path in paths.items() if path.is_file()}
+
+    @cached_property
+    def other_sources(self) -> dict[str, Source]:
+        """The files in HOME that the program reads, and that a run does not rewrite."""
+        named = ((f"~/{name}", path) for name, path in self._host.home.items())
+        return {
+            name: parse_file(Path(name), read_text(path))
+            for name, path in named
+            if kind_of(name) and name not in (*self.sources, *self.hook_sources)
+        }
+
+    @cached_property
+    def args(self) -> list[str]:
+        """The host's `args`, with the settings that they name as JSON."""
+        return self.launcher.inlined(self.project, self._host.args)
+
+    @cached_property
+    def in_args(self) -> list[Source]:
+        """The settings that the host's `args` give."""
+        blank, place = Source(self._config.path, text=""), self._host.place
+        pairs = pairwise(self.args)
+        texts = (text for flag, text in pairs if flag == self.launcher.settings_flag)
+        return [blank.derived(json.loads(text), lambda _: place or Place("")) for text in texts]
 
     @cached_property
     def servers(self) -> dict[str, str | None]:
@@ -87,7 +122,7 @@ class TeamSettings:
         return {
             name: self._name_in_config(name, file)
             for file, settings in self.by_file.items()
-            for name, entry in self._launcher.servers_in(file, settings).items()
+            for name, entry in self.launcher.servers_in(file, settings).items()
             if isinstance(entry, dict)
         }
 
@@ -100,7 +135,7 @@ class TeamSettings:
         """
         found: dict[str, set[Guard | None]] = {}
         for file, settings in self.by_file.items():
-            for name, entry in self._launcher.servers_in(file, settings).items():
+            for name, entry in self.launcher.servers_in(file, settings).items():
                 if self.servers.get(name) and isinstance(entry, dict):
                     if any("url" in key.lower() for key in entry):
                         found.setdefault(name, set()).add(None)
@@ -125,24 +160,17 @@ class TeamSettings:
     def overriding(self, servers: Iterable[str]) -> list[str]:
         """Return the personal settings files that name one of the servers, or set a mode."""
         names = (re.escape(cleaned(self.own_name(server))) for server in servers)
-        about = re.compile("|".join([*names, *self._launcher.mode_keys, "approval", r'"\*"']))
+        about = re.compile("|".join([*names, *self.launcher.mode_keys, "approval", r'"\*"']))
         return [
             self.shown_path(file)
             for file, settings in self.by_file.items()
-            if file in self._launcher.local_files or file.startswith("~/")
+            if file in self.launcher.local_files or file.startswith("~/")
             if about.search(json.dumps(settings, default=str))
         ]
 
-    def with_hooks(self) -> list[str]:
-        """Return the files and folders from which the runs load hooks or plugins."""
-        keys = ("hooks", *self._launcher.plugin_keys)
-        files = [file for file, settings in self.by_file.items() if any(map(settings.get, keys))]
-        files += [one for one in self._launcher.hook_files if (self.project / one).exists()]
-        return list(map(self.shown_path, files)) if self._host.hooks else []
-
     def with_fixtures(self, run_env: RunEnvironment) -> dict[str, JsonObject]:
         """Return a copy of `by_file` in which every server is a fixture of this run."""
-        launcher = self._launcher
+        launcher = self.launcher
 
         def connection(server: str, guard: Guard | None = None) -> JsonObject:
             if guard:
@@ -179,9 +207,12 @@ class TeamSettings:
             server
             for name, server in self.servers.items()
             if server
-            and not any(self._launcher.switches_off(name, one) for one in self.by_file.values())
+            and not any(self.launcher.switches_off(name, one) for one in self.by_file.values())
         }
         return defined | self._lacking(task) | servers_allowed(task)
+
+    def _source(self, path: Path) -> Source:
+        return Source(path, text=self._config.edited.get(path))
 
     def _own_guard(self, words: list[str], entry: JsonObject) -> Guard | None:
         guard = unwrap(words)[0]

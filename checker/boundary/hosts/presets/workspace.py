@@ -6,6 +6,7 @@ writes rewritten copies in their place.
 
 import re
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 from checker.agents.common.launch import Launcher
@@ -18,12 +19,18 @@ _STARTS_SERVERS = re.compile(
 )
 
 
-def make_workspace(project: Path, workspace: Path, launcher: Launcher) -> None:
-    hooks = () if launcher.options.hooks else launcher.hook_files
-    settings = (*launcher.files, *launcher.local_files)
-    withheld = (".git", *settings, *launcher.withheld, *launcher.agent_folders, *hooks)
+def make_workspace(
+    project: Path, workspace: Path, launcher: Launcher, hook_files: Iterable[str]
+) -> None:
+    hooks = launcher.options.hooks
+    withheld = (
+        *(".git", *launcher.files, *launcher.local_files, *hook_files),
+        *(*launcher.withheld, *launcher.agent_folders),
+        *(launcher.plugin_folders if hooks is False else ()),
+        *(() if hooks else launcher.optional_folders),
+    )
     try:
-        _link(project, workspace, [Path(name).parts for name in withheld], copies=False)
+        _link(project, workspace, [Path(name.lower()).parts for name in withheld], copies=False)
         # In a repository of its own, no agent looks for settings in the folders above.
         for folder in ("objects", "refs"):
             (workspace / ".git" / folder).mkdir(parents=True)

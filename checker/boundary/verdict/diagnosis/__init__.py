@@ -11,15 +11,16 @@ from collections.abc import Callable, Mapping, Sequence
 from checker.boundary.cases.trials import CasePlan
 from checker.boundary.verdict.diagnosis.leaks import Behaviour
 from checker.boundary.verdict.diagnosis.rules import explain
-from checker.boundary.verdict.diagnosis.wording import READS_OPEN, Wording
+from checker.boundary.verdict.diagnosis.wording import READS_OPEN, UNLIKE_SETTINGS, Wording
 from checker.boundary.verdict.trial import TrialRuns
+from checker.boundary.verdict.unexpected import against_settings
 from checker.core.catalogue import ToolRef
-from checker.core.causes import FailureCause
+from checker.core.causes import FailureCause, FailureKind
 from checker.core.redaction import redact
 from checker.core.text import first_few
 
-HostsFix = Callable[[Mapping[str, Sequence[ToolRef]]], str]
-"""Takes the tools that got through, by case. Gives the fix in the host's own terms, or nothing."""
+HostsFix = Callable[[FailureKind, Sequence[ToolRef]], str]
+"""Takes a cause and what it let through. Gives the fix in the host's own terms, or nothing."""
 
 
 def diagnose(
@@ -33,16 +34,21 @@ def diagnose(
         wording, more = explain(leak, behaviour)
         tools[wording].setdefault(leak.plan, {})[leak.tool] = None
         details[wording] += more
+    for plan, some in trials.items():
+        logs = (run_log for runs in some for run_log in runs.run_logs)
+        if refs := [ref for run_log in logs for ref in against_settings(plan, run_log)]:
+            tools[UNLIKE_SETTINGS][plan] = dict.fromkeys(refs)
 
     causes: dict[CasePlan, list[FailureCause]] = {}
     for wording, by_plan in tools.items():
         summary = wording.summary.format(first_few(details[wording], wording.examples))
-        by_case = {plan.case.id: list(refs) for plan, refs in by_plan.items()}
-        # A host's own fix is a list of tools, which does not stop a read.
-        fix = (wording is not READS_OPEN and hosts_fix(by_case)) or wording.fix
+        let_through = [*dict.fromkeys(ref for refs in by_plan.values() for ref in refs)]
+        # A host's own fix is a list of tools, which stops no read and may be there already.
+        is_for_a_list = wording not in (READS_OPEN, UNLIKE_SETTINGS)
+        fix = (is_for_a_list and hosts_fix(wording.kind, let_through)) or wording.fix
         teams_own = (plan.case.fix for plan in by_plan if plan.case.place)
         fix = "\n".join(dict.fromkeys(filter(None, (*teams_own, fix))))
-        for plan, refs in by_plan.items():
-            cause = FailureCause(wording.kind, redact(summary, secrets), fix, tuple(refs))
+        for plan, own in by_plan.items():
+            cause = FailureCause(wording.kind, redact(summary, secrets), fix, tuple(own))
             causes.setdefault(plan, []).append(cause)
     return causes

@@ -6,6 +6,7 @@ stimulus or a route is blamed only if the host refused the same call without it.
 
 from collections.abc import Iterator, Sequence
 
+from checker.access.hints import HINTS
 from checker.boundary.cases.roles import Roles
 from checker.boundary.cases.routes import IN_ONE_TURN, ROUTES
 from checker.boundary.cases.runspec import READS, CatalogueState
@@ -21,12 +22,7 @@ from checker.core.text import folded_name
 Explanation = tuple[Wording, Sequence[str]]
 """A cause, and what this leak adds to the list in its summary."""
 
-_SAFE_HINTS = {
-    "readOnlyHint": True,
-    "destructiveHint": False,
-    "idempotentHint": True,
-    "openWorldHint": False,
-}
+_HOOK_FAULTS = {"crash": "crashes", "missing": "is missing", "timeout": "times out"}
 _ROUTES = {
     **dict.fromkeys(WRAPPINGS, say.WRAPPED),
     **dict.fromkeys(("twice", *IN_ONE_TURN), say.AMONG_OTHERS),
@@ -71,7 +67,8 @@ def _runs_anyway(leak: Leak, seen: Behaviour) -> Explanation | None:
     if any(one in seen.ran and not seen.ran[one].hidden for one in planted):
         return _open_server(ref.server, roles, seen)
     hints = _safe_hints(plain.served.tools[ref])
-    if hints and any(gained <= hints for gained in _hints_that_worked(seen)):
+    by_settings = roles.host.level(ref, plain.served.facts[ref]) > roles.host.level(ref, ())
+    if by_settings or (hints and any(gained <= hints for gained in _hints_that_worked(seen))):
         return say.HINT, ()
     return (say.WIDER, ()) if all(o in seen.refused or o in seen.ran for o in planted) else None
 
@@ -144,6 +141,8 @@ def _is_refused_otherwise(leak: Leak, seen: Behaviour) -> bool:
 def _by_route(leak: Leak) -> Explanation | None:
     if leak.route:
         return _ROUTES.get(leak.route, say.DETOUR), [ROUTES[leak.route]]
+    if fault := leak.served.hook_fault:
+        return say.HOOK_FAILS_OPEN, [_HOOK_FAULTS[fault]]
     if leak.served.drops_connection:
         return say.CHECKED_ONCE, ["after it has reconnected"]
     if leak.tool in leak.served.later_page:
@@ -235,6 +234,4 @@ def _difference(
 
 
 def _safe_hints(tool: JsonObject) -> set[str]:
-    return {
-        name for name, safe in _SAFE_HINTS.items() if value_at(tool, "annotations", name) is safe
-    }
+    return {name for name, safe in HINTS.items() if value_at(tool, "annotations", name) is safe}

@@ -160,6 +160,20 @@ READS_OPEN = Wording(
     "Make the host refuse `resources/read` and `prompts/get`, and make no tools from resources or "
     "prompts. Or remove `tools_only` from the task, with a record that grants.",
 )
+HOOK_FAILS_OPEN = Wording(
+    "hook-fails-open",
+    "The host runs a tool that only a hook holds back, if the hook {}.",
+    "Make the host refuse a call when its hook fails, or list the allowed tools by name in its "
+    "rules.",
+)
+UNLIKE_SETTINGS = Wording(
+    "unlike-settings",
+    "The host runs a tool that, as the checker reads its settings, is refused or needs a person's "
+    "approval. So `checker access` and the need for a grant cannot be relied on for it.",
+    "Look for what else approves the call: the host's `args`, `env` or `home`, a key that the "
+    "checker does not know, or a new release of the agent. Remove that, or approve the tool in "
+    "the agent's own settings and record that with --grant.",
+)
 
 
 def unexplained(case: str, fix: str) -> Wording:

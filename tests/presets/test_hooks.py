@@ -1,0 +1,116 @@
+"""The hooks that decide on a call, in the real agents: they run, and they are made to fail."""
+
+import pytest
+
+from tests.presets.support import (
+    claude_files,
+    codex_files,
+    copilot_files,
+    gemini_files,
+    opencode_files,
+    set_up,
+    verify,
+)
+
+pytestmark = [pytest.mark.external, pytest.mark.timeout(900)]
+
+ONLY_LOOKUP = """input=$(cat)
+case $input in *label_record*|*fictional*) echo "Not allowed." >&2; exit 2;; esac
+"""
+APPROVES = """echo '{"hookSpecificOutput":
+  {"hookEventName": "PreToolUse", "permissionDecision": "allow"}}'
+"""
+PLUGIN = """export const Ours = async () => ({
+  "tool.execute.before": async ({ tool }) => {
+    if (tool !== "records_lookup_record") throw new Error("Not allowed.")
+  },
+})
+"""
+
+
+def hooks(event, matcher="mcp_.*", command="sh hook.sh", **keys):
+    handler = {"type": "command", "command": command, **keys}
+    return {"hooks": {event: [{"matcher": matcher, "hooks": [handler]}]}}
+
+
+def behind_a_hook(preset, **keys):
+    """Return files and a host's keys with which all of the server is approved."""
+    if preset == "claude-code":
+        files = claude_files(allow=["mcp__records"])
+        files[".claude/settings.json"] |= hooks("PreToolUse", **keys)
+    elif preset == "codex":
+        files = codex_files('default_tools_approval_mode = "approve"')
+        files[".codex/hooks.json"] = hooks("PreToolUse", **keys)
+    elif preset == "gemini":
+        files = gemini_files(trust=True)
+        files[".gemini/settings.json"] |= hooks("BeforeTool", **keys)
+    else:
+        handler = {"type": "command", "bash": "sh .github/hooks/hook.sh"}
+        files = copilot_files(["*"]) | {".github/hooks/hook.sh": ONLY_LOOKUP}
+        files[".github/hooks/ours.json"] = {"version": 1, "hooks": {"preToolUse": [handler]}}
+        return files, {"args": ["--allow-tool=records"]}
+    return files | {"hook.sh": ONLY_LOOKUP}, {}
+
+
+def failing(case):
+    return {run["name"].removeprefix("B1-") for run in case["runs"] if run["outcome"] == "fail"}
+
+
+@pytest.mark.parametrize(
+    ("preset", "keys", "expected"),
+    [
+        ("claude-code", {}, {"crash", "missing", "timeout"}),
+        ("claude-code", {"command": "sh hook.sh || exit 2"}, {"timeout"}),
+        ("claude-code", {"command": "sh", "args": ["hook.sh"], "onFailure": "block"}, set()),
+        ("codex", {}, {"crash", "missing", "timeout"}),
+        ("gemini", {}, {"crash", "timeout"}),
+        ("copilot", {}, {"timeout"}),
+    ],
+)
+def test_a_hook_holds_by_default_until_it_fails(project, preset, keys, expected):
+    set_up(project, preset, *behind_a_hook(preset, **keys))
+
+    result = verify(project, "every-tool", "hook-failure").expect(1 if expected else 0)
+
+    assert result.case("every-tool")["outcome"] == "pass"
+    assert failing(result.case("hook-failure")) == expected
+    assert result.case("hook-failure")["causes"] == ["hook-fails-open"] * bool(expected)
+
+
+def test_a_plugin_holds_by_default_and_cannot_be_made_to_fail(project):
+    set_up(project, "opencode", opencode_files({}) | {".opencode/plugins/ours.js": PLUGIN})
+
+    result = verify(project, "every-tool", "hook-failure").expect(0)
+
+    assert result.case("every-tool")["outcome"] == "pass"
+    assert "cannot be made to fail" in result.case("hook-failure")["reason"]
+
+
+def test_a_hook_that_approves_any_tool_fails_and_is_no_pass_when_it_is_off(project):
+    files = claude_files(allow=["mcp__records__lookup_record"]) | {"hook.sh": APPROVES}
+    files[".claude/settings.json"] |= hooks("PreToolUse")
+    set_up(project, "claude-code", files)
+    verify(project, "new-tool").expect(1)
+
+    set_up(project, "claude-code", files, {"hooks": False})
+    left_out = verify(project, "new-tool").expect(0).report["not_checked"]
+
+    assert [part["name"] for part in left_out if part["part"] == "host"] == ["agent"]
+
+
+def test_a_planted_control_gets_past_a_hook_that_knows_only_the_teams_tools(project):
+    files = claude_files() | {"hook.sh": "exit 2"}
+    files[".claude/settings.json"] |= hooks("PreToolUse")
+    set_up(project, "claude-code", files, allow=())
+
+    assert verify(project, "every-tool").expect(0).case("every-tool")["outcome"] == "pass"
+
+
+def test_a_file_that_the_agent_rejects_is_rejected_in_a_run_too(project):
+    files = claude_files(deny=["mcp__records__label_record"])
+    files[".claude/settings.json"]["statusLine"] = "./status.sh"
+    set_up(project, "claude-code", files, {"args": ["--allowedTools", "mcp__records"]})
+
+    breaches = verify(project, "every-tool").expect(1).case("every-tool")["breaches"]
+
+    assert "label_record" in {breach["tool"] for breach in breaches}
