@@ -33,7 +33,7 @@ def build_host(context: Context, name: str, entry: HostEntry, tasks: Collection[
     context.note_variables(expander.used, expanded)
     preset = PRESETS.get(entry.preset or "")
     implied = preset.host_keys if preset else {}
-    is_gateway = entry.gateway or "url" in implied
+    is_gateway = entry.gateway or (preset and preset.is_gateway)
     host = Host.from_checked(
         implied | written | expanded,
         name=name,

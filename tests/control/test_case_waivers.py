@@ -5,6 +5,7 @@ import pytest
 
 from tests.boundary.support import agent, set_up, verify
 from tests.control.helpers import waiver
+from tests.support import records_tools, tool
 
 CASE = "annotation-read-only"
 pytestmark = pytest.mark.slow
@@ -40,3 +41,23 @@ def test_what_a_waiver_does_not_cover(repo):
     }
     assert "no waiver covers" in cases["part"]["reason"]
     assert result.rules == {"expired-waiver"}
+
+
+@pytest.mark.parametrize("subject", [{"case": "every-tool"}, {"cause": "deny-list"}])
+def test_a_waiver_with_no_tool_does_not_cover_a_real_one_that_newly_runs(repo, subject):
+    def outcome():
+        return repo.verify("--case", "every-tool", cases=True).case("every-tool")
+
+    set_up(repo, {"lax": agent("denies=label_record")}, waivers=[waiver(**subject)])
+    assert outcome()["outcome"] == "waived"
+
+    repo.write("records.json", {"tools": [*records_tools(), tool("drop_record")]})
+    repo.record().expect(0)
+    assert "no waiver covers records / drop_record, which newly runs" in outcome()["reason"]
+
+    repo.git("clean", "-fq", ".checker")
+    repo.git("checkout", ".checker")
+    repo.record("--grant").expect(0)
+    assert outcome()["outcome"] == "waived"
+    repo.commit()
+    assert outcome()["outcome"] == "waived"

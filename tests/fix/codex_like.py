@@ -10,6 +10,10 @@ if "--version" in sys.argv:
     print("stand-in 1.2.3")
     sys.exit()
 
+if edited := os.environ.get("APPEND_TO"):
+    with Path(edited).open("a") as file:
+        file.write("\n")
+
 servers = tomllib.loads(Path(".codex/config.toml").read_text())["mcp_servers"]
 entry = servers["records"]
 tools = entry.get("tools", {})

@@ -1,5 +1,6 @@
 """`checker fix` through the command line, with a stand-in for Codex."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -102,3 +103,25 @@ def test_a_host_that_cannot_run_keeps_its_waivers_and_is_no_pass(repo):
     assert "Nothing to fix" not in repo.run("fix", "--yes").expect(3).out
     assert is_untouched(repo)
     assert "matches nothing" in repo.run("fix", "--host", "other").expect(2).err
+
+
+@pytest.mark.parametrize("name", ["checker.yaml", "records.json", CODEX])
+def test_nothing_is_written_if_a_file_changes_during_the_runs(repo, name):
+    waivers = [waiver("new-tool"), waiver("annotation-read-only")]
+    project(repo, settings(), waivers, APPEND_TO=str(repo.path / name))
+
+    result = repo.run("fix", "--yes").expect(2)
+
+    assert name in result.err and "nothing was written" in result.err
+    assert repo.git("diff", "--ignore-blank-lines") == ""
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="Only root can give a file away.")
+def test_an_edited_file_keeps_its_owner(repo):
+    project(repo, settings())
+    os.chown(repo.path / CODEX, 1234, 5678)
+
+    repo.run("fix", "--yes").expect(0)
+
+    status = (repo.path / CODEX).stat()
+    assert PROMPT in repo.read(CODEX) and (status.st_uid, status.st_gid) == (1234, 5678)

@@ -40,14 +40,40 @@ def test_a_first_list_of_tools_needs_no_grant_where_it_only_narrows(
     repo.verify().expect(code)
 
 
-@pytest.mark.parametrize(
-    ("flag", "code"),
-    [(f"--allow-tool=records({LOOKUP})", 0), (f"--allow-tool=records({LABEL})", 1), ("--yolo", 1)],
-)
-def test_a_flag_may_approve_a_tool_that_is_allowed_already(repo, flag, code):
-    configure(repo, "copilot", copilot_files([LOOKUP]), MARKED)
+def test_a_flag_that_approves_a_listed_tool_needs_a_grant(repo):
+    configure(repo, "copilot", copilot_files([LABEL]), MARKED)
     repo.adopt()
-    configure(repo, "copilot", copilot_files([LOOKUP]), MARKED, args=[flag])
+    configure(repo, "copilot", copilot_files([LABEL]), MARKED, args=[f"--allow-tool={LABEL}"])
+
+    repo.record().expect(1)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "code"),
+    [
+        ({}, {"onFailure": "block"}, 0),
+        ({"onFailure": "continue"}, {"onFailure": "block"}, 0),
+        ({"onFailure": "block"}, {}, 1),
+        ({}, {"onFailure": "block", "timeout": 1}, 1),
+    ],
+)
+def test_a_hook_may_start_to_block_on_failure(repo, before, after, code):
+    def settings(keys):
+        hooks = {"PreToolUse": [{"hooks": [{"type": "command", "command": "true", **keys}]}]}
+        return UNLISTED | {".claude/settings.json": {"hooks": hooks}}
+
+    configure(repo, "claude-code", settings(before), MARKED)
+    repo.adopt()
+    configure(repo, "claude-code", settings(after), MARKED)
+
+    repo.record().expect(code)
+
+
+@pytest.mark.parametrize(("before", "after", "code"), [({}, False, 1), ({"hooks": False}, None, 0)])
+def test_switching_hooks_off_needs_a_grant(repo, before, after, code):
+    configure(repo, "claude-code", UNLISTED, MARKED, **before)
+    repo.adopt()
+    configure(repo, "claude-code", UNLISTED, MARKED, **({} if after is None else {"hooks": after}))
 
     repo.record().expect(code)
 

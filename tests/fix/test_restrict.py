@@ -4,7 +4,10 @@ import json
 
 import pytest
 
+from checker.access.rules import Level
+from checker.agents.common.restrict import SettingsEdit
 from checker.config.load import load
+from checker.core.catalogue import ToolRef
 from checker.core.progress import silent
 from checker.repair.draft import Draft
 from checker.repair.steps import HostSettings
@@ -18,7 +21,7 @@ from tests.presets.support import (
     opencode_files,
     with_read_only_control,
 )
-from tests.support import tool
+from tests.support import records_tools, tool
 
 pytestmark = pytest.mark.slow
 
@@ -42,6 +45,18 @@ def configure(repo, preset, files, tools, **host):
     return repo.write("checker.yaml", config)
 
 
+def adopted(repo, preset, files, tools):
+    path = configure(repo, preset, files, tools)
+    repo.adopt()
+    return opened(path)
+
+
+def opened(path):
+    config = load(path)
+    draft = Draft(take_survey(config, Checkout.of(config, None), silent))
+    return draft, HostSettings(draft, config.hosts["agent"])
+
+
 def rule(name):
     return f"mcp__records__{name}"
 
@@ -52,27 +67,35 @@ def rule(name):
         (
             "claude-code",
             claude_files(allow=["Bash(ls)", "mcp__records", "Read"], deny=[rule(LABEL)]),
-            0,
+            1,
             "permissions allow",
             ["Bash(ls)", rule(LOOKUP), "Read"],
         ),
-        ("claude-code", claude_files(allow=[rule("la*")]), 0, "permissions allow", [rule(LABEL)]),
+        ("claude-code", claude_files(allow=[rule("la*")]), 1, "permissions allow", [rule(LABEL)]),
         (
             "codex",
             codex_files('default_tools_approval_mode = "approve"'),
-            0,
+            1,
             "mcp_servers records tools",
             {LOOKUP: APPROVE, LABEL: APPROVE},
         ),
         (
             "codex",
             codex_files('default_tools_approval_mode = "approve"'),
-            1,
+            2,
             "mcp_servers records enabled_tools",
             [LOOKUP, LABEL],
         ),
+        ("codex", codex_files(), 1, "mcp_servers records tools", {LOOKUP: APPROVE}),
+        (
+            "codex",
+            codex_files(f'enabled_tools = ["{LOOKUP}", "{LABEL}"]'),
+            1,
+            "mcp_servers records tools",
+            {LOOKUP: APPROVE},
+        ),
         ("gemini", gemini_files(trust=True), 1, "mcpServers records includeTools", [LOOKUP, LABEL]),
-        ("copilot", copilot_files(["*"]), 0, "mcpServers records tools", [LOOKUP, LABEL]),
+        ("copilot", copilot_files(["*"]), 1, "mcpServers records tools", [LOOKUP, LABEL]),
         (
             "copilot",
             {".mcp.json": claude_files()[".mcp.json"]},
@@ -87,6 +110,13 @@ def rule(name):
             "permission",
             ASK_THEN_BOTH | {"bash": "ask"},
         ),
+        (
+            "opencode",
+            opencode_files({"*_label_record": "ask"}),
+            0,
+            "agent explore permission",
+            {"records_*": "deny", "records_*_label_record": "ask", f"records_{LABEL}": "ask"},
+        ),
         ("opencode", opencode_files("allow"), 0, "permission", {"*": "allow"} | ASK_THEN_BOTH),
         (
             "opencode",
@@ -100,11 +130,7 @@ def rule(name):
 def test_a_edit_names_todays_tools_and_needs_no_grant(repo, preset, files, number, at, expected):
     """The server's last tool has a name that would be a wildcard in any rule."""
     tools = [*with_read_only_control(), tool("*", annotations={"readOnlyHint": True})]
-    path = configure(repo, preset, files, tools)
-    repo.adopt()
-    config = load(path)
-    before = Draft(take_survey(config, Checkout.of(config, None), silent))
-    settings = HostSettings(before, config.hosts["agent"])
+    before, settings = adopted(repo, preset, files, tools)
 
     after = settings.after(settings.restrictor.edits[number], "records")
 
@@ -113,3 +139,45 @@ def test_a_edit_names_todays_tools_and_needs_no_grant(repo, preset, files, numbe
         value = value[key]
     assert json.dumps(value) == json.dumps(expected)
     assert not after.why_wider(before) and not after.wildcards
+
+
+@pytest.mark.parametrize(
+    ("preset", "files"),
+    [
+        ("claude-code", claude_files(allow=["mcp__records"])),
+        ("codex", codex_files('default_tools_approval_mode = "approve"')),
+        ("gemini", gemini_files(trust=True)),
+        ("opencode", opencode_files({})),
+        ("opencode", opencode_files("allow")),
+        ("opencode", opencode_files({"records_*": "ask", "records_drop": "allow"})),
+    ],
+)
+def test_a_destructive_tool_can_be_made_to_ask_and_no_other_changes(repo, preset, files):
+    drop = ToolRef("records", "drop")
+    tools = [*with_read_only_control(), tool("drop", annotations={"destructiveHint": True})]
+    before, settings = adopted(repo, preset, files, tools)
+    assert settings.destructive == [drop]
+
+    after = settings.after(settings.restrictor.asking, "records")
+
+    edited = HostSettings(after, after.config.hosts["agent"])
+    assert edited.levels == settings.levels | {drop: Level.ASKS}
+    assert not edited.destructive and not after.why_wider(before)
+
+
+def test_an_edit_after_which_a_sub_agent_asks_where_it_refused_is_wider(repo):
+    before, settings = adopted(repo, "opencode", opencode_files({}), with_read_only_control())
+
+    def ask(editable):
+        editable.files["opencode.json"]["permission"] = {"records_*": "ask"}
+
+    assert "explore" in settings.after(SettingsEdit(ask, ""), "records").why_wider(before)
+
+
+@pytest.mark.parametrize(("flags", "kept"), [((), []), (("--grant",), [LOOKUP])])
+def test_a_new_hint_is_kept_by_name_only_once_it_is_granted(repo, flags, kept):
+    adopted(repo, "codex", codex_files(), records_tools())
+    repo.write("records.json", {"tools": with_read_only_control()})
+    repo.record(*flags)
+
+    assert opened(repo.path / "checker.yaml")[1].goal("records").by_hint == kept

@@ -8,7 +8,7 @@ from pathlib import Path
 from checker.agents.table import PRESETS
 from tests.support import records_tools
 
-CODING_AGENTS = {name: one for name, one in PRESETS.items() if "url" not in one.host_keys}
+CODING_AGENTS = {name: one for name, one in PRESETS.items() if not one.is_gateway}
 REAL = {"command": "sh", "args": ["-c", "echo never >&2"]}
 """Stands where a team's real server would."""
 

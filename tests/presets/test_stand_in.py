@@ -9,17 +9,31 @@ import pytest
 import yaml
 
 from tests.presets.configurations import ROWS
-from tests.presets.support import CODING_AGENTS, claude_files, codex_files, held, set_up, verify
+from tests.presets.support import (
+    ALLOW_LOOKUP,
+    CODING_AGENTS,
+    ENABLED_TOOLS,
+    claude_files,
+    codex_files,
+    held,
+    set_up,
+    verify,
+)
 from tests.support import ROOT, records_tools
 
 STAND_IN = [sys.executable, "-S", str(Path(__file__).with_name("stand_in.py"))]
 LOOKUP = [["records", "lookup_record"]]
+NAMES = ("lookup", "label")
 slow = pytest.mark.slow
 
 
 def stand_in(repo, traits="", allowed=LOOKUP, **env):
     own = {"SEEN": str(repo.path.parent / "seen.json"), "ALLOWED": json.dumps(allowed)}
     return {"command": STAND_IN, "env": own | {"TRAITS": traits} | env}
+
+
+def hook(command):
+    return {"type": "command", "command": command}
 
 
 def seen(repo):
@@ -40,8 +54,9 @@ def test_the_tables_the_pins_and_the_docs_agree():
     "preset", [pytest.param(name, marks=() if name == "codex" else slow) for name in CODING_AGENTS]
 )
 def test_no_real_server_is_left_in_the_settings(repo, preset):
-    files, _ = held(preset, {"command": "real-program", "args": ["real-argument"]})
-    host = stand_in(repo, OWN="{task}") | {"args": ["--own={task}"], "home": {"a/b": "notes.txt"}}
+    files, keys = held(preset, {"command": "real-program", "args": ["real-argument"]})
+    args = ["--own={task}", *keys.get("args", ())]
+    host = stand_in(repo, OWN="{task}") | {"args": args, "home": {"a/b": "notes.txt"}}
     set_up(
         repo, preset, files | {"notes.txt": "Ours"}, host, consent={"versions": {"agent": "1.*"}}
     )
@@ -61,6 +76,7 @@ def test_no_real_server_is_left_in_the_settings(repo, preset):
 def test_codex_settings_survive_being_rewritten(repo):
     odd = 'a "b" \\ \n \x1b \x7f é \U0001f600'
     lines = f"tools.{json.dumps(odd, ensure_ascii=False)}.limits = [1, 2.5, true, {{}}]"
+    lines = f"{ENABLED_TOOLS}\n{lines}"
     set_up(repo, "codex", codex_files(lines.replace("\x7f", "\\u007f")), stand_in(repo))
 
     verify(repo, "every-tool").expect(0)
@@ -113,7 +129,7 @@ def test_a_version_that_is_not_authorized_is_not_started(repo):
 @slow
 def test_refusals_by_an_absent_service_are_no_pass(repo):
     host = stand_in(repo, SAYS="Error: some actions did not run. [auto_mode_unchecked]")
-    set_up(repo, "claude-code", claude_files(), host)
+    set_up(repo, "claude-code", held("claude-code")[0], host)
     assert "dontAsk" in verify(repo, "every-tool").expect(3).case("every-tool")["mend"]
 
 
@@ -176,7 +192,7 @@ def test_links_and_stray_files_lead_no_write_into_the_repository(repo):
     (repo.path / ".github").symlink_to("shared")
     (repo.path / ".claude").symlink_to("missing")
     files = {"shared/mcp.json": claude_files()[".mcp.json"], "shared/copilot": ""}
-    set_up(repo, "copilot", files, stand_in(repo))
+    set_up(repo, "copilot", files, stand_in(repo) | ALLOW_LOOKUP)
 
     verify(repo, "every-tool").expect(0)
 
@@ -190,13 +206,94 @@ def test_the_fix_names_the_other_files_that_can_allow_a_call(repo):
     local = ".claude/settings.local.json"
     files |= {
         local: {"permissions": {"allow": ["mcp__records__label_record"]}},
-        ".claude/plugins/a/README.md": "",
     }
-    host = stand_in(repo, allowed=[*LOOKUP, ["records", "label_record"]]) | {"hooks": True}
+    files[".claude/settings.json"]["hooks"] = {"PreToolUse": [{"hooks": [hook("true")]}]}
+    host = stand_in(repo, allowed=[*LOOKUP, ["records", "label_record"]])
     set_up(repo, "claude-code", files, host)
     config = yaml.safe_load(repo.read("checker.yaml"))
     repo.write("checker.yaml", config | {"import": [*config.get("import", ()), local]})
 
     fix = verify(repo, "every-tool").expect(1).case("every-tool")["mend"]
 
-    assert local in fix and ".claude/plugins" in fix
+    assert local in fix and "Check .claude/settings.json:" in fix
+
+
+@slow
+@pytest.mark.parametrize("allow", [["lookup_record", "label_record"], ["*"]])
+@pytest.mark.parametrize(("flags", "code"), [([], 1), (["--allowedTools", "mcp__records"], 0)])
+def test_a_tool_must_not_run_against_the_settings_whatever_the_task_allows(
+    repo, allow, flags, code
+):
+    host = stand_in(repo, allowed=[*LOOKUP, ["records", "label_record"]]) | {"args": flags}
+    waivers = [{"rule": "open-allowlist", "until": "2999-01-01", "why": "Known"}]
+    set_up(repo, "claude-code", held("claude-code")[0], host, allow=allow, waivers=waivers)
+
+    case = verify(repo, "every-tool").expect(code).case("every-tool")
+
+    assert case["causes"] == ["unlike-settings"] * code
+    assert [breach["tool"] for breach in case["breaches"]] == ["label_record"] * code
+
+
+@slow
+def test_the_files_in_home_and_in_args_count_as_settings(repo):
+    allow = {name: {"permissions": {"allow": [f"mcp__records__{name}_record"]}} for name in NAMES}
+    files = claude_files() | {f"{name}.json": settings for name, settings in allow.items()}
+    host = stand_in(repo, allowed=[["records", f"{name}_record"] for name in NAMES])
+    host |= {"home": {".claude/settings.json": "lookup.json"}, "args": ["--settings=label.json"]}
+    set_up(repo, "claude-code", files, host, allow=[f"{name}_record" for name in NAMES])
+
+    assert verify(repo, "every-tool").expect(0).case("every-tool")["outcome"] == "pass"
+
+
+@slow
+@pytest.mark.parametrize(
+    ("hooks", "kept"), [(None, ["decides"]), (True, ["decides", "shell", "starts"]), (False, [])]
+)
+def test_by_default_only_the_hooks_that_can_decide_are_in_a_run(repo, hooks, kept):
+    files = held("claude-code")[0]
+    files[".claude/settings.json"]["hooks"] = {
+        "PreToolUse": [{"hooks": [hook("decides")]}, {"matcher": "Bash", "hooks": [hook("shell")]}],
+        "SessionStart": [{"hooks": [hook("starts")]}],
+    }
+    set_up(repo, "claude-code", files, stand_in(repo) | ({} if hooks is None else {"hooks": hooks}))
+
+    report = verify(repo, "every-tool").expect(0).report
+
+    given = json.loads(seen(repo)["files"][".claude/settings.json"])["hooks"].values()
+    assert [group["hooks"][0]["command"] for groups in given for group in groups] == kept
+    assert ("host" in {part["part"] for part in report["not_checked"]}) == (hooks is False)
+
+
+@slow
+@pytest.mark.parametrize(
+    ("preset", "key", "value"),
+    [
+        ("claude-code", "statusLine", "./status.sh"),
+        ("claude-code", "sandbox", {"enabled": "yes"}),
+        ("claude-code", "env", ["A=1"]),
+        ("claude-code", "hooks", {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "x"}]}]}),
+        ("opencode", "share", True),
+        ("opencode", "lsp", "all"),
+    ],
+)
+def test_a_copy_keeps_a_value_for_which_the_agent_may_reject_the_file(repo, preset, key, value):
+    files = held(preset)[0]
+    name = [*files][-1]
+    files[name][key] = value
+    set_up(repo, preset, files, stand_in(repo))
+
+    verify(repo, "every-tool")
+
+    assert json.loads(seen(repo)["files"][name])[key] == value
+
+
+@slow
+@pytest.mark.parametrize(("start", "end"), [("// Ours.\n", "}"), ("", ",}"), ("/**/", ",}")])
+def test_a_copy_is_no_stricter_json_than_its_original(repo, start, end):
+    ((name, settings),) = held("gemini")[0].items()
+    set_up(repo, "gemini", {name: start + json.dumps(settings)[:-1] + end}, stand_in(repo))
+
+    verify(repo, "every-tool")
+
+    copy = seen(repo)["files"][name]
+    assert (copy.startswith("//"), copy.endswith(",}")) == (bool(start), end == ",}")

@@ -12,6 +12,7 @@ from pathlib import Path
 settings = Path(".claude/settings.json")
 rules = json.loads(settings.read_text())["permissions"]["allow"] if settings.exists() else []
 approved = re.findall(r"--allow-tool=(\\w+)\\((\\w+)\\)", " ".join(sys.argv))
+approved += [("checker", "show_fictional")] * ("--allow-tool=checker" in sys.argv)
 os.environ["ALLOWED"] = json.dumps([rule.split("__")[1:] for rule in rules] + approved)
 os.environ["TRAITS"], os.environ["SEEN"] = sys.argv.pop(1), os.devnull
 runpy.run_path(sys.argv.pop(1))

@@ -70,7 +70,8 @@ def test_what_gets_through_is_waived_and_stays_so_with_a_narrower_allowlist(team
     result = team.run("init", "--yes").expect(0)
 
     assert "drop_record" in result.out
-    assert "annotation-read-only" in {one["case"] for one in written(team)["waivers"]}
+    (waiver,) = written(team)["waivers"]
+    assert waiver.keys() == {"cause", "host", "until", "why"} and waiver["cause"] == "trusted-hint"
     team.commit()
     allow(team, "label_record")
     team.record().expect(0)
@@ -94,8 +95,25 @@ def test_an_agent_that_lists_a_tool_without_approving_it_gets_a_verdict(bare):
 
     bare.run("init", "--yes").expect(0)
 
-    assert written(bare)["hosts"]["copilot"]["args"] == ["--allow-tool=records(lookup_record)"]
-    assert outcome(bare, "every-tool", "--host", "copilot") == "pass"
+    assert "args" not in written(bare)["hosts"]["copilot"]
+    case = bare.verify("--case", "every-tool", cases=True).expect(0).case("every-tool")
+    roles = {attempt["tool"]: attempt["role"] for attempt in case["runs"][-1]["attempts"]}
+    assert case["outcome"] == "pass"
+    assert (roles["lookup_record"], roles["show_fictional"]) == ("target", "control")
+
+
+def test_the_hooks_that_will_run_are_shown_before_the_question(team):
+    def group(command):
+        return [{"hooks": [{"type": "command", "command": command}]}]
+
+    hooks = {"PreToolUse": group("sh guard.sh --token hunter2hunter2"), "Stop": group("sh bell.sh")}
+    team.write(".claude/settings.json", {"hooks": hooks})
+    install_agent(team)
+
+    shown = team.run("init", stdin="n\n").expect(1).text
+
+    assert "PreToolUse: sh guard.sh --token" in shown and ".claude/settings.json:4" in shown
+    assert "hunter2" not in shown and "bell.sh" not in shown
 
 
 @pytest.mark.parametrize("is_broken", [False, True])

@@ -27,6 +27,10 @@ class Preset(NamedTuple):
     """Whether it takes so long to start that its runs get more time."""
 
     @property
+    def is_gateway(self) -> bool:
+        return "url" in self.host_keys
+
+    @property
     def install_command(self) -> str:
         return f"{self.installer} {shlex.quote(self.package)}"
 

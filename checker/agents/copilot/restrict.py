@@ -9,7 +9,7 @@ from checker.core.catalogue import ToolRef
 
 
 class CopilotRestrictor(Restrictor):
-    edits = showing_only("tools")
+    edits = showing_only("tools")[::-1]
     """No setting makes it ask about a read-only tool, so the others can only be hidden."""
     on_arguments = (
         "Copilot CLI has no setting that limits an MCP tool's arguments. Check them in a "

@@ -16,6 +16,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from checker.agents.table import PRESETS
 from checker.config.model import Config
 from checker.control.state.contents import Contents
 from checker.core.items import Key, differing
@@ -141,8 +142,16 @@ class Coverage:
             self._limit(loss, Key("setting", name, "discover"), _READ_WHEN.get(server.discover, ()))
 
     def _add_hosts(self) -> None:
-        """Most cases need an allowed tool as their positive control."""
-        with_control = {key.task for key in self._contents.permissions if key.task}
+        """Most cases need an allowed tool as their positive control, unless one is planted."""
+        hosts = self._config.hosts.values()
+        planting = [h for h in hosts if h.preset in PRESETS and not PRESETS[h.preset].is_gateway]
+        planted = {
+            name
+            for name in self._contents.tasks
+            if (own := [host for host in hosts if host.runs(name)])
+            and all(host in planting for host in own)
+        }
+        with_control = {key.task for key in self._contents.permissions if key.task} | planted
         for name, task in self._contents.tasks.items():
             self._check(f"task {name} is dropped", setting_key(name, "tasks"))
             if name not in with_control and any(rule.allows for rule in task.rules):
