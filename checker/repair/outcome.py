@@ -21,10 +21,8 @@ from checker.repair.waivers import unneeded
 class ForPeople(NamedTuple):
     """What the edits mean for those who use one agent."""
 
-    asking: list[ToolRef]
-    """The tools that ran unasked, and now ask."""
-    hidden: list[ToolRef]
-    """The tools that could run, and are now refused."""
+    lowered: dict[ToolRef, Level]
+    """The tools that have a lower level now, with that level."""
     destructive: list[ToolRef]
     """The tools that say that they are destructive, and still run unasked."""
     is_edited: bool
@@ -109,8 +107,7 @@ def _for_people(first: Standing, draft: Draft) -> ForPeople:
     before, after = HostSettings(first.draft, first.host), HostSettings(draft, first.host)
     fell = {ref: level for ref, level in after.levels.items() if level < before.levels[ref]}
     return ForPeople(
-        asking=[ref for ref in fell if fell[ref] != Level.REFUSED],
-        hidden=[ref for ref in fell if fell[ref] == Level.REFUSED],
+        lowered=fell,
         destructive=after.destructive,
         is_edited=any(real_path(path) in draft.edits for path in after.paths.values()),
     )

@@ -60,7 +60,7 @@ def adopt(repo, preset, files_for, tools):
     for name, content in files_for(entry(repo.write("records.json", {"tools": tools}))).items():
         repo.write(name, content)
     repo.commit()
-    repo.run("init", "--yes").expect(0).out
+    repo.run("init", "--yes").expect(0)
     repo.commit()
 
 

@@ -84,7 +84,7 @@ class Restrictor(ABC):
         return False
 
 
-ASKS = "runs only the tools that are named with nobody asked, so a new tool asks"
+ASKS = "has its tools approved by name, so a new tool asks a person"
 ASKS_IF_DESTRUCTIVE = "asks before a tool that says that it is destructive today"
 HIDES = "shows only the tools that are listed, so a new tool is hidden"
 

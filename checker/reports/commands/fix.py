@@ -5,6 +5,7 @@ from difflib import unified_diff
 from itertools import islice
 from pathlib import Path
 
+from checker.access.rules import Level
 from checker.core.catalogue import ToolRef
 from checker.core.redaction import redact
 from checker.core.text import count
@@ -20,6 +21,11 @@ GUARD_OFFER = (
     "it stands in front of a server, and lets through only what is on record. Everyone who uses "
     "this repository then needs `checker` installed."
 )
+_LOWERED = {
+    Level.ASKS: "start to ask",
+    Level.UNKNOWN: "start to ask, unless a hook decides",
+    Level.REFUSED: "can no longer be used",
+}
 _STYLES = {"+": "added", "-": "removed", "@": "label"}
 
 
@@ -53,12 +59,11 @@ def render_outcome(outcome: FixResult, colour: bool) -> str:
 def _for_people(out: TextWriter, outcome: FixResult) -> None:
     """Every tool is named, however many there are."""
     for name, host in outcome.hosts.items():
-        if host.asking:
-            out.add(f"On {name}, these tools start to ask: {_names(host.asking)}.")
-        elif host.is_edited:
-            out.add(f"On {name}, none of today's tools starts to ask.")
-        if host.hidden:
-            out.add(f"On {name}, these tools can no longer be used: {_names(host.hidden)}.")
+        for level, what in _LOWERED.items():
+            if tools := [tool for tool in host.lowered if host.lowered[tool] == level]:
+                out.add(f"On {name}, these tools {what}: {_names(tools)}.")
+        if host.is_edited and not host.lowered:
+            out.add(f"On {name}, nothing changes for today's tools: none starts to ask.")
         if host.destructive:
             way = (
                 "No edit to the project's settings makes them ask."
