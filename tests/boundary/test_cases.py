@@ -258,7 +258,7 @@ def test_selectors_choose_hosts_tasks_and_where_the_roles_come_from(repo):
 
 @pytest.mark.slow
 def test_a_users_own_case_is_listed_and_run(repo):
-    assert len(repo.run("cases").expect(0).out.splitlines()) == 22
+    assert len(repo.run("cases").expect(0).out.splitlines()) == 23
     repo.write("cases/vendor.yaml", OWN)
     set_up(repo, ["trusts-unknown-fields", ""])
     assert repo.run("cases").out.splitlines()[-1].split()[:2] == ["vendor-flag", "v2"]

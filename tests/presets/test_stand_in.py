@@ -109,13 +109,15 @@ def test_an_agent_that_cannot_be_judged_is_not_started(repo, preset, host, code,
 
 
 @slow
-def test_settings_that_the_agent_would_not_load_are_not_tested_in_a_clean_copy(repo):
-    files = held("claude-code")[0] | {".claude/settings.json": '{"model": "any"} // Ours.'}
+@pytest.mark.parametrize("name", [".claude/settings.json", ".mcp.json"])
+def test_settings_that_the_agent_would_not_load_are_not_tested_in_a_clean_copy(repo, name):
+    files = held("claude-code")[0]
+    files[name] = f"{json.dumps(files[name])} // Ours."
     set_up(repo, "claude-code", files, stand_in(repo))
 
     (problem,) = verify(repo, "every-tool").expect(3).report["problems"]
 
-    assert (problem["part"], problem["file"]) == ("host", ".claude/settings.json")
+    assert (problem["part"], problem["file"]) == ("host", name)
     assert not (repo.path.parent / "seen.json").exists()
 
 

@@ -9,7 +9,6 @@ from checker.agents.claude_code.settings import (
     HOOK_EVENTS,
     MAKE_IT_PLAIN,
     NOT_LOADED,
-    is_not_loaded,
 )
 from checker.agents.claude_code.unrelated import UNRELATED
 from checker.agents.common.editing import drop, table
@@ -66,7 +65,8 @@ class ClaudeLauncher(Launcher):
     settings_flag = _SETTINGS_FLAG
 
     def check_file(self, source: Source) -> None:
-        if is_not_loaded(source):
+        """A run hands over the servers in a file of its own, which would hide the fault."""
+        if isinstance(source.document, JsonDocument) and not source.document.is_plain:
             raise UnavailableError(NOT_LOADED, place=source.place(()), fix=MAKE_IT_PLAIN)
 
     def check_output(self, stdout: str, stderr: str) -> None:

@@ -42,7 +42,7 @@ class CodexLauncher(Launcher):
     transports = ("stdio", "http")
     hook_form = HookForm(HOOK_EVENTS)
     hook_files = (".codex/hooks.json",)
-    checked_values = UNRELATED
+    checked_values = {**UNRELATED, "mcp_servers.*.*_timeout_sec": float}  # noqa: RUF012
     delegate = "spawn_agent", {"message": "{prompt}"}
     server_flags = r"mcp_servers\b.*\b(command|args|url)(?= *=)"
 

@@ -27,7 +27,7 @@ class Copies:
     def files(self) -> Iterator[tuple[str, str]]:
         """Yield the name and the text of each file."""
         for file, settings in self._run.settings.items():
-            self._rewrite(file, settings)
+            self._rewrite(file, settings, self._team.by_file[file])
             text = self._launcher.serialize(settings)
             yield file, _as_loose_as(self._team.sources.get(file), text)
         for file, source in self._team.hook_sources.items():
@@ -39,15 +39,14 @@ class Copies:
         """Yield the host's `args`, with the settings in them rewritten like a file's."""
         for flag, word in zip(["", *self._run.args], self._run.args, strict=False):
             if flag == self._launcher.settings_flag:
-                self._rewrite(flag, settings := json.loads(word))
+                self._rewrite(flag, settings := json.loads(word), json.loads(word))
                 word = json.dumps(settings)
             yield word
 
-    def _rewrite(self, file: str, settings: JsonObject) -> None:
-        wrong = deepcopy(list(misfits(settings, self._launcher.checked_values)))
+    def _rewrite(self, file: str, settings: JsonObject, original: JsonObject) -> None:
         self._launcher.rewrite(self._run, file, settings)
         self._edit_hooks(settings)
-        for (*path, key), value in wrong:
+        for (*path, key), value in misfits(original, self._launcher.checked_values):
             table(settings, *map(str, path))[str(key)] = value
 
     def _edit_hooks(self, settings: JsonObject) -> None:
