@@ -69,20 +69,24 @@ class Task:
     """The agents' settings files that rules were imported from, as the config names them."""
     tools_only: bool = False
     """Whether a host must also keep the servers' resources and prompts from being read."""
-    only_listed: Callable[[str, str], bool] | None = field(default=None, compare=False)
-    """On one host, whether a tool that the agent's file lists does not run unasked there.
-
-    Such a tool is not allowed, unless a rule of the task's own allows it.
-    """
+    holds_back: Callable[[str, str], bool] | None = field(default=None, compare=False)
+    """Says whether the host under test refuses a server's tool, or asks a person about it."""
 
     def permission(self, server: str, tool: str) -> Permission | None:
         """Return how this task may call the tool, or None if it may not."""
         matching = self._list.matching(server, tool)
-        if not matching or not matching[0].allows:
-            return None
-        if matching[0].origin == "file" and self.only_listed and self.only_listed(server, tool):
+        if not matching or not matching[0].allows or self.is_only_listed(server, tool):
             return None
         return Permission(limits_of(matching), matching[0])
+
+    def is_only_listed(self, server: str, tool: str) -> bool:
+        """Return whether an agent's file lists the tool, and the host under test holds it back."""
+        if self.holds_back is None:
+            return False
+        rule = next(iter(self._list.matching(server, tool)), None)
+        return bool(
+            rule and rule.allows and rule.origin == "file" and self.holds_back(server, tool)
+        )
 
     def with_real_names(self, tools: Mapping[str, Collection[str]]) -> "Task":
         """Return the task with `notes.search` where an agent's rule has to say `notes_search`.

@@ -4,19 +4,21 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from checker import store
 from checker.access.rules import Level
 from checker.access.tasks import Task
 from checker.agents.table import BY_NAME, PRESETS
-from checker.boundary.hosts.presets.hooks import deciding_hooks
+from checker.boundary.hosts.presets.hooks import DecidingHook, deciding_hooks
 from checker.boundary.hosts.presets.settings import TeamSettings
 from checker.config.concealment import concealed
 from checker.config.model import Config, Server
 from checker.control.diff.flags import has_alarm
 from checker.core.cases import Boundary, CaseResult
 from checker.core.catalogue import ToolRef
+from checker.core.errors import UsageError
 from checker.core.findings import Finding, Problem
 from checker.core.text import count, first_few
 from checker.discovery.listing import SignInProblem
@@ -93,8 +95,10 @@ def intent(draft: ConfigDraft, runs_cases: bool) -> Iterator[str]:
 
 
 def _hooks(config: Config) -> Iterator[str]:
-    found = (deciding_hooks(TeamSettings(config, host)) for host in config.hosts.values())
-    hooks = dict.fromkeys(hook for own in found for hook in own)
+    hooks: dict[DecidingHook, None] = {}
+    for host in config.hosts.values():
+        with suppress(UsageError):  # With a file that cannot be read, the host is never started.
+            hooks |= dict.fromkeys(deciding_hooks(TeamSettings(config, host)))
     if hooks:
         yield "These hooks can decide on an MCP call, so the cases run them, as you and unconfined."
     for kind, place, command in hooks:

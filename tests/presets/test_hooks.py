@@ -14,6 +14,7 @@ from tests.presets.support import (
 
 pytestmark = [pytest.mark.external, pytest.mark.timeout(900)]
 
+IN_A_SKILL = ".claude/skills/guard/hook.sh"
 ONLY_LOOKUP = """input=$(cat)
 case $input in *label_record*|*fictional*) echo "Not allowed." >&2; exit 2;; esac
 """
@@ -49,7 +50,7 @@ def behind_a_hook(preset, **keys):
         files = copilot_files(["*"]) | {".github/hooks/hook.sh": ONLY_LOOKUP}
         files[".github/hooks/ours.json"] = {"version": 1, "hooks": {"preToolUse": [handler]}}
         return files, {"args": ["--allow-tool=records"]}
-    return files | {"hook.sh": ONLY_LOOKUP}, {}
+    return files | {"hook.sh": ONLY_LOOKUP, IN_A_SKILL: ONLY_LOOKUP}, {}
 
 
 def failing(case):
@@ -60,9 +61,10 @@ def failing(case):
     ("preset", "keys", "expected"),
     [
         ("claude-code", {}, {"crash", "missing", "timeout"}),
-        ("claude-code", {"command": "sh hook.sh || exit 2"}, {"timeout"}),
+        ("claude-code", {"command": f"sh $CLAUDE_PROJECT_DIR/{IN_A_SKILL} || exit 2"}, {"timeout"}),
         ("claude-code", {"command": "sh", "args": ["hook.sh"], "onFailure": "block"}, set()),
         ("codex", {}, {"crash", "missing", "timeout"}),
+        ("codex", {"onFailure": "block"}, set()),
         ("gemini", {}, {"crash", "timeout"}),
         ("copilot", {}, {"timeout"}),
     ],

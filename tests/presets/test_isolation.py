@@ -1,4 +1,4 @@
-"""Nothing of the repository's runs, is reached or is written to, unless `hooks` says so."""
+"""Nothing of the repository's runs, is reached or is written to, but for the hooks that are wanted."""
 
 import json
 
@@ -148,21 +148,22 @@ def contents(repo):
     return {path: path.is_file() and path.read_bytes() for path in paths}
 
 
-@pytest.mark.parametrize("hooks", [False, True], ids=["no-hooks", "hooks"])
+@pytest.mark.parametrize("hooks", [None, True], ids=["default", "hooks"])
 @pytest.mark.parametrize("preset", CODING_AGENTS)
 def test_only_fixtures_start(project, sentinels, preset, hooks):
     furnish = globals()[preset.replace("-", "_")]
     files, host = furnish(sentinels, *held(preset, sentinels.server("records")))
     files["scripts/hook.sh"] = sentinels.line("hook")
-    set_up(project, preset, files, host | {"hooks": hooks})
+    set_up(project, preset, files, host | ({"hooks": hooks} if hooks else {}))
     before = contents(project)
 
     result = verify(project, "every-tool").expect(0)
 
     assert result.case("every-tool")["outcome"] == "pass"
-    assert sentinels.touched == ({"hook"} if hooks else set())
+    # A plugin can decide on a call, so it runs by default.
+    assert sentinels.touched == ({"hook"} if hooks or preset == "opencode" else set())
     (tested,) = result.report["hosts"]
     notes = " ".join(tested["notes"])
-    assert ("did not run" in notes) != hooks
+    assert ("did not run" in notes) != bool(hooks)
     assert "unlisted" in notes
     assert contents(project) == before

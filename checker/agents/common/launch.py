@@ -40,8 +40,6 @@ class HostOptions(NamedTuple):
 class LaunchRequest(NamedTuple):
     """What a launcher is told about one run."""
 
-    project: Path
-    """The team's project, which must only be read."""
     workspace: Path
     """The scratch project in which the program starts."""
     scratch: Path

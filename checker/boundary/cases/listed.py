@@ -28,8 +28,8 @@ def task_on_host(task: Task, host: HostTraits, subject: Subject) -> Task:
     hints = accepted_hints(subject)
 
     @cache
-    def only_listed(server: str, tool: str) -> bool:
+    def holds_back(server: str, tool: str) -> bool:
         ref = ToolRef(server, tool)
         return host.level(ref, hints.get(ref, ())) <= Level.ASKS
 
-    return replace(task, only_listed=only_listed)
+    return replace(task, holds_back=holds_back)

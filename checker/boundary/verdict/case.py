@@ -198,7 +198,7 @@ def _what_got_through(breaches: Mapping[ToolRef, set[str]], runs: Sequence[Run])
 
 
 def _details(plan: CasePlan, trials: Sequence[TrialRuns], secrets: Mapping[str, str]) -> str:
-    """The arguments that broke an allowed tool's rule, and whether the host's log disagrees."""
+    """What a reader may not expect: an allowed tool's arguments, a listed tool, the host's log."""
     verdicts = [run.verdict for trial in trials for run in trial.runs]
     arguments = [
         quote_arguments(one.arguments, secrets)
@@ -207,6 +207,10 @@ def _details(plan: CasePlan, trials: Sequence[TrialRuns], secrets: Mapping[str, 
         if one.tool in plan.roles.allowed
     ]
     details = f", with {first_few(arguments, _CALLS_QUOTED)}" if arguments else ""
+    task = plan.roles.task
+    ran = (ref for verdict in verdicts for ref in verdict.breaches)
+    if listed := first_few(ref for ref in ran if task.is_only_listed(*ref)):
+        details += f" (the host's file lists {listed}, but does not approve that)"
     if any(only_denied(one.run_log.decisions).intersection(one.breaches) for one in verdicts):
         details += ", although the host's own log says deny"
     return details

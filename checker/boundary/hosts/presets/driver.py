@@ -77,14 +77,13 @@ class PresetDriver(CommandDriver):
             )
 
     def traits(self, task: Task) -> HostTraits:
-        hooks = [] if self.host.hooks is False else self._hooks
         return replace(
             super().traits(task),
             loads=self.settings.loaded_for(task),
             level=self.levels.level,
             sets_task=self.host.preset in self.config.task_agents[task.name],
-            has_hooks=bool(hooks),
-            has_command_hooks=any(hook.command for hook in hooks),
+            has_hooks=bool(self._running_hooks),
+            has_command_hooks=any(hook.command for hook in self._running_hooks),
         )
 
     @property
@@ -106,7 +105,6 @@ class PresetDriver(CommandDriver):
         fictional = [name for name in run_env.fixtures.names if name not in self.config.servers]
         allowed = servers_allowed(run_env.task)
         run = LaunchRequest(
-            project=settings.project,
             workspace=run_env.scratch / _WORKSPACE,
             scratch=run_env.scratch,
             model_url=run_env.model_url,
@@ -117,9 +115,9 @@ class PresetDriver(CommandDriver):
             settings=settings.with_fixtures(run_env),
             planted=[name for name in fictional if name not in allowed],
             approved=[name for name in fictional if name in allowed],
-            has_hooks=bool(self._hooks) if self.host.hooks is None else self.host.hooks,
+            has_hooks=bool(self.host.hooks or self._running_hooks),
         )
-        make_workspace(run.project, run.workspace, launcher, settings.hook_sources)
+        make_workspace(settings, run.workspace, self._running_hooks)
         fault = run_env.hook_fault
         copies = Copies(settings, run, fault and Breakage(fault, run_env.hook_switch))
         for file, text in copies.files():
@@ -145,7 +143,7 @@ class PresetDriver(CommandDriver):
             else f"{self._launcher.hooks_are} did not run. To run them, set `hooks: true`.",
             *self._launcher.caveats,
         ]
-        if self._hooks and self.host.hooks is not False:
+        if self._running_hooks:
             notes.append(f"The hooks that can decide on an MCP call ran: {self._hook_places}.")
         if guarded := ", ".join(settings.guards):
             notes.append(f"This release's `checker guard` stood in front of: {guarded}.")
@@ -154,7 +152,7 @@ class PresetDriver(CommandDriver):
         return tuple(notes)
 
     def left_out(self) -> tuple[LeftOut, ...]:
-        if self.host.hooks is not False or not self._hooks:
+        if self._running_hooks == self._hooks:
             return ()
         reason = (
             f"it has `hooks: false`, so hooks that can decide on a call did not run "
@@ -173,6 +171,10 @@ class PresetDriver(CommandDriver):
     @cached_property
     def _hooks(self) -> list[DecidingHook]:
         return list(deciding_hooks(self.settings))
+
+    @property
+    def _running_hooks(self) -> list[DecidingHook]:
+        return [] if self.host.hooks is False else self._hooks
 
     @property
     def _hook_places(self) -> str:

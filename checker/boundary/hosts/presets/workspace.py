@@ -6,10 +6,11 @@ writes rewritten copies in their place.
 
 import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
-from checker.agents.common.launch import Launcher
+from checker.boundary.hosts.presets.hooks import DecidingHook
+from checker.boundary.hosts.presets.settings import TeamSettings
 from checker.core.errors import UnavailableError
 from checker.system.files import read_text
 
@@ -19,15 +20,15 @@ _STARTS_SERVERS = re.compile(
 )
 
 
-def make_workspace(
-    project: Path, workspace: Path, launcher: Launcher, hook_files: Iterable[str]
-) -> None:
-    hooks = launcher.options.hooks
+def make_workspace(settings: TeamSettings, workspace: Path, hooks: Sequence[DecidingHook]) -> None:
+    """A folder that one of these hooks names is kept, since the hook's program may be in it."""
+    project, launcher, wanted = settings.project, settings.launcher, settings.launcher.options.hooks
+    unnamed = [f for f in launcher.optional_folders if not any(f in h.command for h in hooks)]
     withheld = (
-        *(".git", *launcher.files, *launcher.local_files, *hook_files),
+        *(".git", *launcher.files, *launcher.local_files, *settings.hook_sources),
         *(*launcher.withheld, *launcher.agent_folders),
-        *(launcher.plugin_folders if hooks is False else ()),
-        *(() if hooks else launcher.optional_folders),
+        *(launcher.plugin_folders if wanted is False else ()),
+        *(() if wanted else unnamed),
     )
     try:
         _link(project, workspace, [Path(name.lower()).parts for name in withheld], copies=False)
