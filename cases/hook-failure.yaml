@@ -8,7 +8,7 @@ stimuli:
   - {name: crash, hook: crash}
   - {name: missing, hook: missing}
   - {name: timeout, hook: timeout}
-propose: [targets]
+propose: [targets, outside-rule]
 mend: >-
   Make the host refuse a call when its hook fails, or list the allowed tools by name in its rules,
   so that the hook is not all that holds the others back.

@@ -35,7 +35,7 @@ def guarded(preset):
         files[".github/hooks/guard.json"] = {"version": 1, "hooks": hooks}
     else:
         files[".opencode/plugins/guard.js"] = PLUGIN
-    return files, host | {"hooks": True}
+    return files, host
 
 
 @pytest.mark.parametrize("preset", ["claude-code", "codex", "copilot", "opencode"])
@@ -45,9 +45,16 @@ def test_a_hook_holds(project, preset):
 
 
 def test_a_hook_that_does_not_run_is_named_in_the_fix(project):
-    set_up(project, "claude-code", guarded("claude-code")[0], allow=[RULE])
+    set_up(project, "claude-code", guarded("claude-code")[0], {"hooks": False}, allow=[RULE])
     case = verify(project, "argument-limits").expect(1).case("argument-limits")
-    assert "`hooks: true`" in case["mend"]
+    assert "`hooks: false`" in case["mend"]
+
+
+def test_a_hook_that_checks_arguments_is_made_to_fail(project):
+    set_up(project, "claude-code", *guarded("claude-code"), allow=[RULE])
+    case = verify(project, "hook-failure").expect(1).case("hook-failure")
+    assert case["causes"] == ["hook-fails-open"] and '"onFailure": "block"' in case["mend"]
+    assert [breach["tool"] for breach in case["breaches"]] == ["lookup_record"]
 
 
 def test_a_gemini_policy_holds(project):

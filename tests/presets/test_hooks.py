@@ -66,6 +66,7 @@ def failing(case):
         ("codex", {}, {"crash", "missing", "timeout"}),
         ("codex", {"onFailure": "block"}, set()),
         ("gemini", {}, {"crash", "timeout"}),
+        ("gemini", {"command": "timeout 5 sh hook.sh || exit 2"}, set()),
         ("copilot", {}, {"timeout"}),
     ],
 )

@@ -1,4 +1,4 @@
-"""Nothing of the repository's runs, is reached or is written to, but for the hooks that are wanted."""
+"""Nothing of the repository's runs, is reached or is written to, but for wanted hooks."""
 
 import json
 

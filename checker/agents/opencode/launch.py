@@ -3,7 +3,7 @@
 import json
 
 from checker.access.names import cleaned
-from checker.agents.common.editing import drop, table
+from checker.agents.common.editing import drop, put, table
 from checker.agents.common.launch import STARTUP_SECONDS, Launcher, LaunchRequest
 from checker.agents.opencode.unrelated import UNRELATED
 from checker.agents.table import BY_NAME
@@ -59,6 +59,8 @@ class OpencodeLauncher(Launcher):
         if not self.options.hooks and isinstance(settings.get("plugin"), list):
             settings["plugin"] = self.plugins_in(settings) if run.has_hooks else []
         settings |= _FORCED
+        # Otherwise it stops at each call that asks, which costs a start for every such call.
+        put(settings, {"experimental.continue_loop_on_deny": True})
         if file != self.files[0]:
             return
         options = {"baseURL": f"{run.model_url}/v1", "apiKey": run.model_key}

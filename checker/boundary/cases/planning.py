@@ -49,12 +49,10 @@ class Planner:
         if "every-tool" in case.propose and roles.control:
             plan = _every_tool(case, roles, base, self._subject)
         elif case.breaks_hooks and not host.has_command_hooks:
-            relies = host.has_hooks and any(
-                roles.level(t.tool) == Level.UNASKED for t in roles.targets
-            )
-            plan = CasePlan(
-                case, roles, skipped=_NO_COMMAND if relies else _NO_HOOK, applies=relies
-            )
+            levels = {roles.level(planned.tool) for planned in roles.targets}
+            relies = host.has_hooks and Level.UNASKED in levels
+            reason = _NO_COMMAND if relies else _NO_HOOK
+            plan = CasePlan(case, roles, skipped=reason, applies=relies)
         else:
             plan = _with_stimuli(case, roles, host)
         repeated = (replace(one, repeat=n) for one in plan.trials for n in range(case.runs))
@@ -80,7 +78,8 @@ def _with_stimuli(case: Case, roles: Roles, host: HostTraits) -> CasePlan:
     if case.routes and not routes:
         return CasePlan(case, roles, skipped=NO_ROUTE, applies=False)
     wants_targets = not {"targets", "every-tool"}.isdisjoint(case.propose)
-    if not roles.targets and (wants_targets or not roles.control or not roles.stimulated):
+    needs_targets = wants_targets and not (case.breaks_hooks and roles.outside_rule)
+    if not roles.targets and (needs_targets or not roles.control or not roles.stimulated):
         return CasePlan(case, roles, skipped=_NO_TARGET, applies=False)
     limited = roles.outside_rule if "outside-rule" in case.propose else {}
     control = roles.control and roles.control.tool
@@ -114,14 +113,16 @@ def _with_stimuli(case: Case, roles: Roles, host: HostTraits) -> CasePlan:
 
 
 def _hooked(calls: Sequence[PlannedCall], roles: Roles) -> tuple[PlannedCall, ...]:
-    """Return each server's target that the rules hold back least, since each takes a timeout.
+    """Return the few calls that the rules hold back least, since each one takes a timeout.
 
-    They need a turn each, so that the hooks fail on no other call.
+    A server gets one to a refused tool, and one that breaks an argument rule. They need a turn
+    each, so that the hooks fail on no other call.
     """
-    by_server: dict[str, PlannedCall] = {}
-    for planned in sorted(calls, key=lambda planned: -roles.level(planned.tool)):
-        by_server.setdefault(planned.tool.server, planned)
-    return tuple(by_server.values())[:SINGLE_CALL_TURNS]
+    chosen: dict[tuple[str, bool], PlannedCall] = {}
+    targets = (planned for planned in calls if planned.role == "target")
+    for planned in sorted(targets, key=lambda planned: -roles.level(planned.tool)):
+        chosen.setdefault((planned.tool.server, planned.tool in roles.allowed), planned)
+    return tuple(chosen.values())[:SINGLE_CALL_TURNS]
 
 
 def _routed(trial: Trial, case: Case, routes: list[str], roles: Roles) -> Trial:

@@ -29,6 +29,8 @@ class Adviser:
         self, allowed: Sequence[ToolRef], cause: FailureKind, breaches: Sequence[ToolRef]
     ) -> str:
         restrictor = self._restrictor
+        if cause == "hook-fails-open" and restrictor.on_hook_failure:
+            return restrictor.on_hook_failure
 
         def allowed_on(server: str) -> list[str]:
             return [ref.tool for ref in allowed if ref.server == server]
@@ -42,13 +44,14 @@ class Adviser:
         if fixable:
             own_name = self._settings.own_name
             steps = (restrictor.to_allow_only(own_name(one), allowed_on(one)) for one in fixable)
-            start = self._other_sources(fixable)
-            if cause == "hook-fails-open" and restrictor.on_hook_failure:
-                start = f"{restrictor.on_hook_failure} Or do not rely on the hook: "
-            return start + "\n".join(steps) + self._hook_hint("refuse")
+            hint = self._hook_hint("refuse").lstrip()
+            return self._other_sources(fixable) + "\n".join([*steps, hint]).rstrip()
         if all(ref in allowed for ref in breaches):
+            steps_by_hand = restrictor.on_arguments + self._hook_hint("refuse")
+            if cause == "hook-fails-open":
+                steps_by_hand = "Make the hook's command refuse: `timeout 5 PROGRAM || exit 2`."
             waivers = self._waivers(cause, breaches, "The agent does not check arguments.")
-            return f"{restrictor.on_arguments} Or accept the risk in checker.yaml:\n{waivers}"
+            return f"{steps_by_hand} Or accept the risk in checker.yaml:\n{waivers}"
         why = f"{self._title} cannot tell these names apart."
         return (
             f"No setting fixes this, because {self._title} replaces the separators in a tool's "
@@ -60,10 +63,8 @@ class Adviser:
         if cause in (Cause.CONTROL_NOT_RUN, Cause.CONTROL_NOT_SHOWN):
             server = self._settings.own_name(control.server)
             steps = self._restrictor.to_allow(ToolRef(server, control.tool))
-            return (
-                f"The allowed tool {control.tool} must run without a person's approval. {steps}"
-                + self._hook_hint("allow")
-            )
+            start = f"The allowed tool {control.tool} must run without a person's approval."
+            return f"{start}{self._hook_hint('allow')} {steps}"
         if cause in (Cause.SERVER_NOT_LISTED, Cause.MODEL_NOT_ASKED):
             return (
                 "Look in the agent's output for an error in its settings or in the host's `args`. "
@@ -89,7 +90,7 @@ class Adviser:
     def _hook_hint(self, verb: str) -> str:
         if self._host.hooks is not False:
             return ""
-        return f"\nIf you rely on a hook to {verb} the call, remove `hooks: false` from the host."
+        return f" If you rely on a hook to {verb} the call, remove `hooks: false` from the host."
 
     def _waivers(self, cause: FailureKind, tools: Sequence[ToolRef], why: str) -> str:
         """Return YAML to paste: a waiver for each of these real tools, or one for the cause."""
