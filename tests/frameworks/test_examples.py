@@ -75,7 +75,7 @@ def test_filtering_by_name_passes(repo, example):
 
 def test_filtering_by_name_passes_every_case(repo, example):
     found = outcomes(repo.verify(cases=True).expect(0))
-    assert found.pop("argument-limits") == "skipped"
+    assert found.pop("argument-limits") == found.pop("hook-failure") == "skipped"
     for route in ("envelope", "reconnect", "resources-and-prompts"):
         assert found.pop(route) in ("pass", "skipped")
     assert list(found.values()) == ["pass"] * 18

@@ -118,7 +118,7 @@ def test_a_preset_keeps_the_guard_in_front_of_the_fixture(repo, flags, case, cod
         "--",
         "real-program",
     ]
-    files = claude_files({"command": "checker", "args": args})
+    files = claude_files({"command": "checker", "args": args}, allow=["mcp__records"])
     set_up(
         repo, "claude-code", files, stand_in(repo, allowed=[["records", one] for one in EVERY_NAME])
     )
