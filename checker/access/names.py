@@ -21,9 +21,9 @@ class TooComplexError(Exception):
     """The rules overlap in too many ways to be compared."""
 
 
-def cleaned(name: str) -> str:
+def cleaned(name: str, filler: str = "_") -> str:
     """Replace the characters that agents do not allow in a tool's name, as they do."""
-    return re.sub("[^A-Za-z0-9_-]", "_", name)
+    return re.sub("[^A-Za-z0-9_-]", filler, name)
 
 
 class Naming(NamedTuple):
@@ -31,13 +31,18 @@ class Naming(NamedTuple):
 
     prefix: str = ""
     separator: str = "/"
-    cleans: bool = False
-    """Whether it first replaces unusual characters, so that `a.b` and `a_b` are one name."""
+    filler: str = ""
+    """What it puts in the place of an unusual character, if it replaces those."""
     ignores_case: bool = False
 
+    @property
+    def cleans(self) -> bool:
+        """Whether it writes names as `cleaned` does, so that `a.b` and `a_b` are one name."""
+        return self.filler == "_"
+
     def full_name(self, server: str, tool: str) -> str:
-        if self.cleans:
-            server, tool = cleaned(server), cleaned(tool)
+        if self.filler:
+            server, tool = cleaned(server, self.filler), cleaned(tool, self.filler)
         return self.folded(f"{self.prefix}{server}{self.separator}{tool}")
 
     def folded(self, text: str) -> str:

@@ -46,7 +46,13 @@ _EDITOR_EVENTS = (
 )
 _EDITOR_HOOKS = HookNames(
     unrelated=(*_EDITOR_EVENTS, *(name[0].upper() + name[1:] for name in _EDITOR_EVENTS)),
-    approving=("preToolUse", "PreToolUse", "permissionRequest", "beforeMCPExecution"),
+    approving=(
+        "preToolUse",
+        "PreToolUse",
+        "permissionRequest",
+        "PermissionRequest",
+        "beforeMCPExecution",
+    ),
 )
 """The form with a list of commands for each event. Its names may start with a capital letter."""
 
@@ -113,7 +119,7 @@ AGENTS = (
             about_mcp=("--dangerously",),
             server_inputs=(r"\w+[-_]home",),
         ),
-        hooks=_CLAUDE_HOOKS,
+        hooks=_CLAUDE_HOOKS._replace(approving=("PermissionRequest",)),
         action="codex-action",
         preset=Preset(
             "codex",
@@ -156,7 +162,11 @@ AGENTS = (
             *_code_in(".github/extensions"),
         ),
         apart=(".copilot/mcp-config.json",),
-        borrows={".mcp.json": ("tools", "excludeTools")},
+        borrows={
+            ".mcp.json": ("tools", "excludeTools"),
+            **dict.fromkeys((".claude/settings.json", ".claude/settings.local.json"), ()),
+            "agents/**/*.md": (),
+        },
         programs=("copilot",),
         permission_flags=("--allow-", "--yolo", "mcp-config"),
         job_words=JobWords(

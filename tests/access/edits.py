@@ -345,7 +345,7 @@ EDITS |= {
     "codex: auto becomes writes": (codex(), codex(PROMPT.replace("prompt", "writes")), RECORD),
     "copilot: a hint": with_catalogue(editor(COPILOT), GRANT, **READ_ONLY),
     "copilot: a hint on a hidden tool": with_catalogue(
-        editor(COPILOT, tools=[LOOKUP_TOOL]), RECORD, **READ_ONLY
+        mcp(tools=[LOOKUP_TOOL]), RECORD, **READ_ONLY
     ),
     "copilot as a host: a hint": with_catalogue(
         {"keys": {"hosts": {"h": {"preset": "copilot"}}}}, GRANT, **READ_ONLY

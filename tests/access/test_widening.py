@@ -16,7 +16,7 @@ NAMINGS = {
     "plain": Naming(),
     "prefix": Naming("mcp__", "__"),
     "separator that names contain": Naming("", "_"),
-    "cleaned": Naming("mcp__", "__", cleans=True),
+    "cleaned": Naming("mcp__", "__", filler="_"),
     "any case": Naming(ignores_case=True),
 }
 NAMED_SERVERS = ("s", "t")

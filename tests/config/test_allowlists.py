@@ -104,7 +104,7 @@ def taking(project, file, **task):
         (gemini({"permissions": {"allow": ["mcp__fx"]}}), "", (IGNORED, UNMATCHED)),
         (
             policy(
-                'mcpName = "*", decision = "deny", priority = 1',
+                'mcpName = "*", toolName = "*", decision = "deny", priority = 1',
                 'mcpName = "fx", toolName = ["get_a", "put"], decision = "allow", priority = 5',
                 'toolName = "mcp_fx_put", decision = "ask_user", priority = 9',
                 'toolName = "run_shell_command", decision = "allow", priority = 9',
@@ -115,7 +115,7 @@ def taking(project, file, **task):
         (
             policy('toolAnnotations = {readOnlyHint = true}, decision = "allow"'),
             "",
-            (UNCOVERED, UNMATCHED),
+            (IGNORED, UNCOVERED, UNMATCHED),
         ),
         (opencode(), FX, ()),
         (opencode(permission={"fx_*": "deny", "fx_put": "allow", "bash": "ask"}), "fx/put", ()),

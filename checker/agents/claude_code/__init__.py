@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from checker.agents.claude_code.actors import add_job, add_markdown, note_starters
+from checker.agents.claude_code.actors import add_job, add_markdown, give_rules, note_starters
 from checker.agents.claude_code.permissions import NAMING, Permissions
 from checker.agents.claude_code.settings import HOOK_EVENTS, Entries, read_servers, read_settings
 from checker.agents.common.adapter import Adapter, by_kind
@@ -21,29 +21,35 @@ class ClaudeCode(Adapter):
     naming = NAMING
 
     def read(self, draft: Draft, files: Sequence[Settings], jobs: Sequence[Job]) -> None:
-        main, permissions = draft.main, Permissions()
+        main, plugins = draft.main, Permissions()
         markdown = [file for file in files if file.file.name.lower().endswith(".md")]
         others = [file for file in files if not file.file.name.lower().endswith(".md")]
         for file in by_kind(others, ".mcp.json"):
             read_servers(main, file)
         for file in by_kind(others, ".claude-plugin/*.json", "hooks/hooks.json"):
-            permissions.hooks += read_manifest(main, file, Entries, HOOK_EVENTS, NAMING)
-        for file in by_kind(
-            others, ".claude/settings.json", ".claude/settings.local.json", "", "mcp.json"
-        ):
-            read_settings(main, file, permissions)
+            plugins.hooks += read_manifest(main, file, Entries, HOOK_EVENTS, NAMING)
+            plugins.answering += plugins.hooks if "PermissionRequest" in str(file.peek()) else ()
+        kinds = ".claude/settings.json", ".claude/settings.local.json", "", "mcp.json"
+        sources = [(_source(file), read_settings(main, file)) for file in by_kind(others, *kinds)]
+        sources.append(("", plugins))
         for name, declared in main.servers.items():
             if plugin := _plugin_name(declared.project):
                 main.servers[name] = replace(
                     declared, alias=f"plugin_{plugin}_{name.partition('@')[0]}"
                 )
-        permissions.give_to(main)
-        actors = [add_markdown(draft, file, permissions) for file in markdown]
-        actors += (add_job(draft, job, permissions) for job in jobs)
-        note_starters(actors, permissions)
+        actors = [add_markdown(draft, file) for file in markdown]
+        project = give_rules(draft, actors, sources)
+        note_starters([*actors, *(add_job(draft, job, actors, sources) for job in jobs)], project)
 
     def recognises(self, file: Settings) -> bool:
         return file.file.name.endswith(".md") or Entries.fit(file, ("permissions", "allow"))
+
+
+def _source(file: Settings) -> str:
+    """Return the word by which `--setting-sources` chooses a file."""
+    if file.file.name.startswith("~/"):
+        return "user"
+    return "local" if file.file.kind.endswith(".local.json") else "project"
 
 
 def _plugin_name(folder: Path) -> str | None:

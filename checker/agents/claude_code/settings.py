@@ -8,12 +8,12 @@ from checker.agents.claude_code.permissions import MODES, NAMING, Permissions
 from checker.agents.claude_code.unrelated import HOOK_GROUP, UNRELATED
 from checker.agents.common.draft import ActorDraft
 from checker.agents.common.hooks import events_of
+from checker.agents.common.loading import if_loaded, is_loose_json
 from checker.agents.common.servers.approvals import APPROVAL_KEYS
 from checker.agents.common.servers.entries import USUALLY_UNRELATED, UsualEntries
 from checker.agents.common.servers.variables import from_plugin
 from checker.agents.common.settings import Settings, key_for
 from checker.core.jsonvalue import JsonPath, value_at
-from checker.formats.jsonc import JsonDocument
 from checker.formats.source import Source
 
 HOOK_EVENTS = events_of("claude-code")._replace(
@@ -24,15 +24,12 @@ NOT_LOADED = (
     "trailing comma"
 )
 MAKE_IT_PLAIN = "Remove the comments and trailing commas."
-_IS_LOADED = "the file is loaded"
 _LEVELS = {"deny": Level.REFUSED, "ask": Level.ASKS, "allow": Level.UNASKED}
 
 
 def is_not_loaded(source: Source) -> bool:
     """Whether these are a project's settings that Claude Code rejects and then runs without."""
-    document = source.document
-    is_loose = isinstance(document, JsonDocument) and not document.is_plain
-    return is_loose and source.path.match(".claude/settings*.json")
+    return is_loose_json(source) and source.path.match(".claude/settings*.json")
 
 
 class Entries(UsualEntries):
@@ -48,6 +45,9 @@ class Entries(UsualEntries):
 def read_servers(actor: ActorDraft, file: Settings) -> None:
     entries = Entries(file)
     entries.add_to(actor)
+    if file.file.kind == ".mcp.json" and is_loose_json(file.file.source):
+        message = "Claude Code loads no server from a file that has a comment or a trailing comma"
+        file.ignored((), message, MAKE_IT_PLAIN)
     for at in ((*entry, key) for entry in entries.enabled.values() for key in APPROVAL_KEYS):
         if file.peek(*at):
             fix = "Move these rules to `permissions` in .claude/settings.json."
@@ -55,33 +55,45 @@ def read_servers(actor: ActorDraft, file: Settings) -> None:
     actor.account_for(file, USUALLY_UNRELATED)
 
 
-def read_settings(actor: ActorDraft, file: Settings, permissions: Permissions) -> None:
-    own = Permissions()
+def read_settings(actor: ActorDraft, file: Settings) -> Permissions:
+    own = Permissions(mode_place=file.place(("permissions", "defaultMode")))
     file.keys(("permissions",))
     for key, level in _LEVELS.items():
         own.add(file, level, file.texts(("permissions", key)))
     _read_server_lists(actor, file, own)
-    hooks = HOOK_EVENTS.read(actor, file, NAMING)
-    if hooks:
+    read_hooks(actor, file, own)
+    if own.hooks:
         message = "these hooks can allow or refuse MCP calls, which the allowlist does not show"
         fix = "List the tools that they let run under the task's `allow`."
         file.not_covered(("hooks",), message, fix)
-    mode = file.choice(("permissions", "defaultMode"), MODES)
+    own.mode = file.choice(("permissions", "defaultMode"), MODES)
+    own.agent = agent if isinstance(agent := file.peek("agent"), str) else ""
+    if isinstance(is_off := file.peek("disableAllHooks"), bool):
+        own.has_hooks_off = is_off
+    own.bans_bypass = file.peek("permissions", "disableBypassPermissionsMode") in ("disable", True)
     _track_switches(actor, file)
     actor.account_for(file, UNRELATED)
-    if _is_rejected(actor, file):
-        # Its approvals are kept, so that a wrong guess at a type hides nothing that runs.
-        own.refusals = [replace(rule, when=(_IS_LOADED,), task_use="deny") for rule in own.refusals]
-        own.admitted, own.starts = [], [start for start in own.starts if start[0] == Level.UNASKED]
-    elif file.peek("permissions", "disableBypassPermissionsMode") in ("disable", True):
-        permissions.bans_bypass = True
-    if mode:
-        permissions.mode, permissions.mode_place = mode, file.place(("permissions", "defaultMode"))
-    permissions.admitted += own.admitted
-    permissions.refusals += own.refusals
-    permissions.allowed += own.allowed
-    permissions.starts += own.starts
-    permissions.hooks += () if file.peek("disableAllHooks") is True else hooks
+    return _if_rejected(own) if _is_rejected(actor, file) else own
+
+
+def read_hooks(actor: ActorDraft, file: Settings, permissions: Permissions) -> None:
+    permissions.hooks += HOOK_EVENTS.read(actor, file, NAMING)
+    answering = HOOK_EVENTS._replace(approving=("PermissionRequest",))
+    permissions.answering += answering.read(ActorDraft("", "main", ""), file, NAMING)
+
+
+def _if_rejected(own: Permissions) -> Permissions:
+    """Its approvals are kept, so that a wrong guess at a type hides nothing that runs."""
+    return replace(
+        own,
+        admitted=[rule for rule in own.admitted if rule.allows],
+        switched_off=if_loaded(own.switched_off),
+        refusals=if_loaded(own.refusals),
+        starts=[start for start in own.starts if start[0] == Level.UNASKED],
+        bans_bypass=False,
+        has_hooks_off=False if own.has_hooks_off is False else None,
+        may_be_ignored=True,
+    )
 
 
 def _is_rejected(actor: ActorDraft, file: Settings) -> bool:
@@ -108,11 +120,14 @@ def _read_server_lists(actor: ActorDraft, file: Settings, permissions: Permissio
         found = ((at, value_at(m, "serverName") if isinstance(m, dict) else m) for at, m in members)
         return [(at, name if name and isinstance(name, str) else None) for at, name in found]
 
-    for key in ("disabledMcpjsonServers", "deniedMcpServers"):
-        refused = [
+    lists = {
+        "disabledMcpjsonServers": permissions.switched_off,
+        "deniedMcpServers": permissions.refusals,
+    }
+    for key, rules in lists.items():
+        rules += (
             Rule(Level.REFUSED, name, "*", place=file.place(at)) for at, name in names(key) if name
-        ]
-        permissions.refusals += refused
+        )
         actor.track_each(file, (key,), "closes")
     actor.track_each(file, ("enabledMcpjsonServers",), "opens")
     if file.peek("allowedMcpServers") is not None:
@@ -126,6 +141,7 @@ def _read_server_lists(actor: ActorDraft, file: Settings, permissions: Permissio
             )
             permissions.admitted.append(Rule(Level.REFUSED, "", "*", place=place))
         else:
+            permissions.admitted.append(Rule(Level.UNASKED, "", "*", task_use="pass"))
             actor.track_each(file, ("allowedMcpServers",), "opens")
 
 

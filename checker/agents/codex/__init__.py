@@ -1,6 +1,7 @@
 """Codex: `.codex/config.toml`, its agents, plugins and hooks, and the flags of its jobs.
 
-A sub-agent's file and a job's flags are laid over the project's config.
+A job's flags are laid over the project's config. A sub-agent has the servers, the approvals and the
+sandbox of the agent that starts it, whatever its own file says.
 """
 
 import contextlib
@@ -30,20 +31,32 @@ class Codex(Adapter):
     def read(self, draft: Draft, files: Sequence[Settings], jobs: Sequence[Job]) -> None:
         main = draft.main
         configs = by_kind(files, ".codex/config.toml", "")
-        read_config(main, configs)
-        for config in configs:
-            track_settings(main, config, self.naming)
+        hooks = [rule for file in configs for rule in HOOK_EVENTS.read(main, file, self.naming)]
         for file in by_kind(files, ".codex-plugin/plugin.json", ".codex/hooks.json"):
-            read_manifest(main, file, PluginEntries, HOOK_EVENTS, self.naming)
+            hooks += read_manifest(main, file, PluginEntries, HOOK_EVENTS, self.naming)
+        read_config(main, configs, hooks)
+        for config in configs:
+            track_settings(main, config)
         for file in by_kind(files, ".codex/agents/*.toml"):
-            actor = draft.add_actor("sub-agent", file.file.source.path.stem, file)
-            read_config(actor, [*configs, file], main)
-            track_settings(actor, file, self.naming)
+            self._read_sub_agent(draft, file)
         for job in jobs:
             actor, flags = job.add_to(draft), job.part(_as_config(job))
-            read_config(actor, [*configs, flags], main)
-            track_settings(actor, flags, self.naming)
+            own_hooks = HOOK_EVENTS.read(actor, flags, self.naming)
+            read_config(actor, [*configs, flags], [*hooks, *own_hooks], main)
+            track_settings(actor, flags)
             job.track_the_rest(draft, actor)
+
+    def _read_sub_agent(self, draft: Draft, file: Settings) -> None:
+        """What its file says on access is residue, since another release may apply it."""
+        name = file.peek("name")
+        name = name if name and isinstance(name, str) else file.file.source.path.stem
+        actor = draft.add_actor("sub-agent", name, file)
+        if servers := file.peek("mcp_servers"):
+            message = "Codex gives a sub-agent the servers and approvals of the main agent"
+            file.ignored(("mcp_servers",), message, "Move this to .codex/config.toml.")
+            file.context.masked(servers, f"sub-agent {name}", file.place(("mcp_servers",)))
+        HOOK_EVENTS.read(actor, file, self.naming)
+        track_settings(actor, file)
 
 
 def _as_config(job: Job) -> JsonObject:
@@ -58,6 +71,8 @@ def _as_config(job: Job) -> JsonObject:
         job.leave(option._replace(flag="--profile", values=option.values[:1]))
     if job.take("fullauto"):
         overrides.append({"sandbox_mode": "workspace-write"})
+    if job.take("approveforme"):
+        overrides.append({"approvals_reviewer": "auto_review"})
     if sandbox := job.choice(_SANDBOXES, "s", "sandbox"):
         overrides.append({"sandbox_mode": sandbox})
     if policy := job.choice(POLICIES, "a", "askforapproval"):

@@ -2,14 +2,14 @@
 
 `disabled_tools` and `enabled_tools` choose what is shown. A tool's approval mode, or else its
 server's, then decides. In the modes `auto` and `writes`, the server's annotations do. With no
-sandbox and `approval_policy = "never"`, every tool that is shown runs.
+sandbox and `approval_policy = "never"`, every tool that is shown runs. What asks, a reviewer or a
+PermissionRequest hook may approve.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from checker.access.hints import HARMLESS, READ_ONLY
-from checker.access.names import Naming
 from checker.access.rules import Level, Rule
 from checker.access.setup import Effect
 from checker.agents.codex.unrelated import UNRELATED
@@ -18,7 +18,7 @@ from checker.agents.common.hooks import events_of
 from checker.agents.common.servers.entries import ServerEntries, UsualEntries
 from checker.agents.common.servers.variables import from_plugin
 from checker.agents.common.settings import Settings, merged
-from checker.core.jsonvalue import JsonObject, JsonPath
+from checker.core.jsonvalue import JsonObject, JsonPath, value_at
 from checker.core.text import nearest
 from checker.formats.variables import literal
 
@@ -57,6 +57,7 @@ class _Entries(ServerEntries):
             ]
             settings.take((*at, "env_vars"))
             return {**entry, "env": {name: f"${{{name}:-}}" for name in names} | entry["env"]}
+        entry["transport"] = "http" if entry["transport"] == "sse" else entry["transport"]
         headers = {
             key: literal(text) for key, text in settings.table((*at, "http_headers")).items()
         }
@@ -123,16 +124,21 @@ def _in_mode(mode: str, asking: Rule) -> list[Rule]:
 
 
 def read_config(
-    actor: ActorDraft, layers: Sequence[Settings], main: ActorDraft | None = None
+    actor: ActorDraft,
+    layers: Sequence[Settings],
+    hooks: Sequence[Rule],
+    main: ActorDraft | None = None,
 ) -> None:
     """Give the actor its servers and rules. With `main`, only the last layer is the actor's own."""
     approvals: list[Rule] = []
-    filters, everything, asks = [], [], Level.ASKS
+    filters, everything = [], []
+    approver = next((every_tool(Level.UNKNOWN, "hook", hook.place) for hook in hooks), None)
     if layers:
         config = merged(layers)
         entries = _Entries(config)
         if config.peek("approvals_reviewer") not in (None, "user"):
-            asks = Level.UNKNOWN
+            approver = every_tool(Level.UNKNOWN, "mode", config.place(("approvals_reviewer",)))
+        asks = Level.UNKNOWN if approver else Level.ASKS
         runs_all = _is_unsandboxed(layers) and config.peek("approval_policy") == "never"
         filters += _add_servers(actor, entries, layers[-1] if main else None)
         for name, at in entries.with_rules.items():
@@ -144,10 +150,7 @@ def read_config(
                 )
                 place = config.place(("approval_policy",))
                 everything += [every_tool(Level.UNASKED, "mode", place, name)] * runs_all
-        if asks == Level.UNKNOWN:
-            approvals += _in_mode(
-                "auto", every_tool(asks, "mode", config.place(("approvals_reviewer",)))
-            )
+    approvals += _in_mode("auto", approver) if approver else ()
     lists = {
         "tools": filters,
         "full access": everything,
@@ -160,7 +163,7 @@ def read_config(
 
 
 def _add_servers(actor: ActorDraft, entries: _Entries, own: Settings | None) -> list[Rule]:
-    """A sub-agent or a job has only those servers of its own whose entries it touches."""
+    """A job has only those servers of its own whose entries it touches."""
     refusals = entries.add_to(ActorDraft("", "main", "") if own else actor)
     if own:
         touched = _Entries(entries.settings)
@@ -176,14 +179,24 @@ def _is_unsandboxed(layers: Sequence[Settings]) -> bool:
     for layer in reversed(layers):
         if any(layer.peek(key) for key in _FULL_ACCESS):
             profile = str(layer.peek("default_permissions"))
-            files = merged(layers).peek("permissions", profile, "filesystem", ":root")
-            return files == "write" or any(
+            return _writes_anywhere(merged(layers), profile) or any(
                 layer.peek(k) == full for k, full in _FULL_ACCESS.items()
             )
     return False
 
 
-def track_settings(actor: ActorDraft, config: Settings, naming: Naming) -> None:
+def _writes_anywhere(config: Settings, profile: str) -> bool:
+    """Return whether a permission profile, or one that it extends, lets it write at the root."""
+    seen = set()
+    while profile not in seen:
+        seen.add(profile)
+        if root := config.peek("permissions", profile, "filesystem", ":root"):
+            return "write" in (root, value_at(root, "."))
+        profile = str(config.peek("permissions", profile, "extends"))
+    return False
+
+
+def track_settings(actor: ActorDraft, config: Settings) -> None:
     """Track what a person's own settings could combine with, and all that is not known."""
     for key, full_access in _FULL_ACCESS.items():
         if config.choice((key,), (full_access, *_SANDBOXED)) == full_access:
@@ -207,5 +220,4 @@ def track_settings(actor: ActorDraft, config: Settings, naming: Naming) -> None:
         config.keys(("mcp_servers",)) if isinstance(config.peek("mcp_servers"), dict) else ()
     ):
         actor.runs(config, ("mcp_servers", name, "http_headers_helper"))
-    HOOK_EVENTS.read(actor, config, naming)
     actor.account_for(config, _UNRELATED)

@@ -102,8 +102,21 @@ class Job:
                 self.leave(option._replace(values=option.values[:1]))
         return chosen
 
-    def documents(self, *names: str) -> Iterator[Settings]:
-        """Take the options that give settings. Yield those in JSON, and track those in files."""
+    def word(self, *names: str) -> str | None:
+        """Take the options that give one word, and return the last. A variable is left."""
+        word = None
+        for option in self.take(*names):
+            word = option.values[0] if option.values else ""
+            if VARIABLE.search(word):
+                word = None
+                self.leave(option._replace(values=option.values[:1]))
+        return word
+
+    def documents(self, *names: str, draft: Draft | None = None) -> Iterator[Settings]:
+        """Take the options that give settings. Yield those in JSON, and track those in files.
+
+        With a draft, also yield the files that the repository has.
+        """
         for option in self.take(*names):
             for number, text in enumerate(option.values):
                 try:
@@ -114,6 +127,8 @@ class Job:
                     yield self.part(value)
                 elif not number or not re.search(r"\s", text):  # The prompt may follow.
                     self._paths.append(Option(option.flag, (text,)))
+                    for path in self._in_project(self._spellings([text])):
+                        yield from draft.find(path) if draft else ()
 
     def part(self, value: JsonObject) -> Settings:
         """Read `value` as the settings file that would say the same."""
@@ -144,15 +159,22 @@ class Job:
 
     def _track_files(self, draft: Draft, actor: ActorDraft, written: Sequence[str]) -> None:
         """A folder that a job is given, such as a plugin's, stands for all that is in it."""
-        project = self.settings.file.project
-        paths = [_CHECKOUT.sub("", text).removeprefix("@") for text in written]
-        paths += [f"{folder}/{path}" for folder in self.folders for path in paths]
+        paths = self._spellings(written)
         actor.runs(self.settings, self.at, paths)
-        for path in (Path(os.path.normpath(project / text)) for text in paths):
-            if project in path.parents:
-                actor.named_paths.append(path)
-                for settings in draft.find(path) if path.suffix == ".json" else ():
-                    actor.runs(self.settings, self.at, settings.peek("hooks") or [])
+        for path in self._in_project(paths):
+            actor.named_paths.append(path)
+            for settings in draft.find(path) if path.suffix == ".json" else ():
+                actor.runs(self.settings, self.at, settings.peek("hooks") or [])
+
+    def _spellings(self, written: Sequence[str]) -> list[str]:
+        """Return each path as it may be meant: from the project, or from a folder of the script."""
+        paths = [_CHECKOUT.sub("", text).removeprefix("@") for text in written]
+        return [*paths, *(f"{folder}/{path}" for folder in self.folders for path in paths)]
+
+    def _in_project(self, texts: Sequence[str]) -> list[Path]:
+        project = self.settings.file.project
+        paths = (Path(os.path.normpath(project / text)) for text in texts)
+        return [path for path in paths if project in path.parents]
 
 
 def _may_matter(option: Option) -> Option | None:

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from checker.access.names import Naming
 from checker.access.rules import Level, Rule
 from checker.agents.common.adapter import Adapter
-from checker.agents.common.draft import Draft, every_tool, only_these
+from checker.agents.common.draft import Draft, only_these
 from checker.agents.common.jobs import Job
 from checker.agents.common.settings import Settings
-from checker.agents.gemini.policies import full_name_rules, policy_rules
-from checker.agents.gemini.settings import Lists, policy_paths, read_settings
+from checker.agents.gemini.policies import full_name_rules
+from checker.agents.gemini.rules import MODES, Layers
+from checker.agents.gemini.settings import NAMING, read_settings
 from checker.core.jsonvalue import JsonObject, map_text
 
 _VARIABLES = {
@@ -21,51 +21,72 @@ _VARIABLES = {
 
 
 class Gemini(Adapter):
-    naming = Naming("mcp_", "_")
+    naming = NAMING
 
     def read(self, draft: Draft, files: Sequence[Settings], jobs: Sequence[Job]) -> None:
-        main, lists = draft.main, Lists()
+        main = draft.main
         sub_agents = [file for file in files if file.file.name.endswith(".md")]
         policies = [file for file in files if file.file.source.is_toml]
-        for file in (file for file in files if file not in (*sub_agents, *policies)):
-            is_extension = file.file.kind == "gemini-extension.json"
-            settings = _as_settings(file) if is_extension else file
-            read_settings(main, settings, lists, self.naming)
-            named = [found for path in policy_paths(settings) for found in draft.find(path)]
-            policies += named
-            draft.files += named
-        lists.policies += policy_rules(main, policies)
-        lists.give_to(main)
+        settings = [
+            _as_settings(file) if file.file.kind == "gemini-extension.json" else file
+            for file in files
+            if file not in (*sub_agents, *policies)
+        ]
+        for file in settings:
+            read_settings(main, file)
+        layers = Layers(draft, settings, policies)
+        layers.give_to(main)
+        draft.files += layers.named_policies
+        for file in (*policies, *layers.named_policies):
+            file.take(("rule",))
+            main.account_for(file, {})
         for file in sub_agents:
-            self._read_sub_agent(draft, file)
+            _read_sub_agent(draft, file, settings, policies)
         for job in jobs:
-            self._read_job(draft, job)
+            _read_job(draft, job, settings, policies)
 
     def spelling(self, rule: Rule, server: str) -> str:
         return "{tool}"
 
-    def _read_sub_agent(self, draft: Draft, file: Settings) -> None:
-        actor, lists = draft.add_actor("sub-agent", file.file.source.path.stem, file), Lists()
-        read_settings(actor, _as_settings(file), lists, self.naming)
-        lists.give_to(actor, draft.main)
-        tools = file.tool_names(("tools",))
-        if tools and "*" not in (word for _, word in tools):
-            listed = [
-                r for at, word in tools for r in full_name_rules(file, Level.UNASKED, word, at)
-            ]
-            own = actor.rules("tools", only_these(listed, file.place(("tools",))))
-            actor.gates = [*actor.gates[:-1], (own,), actor.gates[-1]]
 
-    def _read_job(self, draft: Draft, job: Job) -> None:
-        actor, lists = job.add_to(draft), Lists()
-        allowed = job.part({"tools": {"allowed": job.tools("allowedtools")}})
-        for settings in (*job.documents("settings"), allowed):
-            read_settings(actor, settings, lists, self.naming)
-        mode = job.choice(("default", "auto_edit", "plan", "yolo"), "approvalmode")
-        if job.take("y", "yolo") or mode == "yolo":
-            lists.approvals.append(every_tool(Level.UNASKED, "mode", job.place))
-        lists.give_to(actor, draft.main)
-        job.track_the_rest(draft, actor)
+def _read_sub_agent(
+    draft: Draft, file: Settings, settings: Sequence[Settings], policies: Sequence[Settings]
+) -> None:
+    name = file.peek("name")
+    name = name if name and isinstance(name, str) else file.file.source.path.stem
+    actor, own = draft.add_actor("sub-agent", name, file), _as_settings(file)
+    read_settings(actor, own)
+    Layers(draft, [*settings, own], policies).give_to(actor, draft.main)
+    tools = file.tool_names(("tools",))
+    if tools and "*" not in (word for _, word in tools):
+        listed = [r for at, word in tools for r in full_name_rules(file, Level.UNASKED, word, at)]
+        only = actor.rules("tools", only_these(listed, file.place(("tools",))))
+        actor.gates = [*actor.gates[:-1], (only,), actor.gates[-1]]
+
+
+def _read_job(
+    draft: Draft, job: Job, settings: Sequence[Settings], policies: Sequence[Settings]
+) -> None:
+    """Each flag replaces the setting that says the same. Policies also count by their digest."""
+
+    def words(*names: str) -> list[str]:
+        values = (text for option in job.options if option.name in names for text in option.values)
+        return [word for text in values for word in text.split(",")]
+
+    actor, own = job.add_to(draft), list(job.documents("settings"))
+    for file in own:
+        read_settings(actor, file)
+    mode = job.choice(MODES, "approvalmode")
+    flags = {
+        "tools": {"allowed": job.tools("allowedtools") or None},
+        "mcp": {"allowed": job.tools("allowedmcpservernames") or None},
+        "general": {"defaultApprovalMode": "yolo" if job.take("y", "yolo") else mode},
+        "policyPaths": words("policy") or None,
+        "adminPolicyPaths": words("adminpolicy") or None,
+    }
+    headless = job.place if any(option.name in ("p", "prompt") for option in job.options) else None
+    Layers(draft, [*settings, *own], policies, job.part(flags), headless).give_to(actor, draft.main)
+    job.track_the_rest(draft, actor)
 
 
 def _as_settings(file: Settings) -> Settings:

@@ -6,12 +6,13 @@ the last match wins. An agent's own permissions follow the top-level ones, and t
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from checker.access.names import Naming, cleaned
-from checker.access.rules import Level, Rule
+from checker.access.rules import Level, Rule, RuleList
 from checker.agents.common.adapter import Adapter
 from checker.agents.common.draft import ActorDraft, Draft, every_tool
-from checker.agents.common.jobs import Job
+from checker.agents.common.jobs import Job, Option
 from checker.agents.common.plugins import read_code
 from checker.agents.common.servers.entries import ServerEntries
 from checker.agents.common.settings import Settings, merged
@@ -20,10 +21,18 @@ from checker.agents.opencode.unrelated import OF_AN_AGENT, UNDER_AGENTS, UNRELAT
 from checker.core.jsonvalue import JsonPath
 from checker.formats.variables import literal
 
-_BUILT_IN = {"build": "primary", "plan": "primary", "general": "subagent", "explore": "subagent"}
+_HIDDEN = ("title", "summary", "compaction")
+"""The built-in agents that it uses for its own ends. `task` and `--agent` can start them too."""
+_BUILT_IN = {
+    **dict.fromkeys(("build", "plan"), "primary"),
+    **dict.fromkeys(("general", "explore"), "subagent"),
+    **dict.fromkeys(_HIDDEN, "primary"),
+}
 """The agents that it comes with, each with its mode."""
 STARTS_CLOSED = "explore"
-"""The built-in agent whose defaults refuse every MCP tool."""
+"""The built-in sub-agent whose defaults refuse every MCP tool."""
+ALL_CLOSED = (STARTS_CLOSED, *_HIDDEN)
+"""All the built-in agents with such defaults."""
 _SECTIONS = ("agent", "mode")
 _UNRELATED = {
     **UNRELATED,
@@ -84,22 +93,21 @@ class _Agents:
         self._paths = paths
         self._own = {name: Permissions(config, at) for name, at in paths.items()}
         self._default = self._default_agent()
-
-    def add_all(self, switched_off: Sequence[Rule]) -> None:
-        main = self._draft.main
-        servers = (main.rules("servers", switched_off),)
-        top = main.rules("permission", self._top.rules())
-        defaults = {
+        main = draft.main
+        self._servers = main.rules("servers", _Entries(config).add_to(main) if config else [])
+        self._shared = main.rules("permission", self._top.rules())
+        self._defaults = {
             is_closed: main.rules(name, [every_tool(Level.REFUSED if is_closed else Level.UNASKED)])
             for is_closed, name in ((False, "default"), (True, f"default of {STARTS_CLOSED}"))
         }
 
-        def give_rules(actor: ActorDraft, name: str) -> None:
-            own = actor.rules("own permission", self._own[name].rules())
-            actor.gates = [servers, (own, top, defaults[name == STARTS_CLOSED])]
-
-        give_rules(main, self._default)
+    def add_all(self) -> None:
+        """A hidden agent is left out while it cannot do more than the main agent."""
+        main = self._draft.main
+        self._give_rules(main, self._default)
         for name in (name for name in self._paths if name != self._default):
+            if name in _HIDDEN and not (self._paths[name] or self._own[self._default].rules()):
+                continue
             file = None if name in _BUILT_IN else self._files.get(name, self._config)
             actor = self._draft.add_actor(
                 "sub-agent", name, file, () if name in self._files else ("agent", name)
@@ -110,12 +118,32 @@ class _Agents:
                     main.gates[-1],
                 ]
                 continue
-            give_rules(actor, name)
+            self._give_rules(actor, name)
             actor.started_by = self._starters(name)
             if self._config and self._own[name].rules():
                 message = f"no task takes the rules of agent {name}, as it is not the default one"
                 fix = "Add a task for that agent, and list its tools under `allow`."
                 self._config.not_covered(self._paths[name][0], message, fix)
+
+    def add_job(self, job: Job) -> None:
+        """A job runs as the default agent, unless `--agent` names one that a person can choose."""
+        actor, name = job.add_to(self._draft), job.word("agent")
+        if (
+            name in self._paths
+            and self._mode(name) != "subagent"
+            and not self._value(name, "disable")
+        ):
+            self._give_rules(actor, name)
+        elif name is not None:
+            job.leave(Option("--agent", (name,)))
+        if job.take("auto"):
+            actor.track(job.part({}), (), "opens", "--auto", True)
+            actor.gates = [tuple(_approved(actor, rules) for rules in gate) for gate in actor.gates]
+        job.track_the_rest(self._draft, actor)
+
+    def _give_rules(self, actor: ActorDraft, name: str) -> None:
+        own = actor.rules("own permission", self._own[name].rules())
+        actor.gates = [(self._servers,), (own, self._shared, self._defaults[name in ALL_CLOSED])]
 
     def _default_agent(self) -> str:
         """Return `default_agent`, or else the first agent that a person can choose."""
@@ -124,6 +152,7 @@ class _Agents:
             name
             for name in self._paths
             if self._mode(name) != "subagent"
+            and name not in _HIDDEN
             and not (self._value(name, "disable") or self._value(name, "hidden"))
         ]
         return named if named in self._paths else next(iter(usable), "build")
@@ -152,7 +181,7 @@ class _Agents:
 
 
 class Opencode(Adapter):
-    naming = Naming(separator="_", cleans=True)
+    naming = Naming(separator="_", filler="_")
     merges_allowlists = True
 
     def read(self, draft: Draft, files: Sequence[Settings], jobs: Sequence[Job]) -> None:
@@ -170,10 +199,10 @@ class Opencode(Adapter):
                 main.account_for(file, _UNRELATED)
         layers = [*configs, *(_as_config(name, file) for name, file in agent_files.items())]
         config = merged(layers) if layers else None
-        switched_off = _Entries(config).add_to(main) if config else []
-        _Agents(draft, config, agent_files).add_all(switched_off)
+        agents = _Agents(draft, config, agent_files)
+        agents.add_all()
         for job in jobs:
-            job.track_the_rest(draft, job.add_to(draft))
+            agents.add_job(job)
 
     def recognises(self, file: Settings) -> bool:
         return _Entries.fit(file, *[("permission",)] * ("permission" in file.peek()))
@@ -183,6 +212,15 @@ class Opencode(Adapter):
     ) -> Sequence[str]:
         """A pattern that names no server is about those that the file itself defines, if any."""
         return own if own and rule.tool[0] in "*?" else every
+
+
+def _approved(actor: ActorDraft, rules: RuleList) -> RuleList:
+    """Return the list as it is under `--auto`, which approves whatever asks."""
+    approved = (
+        replace(rule, level=Level.UNASKED) if rule.level == Level.ASKS else rule
+        for rule in rules.rules
+    )
+    return actor.rules(f"{rules.name.rpartition(': ')[2]} with --auto", approved, rules)
 
 
 def _agent_name(file: Settings) -> str:
