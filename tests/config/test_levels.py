@@ -333,7 +333,31 @@ OPENCODE_CLI = {
         )
         for name, level in (("plan", UNASKED), ("general", REFUSED), ("unknown", REFUSED))
     },
-    "--auto": row(opencode(permission="ask") | job("opencode run Go --auto"), UNASKED, JOB),
+    **{
+        flag: row(opencode(permission="ask") | job(f"opencode run Go {flag}"), UNASKED, JOB)
+        for flag in ("--auto", "--yolo", "--dangerously-skip-permissions")
+    },
+    "--command": row(
+        opencode(agent={"build": CLOSED})
+        | markdown(".opencode/commands/ship.md", agent="plan")
+        | job("opencode run --command ship"),
+        UNASKED,
+        JOB,
+    ),
+    "a later file's tools override an agent's permission": row(
+        opencode(agent={"build": CLOSED})
+        | markdown(".opencode/agents/build.md", tools={"records_*": True}),
+        UNASKED,
+    ),
+    "a pattern under mode keeps its position under agent": row(
+        opencode(
+            agent={"build": {"permission": CLOSED["permission"] | OPENED}}, mode={"build": CLOSED}
+        ),
+        UNASKED,
+    ),
+    "build is disabled under agents": row(
+        opencode(agents={"build": {"disabled": True}}, agent={"plan": CLOSED}), REFUSED
+    ),
 }
 
 ROWS = {

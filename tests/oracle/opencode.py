@@ -28,8 +28,13 @@ def generate(dice):
     config |= dice.some(default_agent=(12, dice.choice(("plan", *agents))))
     file = dice.choice(("opencode.json", "opencode.json", "opencode.jsonc"))
     sample.files[file] = dice.json_text(dice.with_any_value(config, UNRELATED, 10))
-    if dice.chance(20):
-        later = _rules(dice) | dice.some(agent=(40, {dice.choice(NAMES[:4]): _rules(dice)}))
+    if dice.chance(35):
+        name = dice.choice([*agents, "build"])
+        later = _rules(dice) | dice.some(
+            agent=(50, {name: _rules(dice)}),
+            mode=(20, {name: _rules(dice)}),
+            agents=(15, {"build": {dice.choice(("disabled", "hidden")): True}}),
+        )
         other = dice.choice((".opencode/opencode.json", ".opencode/opencode.jsonc"))
         sample.files[other] = dice.json_text(later)
     actors = {name: Actor("sub-agent", name) for name in (*NAMES, *agents)}
@@ -41,7 +46,8 @@ def generate(dice):
     if "command" in config:
         sample.starts.append(Start(commanded, ("--command", "ship")))
     if dice.chance(35):
-        choices = (["--agent", dice.choice([*actors])], ["--agent", "plan"], ["--auto"])
+        auto = dice.choice(("--auto", "--auto", "--yolo", "--dangerously-skip-permissions"))
+        choices = (["--agent", dice.choice([*actors])], ["--agent", "plan"], [auto])
         sample.add_job("opencode run Go", dice.choice((*choices, choices[0] + choices[2])))
     return sample
 

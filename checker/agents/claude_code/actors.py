@@ -77,18 +77,18 @@ def give_rules(draft: Draft, added: Sequence[Added], sources: Sources) -> Permis
 def add_job(draft: Draft, job: Job, added: Sequence[Added], sources: Sources) -> Added:
     actor, own, flags = job.add_to(draft), Permissions(), job.part({})
     chosen = job.word("settingsources")
-    if any(option.name == "restricted" for option in job.options):
+    if job.has("restricted"):
         chosen = ""
     if chosen is not None:
         actor.track(flags, (), name="--setting-sources", value=[chosen])
         sources = [source for source in sources if source[0] in ("", *chosen.split(","))]
     project = _together(sources, added)
-    if any(option.name == "mcpconfig" for option in job.options):
-        project.switched_off = []
     for settings in job.documents("settings", draft=draft):
         given = read_settings(actor, settings)
         own.mode = own.mode or (project.mode if given.may_be_ignored else None)
         own.extend(given)
+    if job.has("mcpconfig"):
+        project.switched_off, own.switched_off = [], []
     for servers in job.documents("mcpconfig"):
         read_servers(actor, servers)
     for level, flag in ((Level.UNASKED, "allowedtools"), (Level.REFUSED, "disallowedtools")):
@@ -111,7 +111,7 @@ def _run_job_as(
     sub_agents = _sub_agents(added, name)
     for sub_agent in sub_agents:
         own.run_as(sub_agent, project.mode)
-    if len(sub_agents) == 1 and not any(option.name == "agents" for option in job.options):
+    if len(sub_agents) == 1 and not job.has("agents"):
         own.tools += sub_agents[0].tools
         own.refusals += sub_agents[0].refusals
     elif name:

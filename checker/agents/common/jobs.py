@@ -72,6 +72,13 @@ class Job:
         place = self.settings.place(self.at)
         return place._replace(line=self.line or place.line)
 
+    def has(self, *names: str) -> bool:
+        return any(option.name in names for option in self.options)
+
+    def peek(self, *names: str) -> list[str]:
+        """Return the values of these options, and leave the options for the residue."""
+        return [text for option in self.options if option.name in names for text in option.values]
+
     def take(self, *names: str) -> list[Option]:
         taken = [option for option in self.options if option.name in names]
         self.options = [option for option in self.options if option.name not in names]

@@ -69,9 +69,8 @@ def _read_job(
 ) -> None:
     """Each flag replaces the setting that says the same. Policies also count by their digest."""
 
-    def words(*names: str) -> list[str]:
-        values = (text for option in job.options if option.name in names for text in option.values)
-        return [word for text in values for word in text.split(",")]
+    def paths(name: str) -> list[str] | None:
+        return [path for text in job.peek(name) for path in text.split(",")] or None
 
     actor, own = job.add_to(draft), list(job.documents("settings"))
     for file in own:
@@ -81,10 +80,10 @@ def _read_job(
         "tools": {"allowed": job.tools("allowedtools") or None},
         "mcp": {"allowed": job.tools("allowedmcpservernames") or None},
         "general": {"defaultApprovalMode": "yolo" if job.take("y", "yolo") else mode},
-        "policyPaths": words("policy") or None,
-        "adminPolicyPaths": words("adminpolicy") or None,
+        "policyPaths": paths("policy"),
+        "adminPolicyPaths": paths("adminpolicy"),
     }
-    headless = job.place if any(option.name in ("p", "prompt") for option in job.options) else None
+    headless = job.place if job.has("p", "prompt") else None
     Layers(draft, [*settings, *own], policies, job.part(flags), headless).give_to(actor, draft.main)
     job.track_the_rest(draft, actor)
 

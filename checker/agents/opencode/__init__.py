@@ -15,10 +15,10 @@ from checker.agents.common.draft import ActorDraft, Draft, every_tool
 from checker.agents.common.jobs import Job, Option
 from checker.agents.common.plugins import read_code
 from checker.agents.common.servers.entries import ServerEntries
-from checker.agents.common.settings import Settings, merged
+from checker.agents.common.settings import Settings, merged, misfits
 from checker.agents.opencode.permissions import Permissions
 from checker.agents.opencode.unrelated import OF_AN_AGENT, UNDER_AGENTS, UNRELATED
-from checker.core.jsonvalue import JsonPath
+from checker.core.jsonvalue import JsonPath, mapping_or_empty
 from checker.formats.variables import literal
 
 _HIDDEN = ("title", "summary", "compaction")
@@ -34,6 +34,7 @@ STARTS_CLOSED = "explore"
 ALL_CLOSED = (STARTS_CLOSED, *_HIDDEN)
 """All the built-in agents with such defaults."""
 _SECTIONS = ("agent", "mode")
+_TABLES = ("tools", "permission")
 _UNRELATED = {
     **UNRELATED,
     **{f"{part}.*.{key}": shape for part in _SECTIONS for key, shape in OF_AN_AGENT.items()},
@@ -83,15 +84,20 @@ class _Entries(ServerEntries):
 class _Agents:
     """The built-in agents, with those that the merged config adds or changes."""
 
-    def __init__(self, draft: Draft, config: Settings | None, files: dict[str, Settings]) -> None:
+    def __init__(
+        self, draft: Draft, layers: Sequence[Settings], files: dict[str, Settings]
+    ) -> None:
+        """An agent's `tools` count with the rest of its file, and the top-level ones before all."""
+        config = merged(layers) if layers else None
         self._draft, self._config, self._files = draft, config, files
-        self._top = Permissions(config, [()])
-        paths: dict[str, list[JsonPath]] = {name: [] for name in _BUILT_IN}
-        for section in _SECTIONS if config else ():
-            for name in config.keys((section,)) if config else ():
-                paths.setdefault(name, []).append((section, name))
-        self._paths = paths
-        self._own = {name: Permissions(config, at) for name, at in paths.items()}
+        self._top = Permissions((file, (key,)) for key in _TABLES for file in layers)
+        self._paths: dict[str, list[JsonPath]] = {name: [] for name in _BUILT_IN}
+        for name, at in _definitions(config) if config else ():
+            self._paths.setdefault(name, []).append(at)
+        self._own = {
+            name: Permissions((f, (*at, key)) for at in paths for f in layers for key in _TABLES)
+            for name, paths in self._paths.items()
+        }
         self._default = self._default_agent()
         main = draft.main
         self._servers = main.rules("servers", _Entries(config).add_to(main) if config else [])
@@ -128,6 +134,7 @@ class _Agents:
     def add_job(self, job: Job) -> None:
         """A job runs as the default agent, unless `--agent` names one that a person can choose."""
         actor, name = job.add_to(self._draft), job.word("agent")
+        name = next(filter(None, self._agents_of_commands(job)), name)
         if (
             name in self._paths
             and self._mode(name) != "subagent"
@@ -136,10 +143,19 @@ class _Agents:
             self._give_rules(actor, name)
         elif name is not None:
             job.leave(Option("--agent", (name,)))
-        if job.take("auto"):
+        if job.take("auto", "yolo", "dangerouslyskippermissions"):
             actor.track(job.part({}), (), "opens", "--auto", True)
             actor.gates = [tuple(_approved(actor, rules) for rules in gate) for gate in actor.gates]
         job.track_the_rest(self._draft, actor)
+
+    def _agents_of_commands(self, job: Job) -> Iterator[str]:
+        """Yield the agent that the job's `--command` names, in its Markdown or in the config."""
+        for name in job.peek("command")[:1]:
+            for folder in ("commands", "command"):
+                path = job.settings.file.project / ".opencode" / folder / f"{name}.md"
+                yield from (str(file.peek("agent") or "") for file in self._draft.find(path))
+            if self._config:
+                yield str(self._config.peek("command", name, "agent") or "")
 
     def _give_rules(self, actor: ActorDraft, name: str) -> None:
         own = actor.rules("own permission", self._own[name].rules())
@@ -176,7 +192,11 @@ class _Agents:
         )
 
     def _value(self, name: str, key: str) -> object:
-        values = [self._config.take((*at, key)) for at in self._paths[name] if self._config]
+        places = (
+            (*at, "disabled" if (at[0], key) == ("agents", "disable") else key)
+            for at in self._paths[name]
+        )
+        values = [self._config.take(at) for at in places if self._config]
         return next((value for value in reversed(values) if value is not None), None)
 
 
@@ -198,8 +218,7 @@ class Opencode(Adapter):
                 main.runs(file, ("plugins",))
                 main.account_for(file, _UNRELATED)
         layers = [*configs, *(_as_config(name, file) for name, file in agent_files.items())]
-        config = merged(layers) if layers else None
-        agents = _Agents(draft, config, agent_files)
+        agents = _Agents(draft, layers, agent_files)
         agents.add_all()
         for job in jobs:
             agents.add_job(job)
@@ -212,6 +231,16 @@ class Opencode(Adapter):
     ) -> Sequence[str]:
         """A pattern that names no server is about those that the file itself defines, if any."""
         return own if own and rule.tool[0] in "*?" else every
+
+
+def _definitions(config: Settings) -> Iterator[tuple[str, JsonPath]]:
+    """Yield each entry for an agent. One under `agents` counts if it is valid and the only one."""
+    for section in _SECTIONS:
+        yield from ((name, (section, name)) for name in config.keys((section,)))
+    for name, entry in mapping_or_empty(config.peek("agents")).items():
+        is_valid = isinstance(entry, dict) and not any(misfits(entry, UNDER_AGENTS))
+        if is_valid and config.peek("agent", name) is None and entry.keys().isdisjoint(_TABLES):
+            yield name, ("agents", name)
 
 
 def _approved(actor: ActorDraft, rules: RuleList) -> RuleList:

@@ -1,7 +1,7 @@
 """Reads the `permission` and the older `tools` of opencode's config, or of one of its agents."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from checker.access.rules import ANY_SERVER, Level, Rule
@@ -23,10 +23,14 @@ class _Permission(NamedTuple):
 
 
 class Permissions:
-    def __init__(self, config: Settings | None, holders: Sequence[JsonPath]) -> None:
-        """`holders` are the objects that hold the permissions. The later one wins."""
-        found = [entry for at in holders for entry in _read(config, at)] if config else []
-        self._latest_first = found[::-1]
+    def __init__(self, tables: Iterable[tuple[Settings, JsonPath]]) -> None:
+        """Merge these `permission` and `tools` tables. A pattern keeps its first position."""
+        merged: dict[str, dict[str | None, _Permission]] = {}
+        for file, at in tables:
+            for pattern, by_input in _read(file, at):
+                earlier = merged.get(pattern, {})
+                merged[pattern] = by_input if None in (*earlier, *by_input) else earlier | by_input
+        self._latest_first = [entry for each in merged.values() for entry in each.values()][::-1]
 
     def rules(self) -> list[Rule]:
         """Return those that can match an MCP tool. A final ` *` may stand for no text."""
@@ -49,21 +53,22 @@ class Permissions:
         return next(matching, otherwise)
 
 
-def _read(config: Settings, holder: JsonPath) -> Iterator[_Permission]:
-    """`permission` overrides `tools`, and a pattern keeps its first position."""
-    tools, permission = (*holder, "tools"), (*holder, "permission")
-    places = {pattern: (*tools, pattern) for pattern in config.keys(tools)}
-    if isinstance(config.take(permission), str):
-        places["*"] = permission
-    else:
-        places |= {pattern: (*permission, pattern) for pattern in config.keys(permission)}
-    for pattern, at in places.items():
-        if at[: len(tools)] == tools:
-            level = Level.UNASKED if config.flag(at) else Level.REFUSED
-            yield _Permission(pattern, "*", level, config.place(at))
-            continue
-        has_inputs = isinstance(config.peek(*at), dict)
-        for given in config.keys(at) if has_inputs else ["*"]:
-            word = config.file.source.choice((*at, given) if has_inputs else at, tuple(_LEVELS))
-            yield _Permission(pattern, given, _LEVELS[word], config.place(at))
-    config.take(tools)
+def _read(file: Settings, table: JsonPath) -> Iterator[tuple[str, dict[str | None, _Permission]]]:
+    """Yield each pattern with its entries by input. A plain one stands under None."""
+
+    def entry(pattern: str, given: str, at: JsonPath) -> _Permission:
+        if table[-1] == "tools":
+            level = Level.UNASKED if file.flag(at) else Level.REFUSED
+        else:
+            level = _LEVELS[file.file.source.choice(at, tuple(_LEVELS))]
+        return _Permission(pattern, given, level, file.place(at))
+
+    if isinstance(file.take(table), str) and table[-1] == "permission":
+        yield "*", {None: entry("*", "*", table)}
+        return
+    for pattern in file.keys(table):
+        at = (*table, pattern)
+        if isinstance(file.peek(*at), dict) and table[-1] == "permission":
+            yield pattern, {given: entry(pattern, given, (*at, given)) for given in file.keys(at)}
+        else:
+            yield pattern, {None: entry(pattern, "*", at)}
