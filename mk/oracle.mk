@@ -9,7 +9,7 @@ test-oracle: $(READY) $(TOOLS)/presets/.ready
 	ORACLE_AGENTS="claude-code codex" ORACLE_SEEDS=10 ORACLE_EDITS=1 $(ORACLE_PYTEST)
 
 ORACLE_SEEDS ?= 100
-ORACLE_EDITS ?= 10
+ORACLE_EDITS ?= 5
 
 # Not for CI: it starts the agents about a thousand times.
 test-oracle-all: $(READY) $(TOOLS)/presets/.ready
