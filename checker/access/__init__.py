@@ -7,5 +7,6 @@ widening.py     whether one set of rules allows more than another, for every pos
 setup.py        one agent in one project: its servers, its actors and its residue
 comparison.py   whether one setup allows more than another
 reach.py        the level of each tool that the catalogues list today
+running.py      which of those tools a main agent may run
 tasks.py        a task's allowlist; decision.py applies it to one call
 """

@@ -105,10 +105,11 @@ def outcome_of(
 
 def _for_people(first: Standing, draft: Draft) -> ForPeople:
     before, after = HostSettings(first.draft, first.host), HostSettings(draft, first.host)
-    fell = {ref: level for ref, level in after.levels.items() if level < before.levels[ref]}
+    old, new = before.tools.levels, after.tools.levels
+    fell = {ref: level for ref, level in new.items() if level < old[ref]}
     return ForPeople(
         lowered=fell,
-        destructive=after.destructive,
+        destructive=after.tools.destructive,
         is_edited=any(real_path(path) in draft.edits for path in after.paths.values()),
     )
 
@@ -144,5 +145,5 @@ def _notes(search: Search) -> list[str]:
     for host, server in search.failing():
         notes += (f"An edit was not kept: {why}." for why in search.dropped)
         settings = HostSettings(search.draft, host)
-        notes.append(settings.restrictor.beyond_edits(settings.goal(server)))
+        notes.append(settings.restrictor.beyond_edits(settings.tools.goal(server)))
     return [*filter(None, dict.fromkeys(notes))]

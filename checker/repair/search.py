@@ -66,12 +66,12 @@ class Search:
             settings = HostSettings(self.draft, host)
             if not (edit := settings.restrictor.asking):
                 continue
-            edits = {ref.server: edit for ref in settings.destructive}
-            self._may_ask |= {*settings.destructive}
+            edits = {ref.server: edit for ref in settings.tools.destructive}
+            self._may_ask |= {*settings.tools.destructive}
             draft = self._edited(host, edits)
             if (
                 draft
-                and HostSettings(draft, host).destructive != settings.destructive
+                and HostSettings(draft, host).tools.destructive != settings.tools.destructive
                 and self._holds_everywhere(Standing(host, draft, Boundary()), set())
             ):
                 self._note_effects(host, edits)

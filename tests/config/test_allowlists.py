@@ -128,6 +128,8 @@ def taking(project, file, **task):
             (),
         ),
         (opencode(agent={"plan": {"tools": {"fx*": False}}}), FX, (UNCOVERED,)),
+        (opencode(agent={"explore": {"permission": {"fx_*": "deny"}}}), FX, ()),
+        (opencode(agent={"explore": {"permission": {"fx_put": "allow"}}}), FX, (UNCOVERED,)),
         (
             (".cursor/permissions.json", {"mcpAllowlist": ["FX:GET_*", "*:put"]}),
             FX + " my.db/put",

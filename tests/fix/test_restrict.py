@@ -156,13 +156,13 @@ def test_a_destructive_tool_can_be_made_to_ask_and_no_other_changes(repo, preset
     drop = ToolRef("records", "drop")
     tools = [*with_read_only_control(), tool("drop", annotations={"destructiveHint": True})]
     before, settings = adopted(repo, preset, files, tools)
-    assert settings.destructive == [drop]
+    assert settings.tools.destructive == [drop]
 
     after = settings.after(settings.restrictor.asking, "records")
 
     edited = HostSettings(after, after.config.hosts["agent"])
-    assert edited.levels == settings.levels | {drop: Level.ASKS}
-    assert not edited.destructive and not after.why_wider(before)
+    assert edited.tools.levels == settings.tools.levels | {drop: Level.ASKS}
+    assert not edited.tools.destructive and not after.why_wider(before)
 
 
 def test_an_edit_after_which_a_sub_agent_asks_where_it_refused_is_wider(repo):
@@ -180,4 +180,4 @@ def test_a_new_hint_is_kept_by_name_only_once_it_is_granted(repo, flags, kept):
     repo.write("records.json", {"tools": with_read_only_control()})
     repo.record(*flags)
 
-    assert opened(repo.path / "checker.yaml")[1].goal("records").by_hint == kept
+    assert opened(repo.path / "checker.yaml")[1].tools.goal("records").by_hint == kept

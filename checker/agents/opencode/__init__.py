@@ -126,7 +126,9 @@ class _Agents:
                 continue
             self._give_rules(actor, name)
             actor.started_by = self._starters(name)
-            if self._config and self._own[name].rules():
+            levels = {rule.level for rule in self._own[name].rules()}
+            repeats_defaults = name in ALL_CLOSED and levels == {Level.REFUSED}
+            if self._config and levels and not repeats_defaults:
                 message = f"no task takes the rules of agent {name}, as it is not the default one"
                 fix = "Add a task for that agent, and list its tools under `allow`."
                 self._config.not_covered(self._paths[name][0], message, fix)
