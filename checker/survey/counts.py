@@ -42,8 +42,8 @@ def gaps(config: Config) -> Iterator[LeftOut]:
     for name, task in config.tasks.items():
         if servers := ", ".join(task.open_servers):
             reason = (
-                f"it lets every tool of {servers} run with nobody asked, "
-                "so there is no refusal to test; list the tools by name"
+                f"it allows every tool of {servers}, "
+                "so there is no allowlist to test; list the tools by name"
             )
             yield LeftOut("task", name, reason)
     for agent in _agents_without_a_host(config):
