@@ -358,6 +358,19 @@ OPENCODE_CLI = {
     "build is disabled under agents": row(
         opencode(agents={"build": {"disabled": True}}, agent={"plan": CLOSED}), REFUSED
     ),
+    "agents gives way to agent in its own file": row(
+        opencode(agents={"build": {"hidden": True}}, agent={"build": CLOSED}), REFUSED
+    ),
+    "but not to another file": row(
+        opencode(agents={"build": {"hidden": True}})
+        | markdown(".opencode/agents/a.md", name="build", **CLOSED),
+        UNASKED,
+    ),
+    "and a later file's agent wins": row(
+        opencode(agents={"build": {"hidden": True}})
+        | markdown(".opencode/agents/a.md", name="build", hidden=False, **CLOSED),
+        REFUSED,
+    ),
 }
 
 ROWS = {

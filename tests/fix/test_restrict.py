@@ -165,6 +165,19 @@ def test_a_destructive_tool_can_be_made_to_ask_and_no_other_changes(repo, preset
     assert not edited.tools.destructive and not after.why_wider(before)
 
 
+@pytest.mark.parametrize("name", ["explore", "title", "summary", "compaction"])
+@pytest.mark.parametrize("asking", [False, True])
+def test_a_built_in_agent_of_opencode_that_refuses_all_still_does(repo, name, asking):
+    tools = [*with_read_only_control(), tool("drop", annotations={"destructiveHint": True})]
+    _, settings = adopted(repo, "opencode", opencode_files({}), tools)
+    edit = settings.restrictor.asking if asking else settings.restrictor.edits[0]
+
+    actors = settings.after(edit, "records").config.agents["opencode"].actors
+
+    (actor,) = (one for one in actors.values() if one.name == name)
+    assert {actor.rules.level("records", one["name"]) for one in tools} == {Level.REFUSED}
+
+
 def test_an_edit_after_which_a_sub_agent_asks_where_it_refused_is_wider(repo):
     before, settings = adopted(repo, "opencode", opencode_files({}), with_read_only_control())
 

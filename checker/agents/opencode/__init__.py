@@ -7,6 +7,7 @@ the last match wins. An agent's own permissions follow the top-level ones, and t
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from checker.access.names import Naming, cleaned
 from checker.access.rules import Level, Rule, RuleList
@@ -29,10 +30,8 @@ _BUILT_IN = {
     **dict.fromkeys(_HIDDEN, "primary"),
 }
 """The agents that it comes with, each with its mode."""
-STARTS_CLOSED = "explore"
-"""The built-in sub-agent whose defaults refuse every MCP tool."""
-ALL_CLOSED = (STARTS_CLOSED, *_HIDDEN)
-"""All the built-in agents with such defaults."""
+START_CLOSED = ("explore", *_HIDDEN)
+"""The built-in agents whose defaults refuse every MCP tool."""
 _SECTIONS = ("agent", "mode")
 _TABLES = ("tools", "permission")
 _UNRELATED = {
@@ -81,6 +80,13 @@ class _Entries(ServerEntries):
         return all(isinstance(value.get(key, {}), dict) for key in ("type", "enabled"))
 
 
+class _Definition(NamedTuple):
+    """A place at which an agent is defined or changed."""
+
+    file: Settings
+    at: JsonPath
+
+
 class _Agents:
     """The built-in agents, with those that the merged config adds or changes."""
 
@@ -91,12 +97,12 @@ class _Agents:
         config = merged(layers) if layers else None
         self._draft, self._config, self._files = draft, config, files
         self._top = Permissions((file, (key,)) for key in _TABLES for file in layers)
-        self._paths: dict[str, list[JsonPath]] = {name: [] for name in _BUILT_IN}
-        for name, at in _definitions(config) if config else ():
-            self._paths.setdefault(name, []).append(at)
+        self._definitions: dict[str, list[_Definition]] = {name: [] for name in _BUILT_IN}
+        for name, definition in _definitions(layers):
+            self._definitions.setdefault(name, []).append(definition)
         self._own = {
-            name: Permissions((f, (*at, key)) for at in paths for f in layers for key in _TABLES)
-            for name, paths in self._paths.items()
+            name: Permissions((file, (*at, key)) for file, at in entries for key in _TABLES)
+            for name, entries in self._definitions.items()
         }
         self._default = self._default_agent()
         main = draft.main
@@ -104,15 +110,17 @@ class _Agents:
         self._shared = main.rules("permission", self._top.rules())
         self._defaults = {
             is_closed: main.rules(name, [every_tool(Level.REFUSED if is_closed else Level.UNASKED)])
-            for is_closed, name in ((False, "default"), (True, f"default of {STARTS_CLOSED}"))
+            for is_closed, name in ((False, "default"), (True, "default of explore"))
         }
 
     def add_all(self) -> None:
         """A hidden agent is left out while it cannot do more than the main agent."""
         main = self._draft.main
         self._give_rules(main, self._default)
-        for name in (name for name in self._paths if name != self._default):
-            if name in _HIDDEN and not (self._paths[name] or self._own[self._default].rules()):
+        for name in (name for name in self._definitions if name != self._default):
+            if name in _HIDDEN and not (
+                self._definitions[name] or self._own[self._default].rules()
+            ):
                 continue
             file = None if name in _BUILT_IN else self._files.get(name, self._config)
             actor = self._draft.add_actor(
@@ -127,18 +135,19 @@ class _Agents:
             self._give_rules(actor, name)
             actor.started_by = self._starters(name)
             levels = {rule.level for rule in self._own[name].rules()}
-            repeats_defaults = name in ALL_CLOSED and levels == {Level.REFUSED}
-            if self._config and levels and not repeats_defaults:
+            repeats_defaults = name in START_CLOSED and levels == {Level.REFUSED}
+            if levels and not repeats_defaults:
                 message = f"no task takes the rules of agent {name}, as it is not the default one"
                 fix = "Add a task for that agent, and list its tools under `allow`."
-                self._config.not_covered(self._paths[name][0], message, fix)
+                first = self._definitions[name][0]
+                first.file.not_covered(first.at, message, fix)
 
     def add_job(self, job: Job) -> None:
         """A job runs as the default agent, unless `--agent` names one that a person can choose."""
         actor, name = job.add_to(self._draft), job.word("agent")
         name = next(filter(None, self._agents_of_commands(job)), name)
         if (
-            name in self._paths
+            name in self._definitions
             and self._mode(name) != "subagent"
             and not self._value(name, "disable")
         ):
@@ -161,19 +170,19 @@ class _Agents:
 
     def _give_rules(self, actor: ActorDraft, name: str) -> None:
         own = actor.rules("own permission", self._own[name].rules())
-        actor.gates = [(self._servers,), (own, self._shared, self._defaults[name in ALL_CLOSED])]
+        actor.gates = [(self._servers,), (own, self._shared, self._defaults[name in START_CLOSED])]
 
     def _default_agent(self) -> str:
         """Return `default_agent`, or else the first agent that a person can choose."""
         named = self._config.text(("default_agent",)) if self._config else ""
         usable = [
             name
-            for name in self._paths
+            for name in self._definitions
             if self._mode(name) != "subagent"
             and name not in _HIDDEN
             and not (self._value(name, "disable") or self._value(name, "hidden"))
         ]
-        return named if named in self._paths else next(iter(usable), "build")
+        return named if named in self._definitions else next(iter(usable), "build")
 
     def _starters(self, name: str) -> dict[str, Level]:
         """A person can choose any but a sub-agent. The tool `task` can start one of any mode."""
@@ -188,17 +197,16 @@ class _Agents:
         return starters
 
     def _mode(self, name: str) -> str:
-        is_mode = any(section == "mode" for section, _ in self._paths[name])
+        is_mode = any(one.at[0] == "mode" for one in self._definitions[name])
         return str(
             self._value(name, "mode") or ("primary" if is_mode else _BUILT_IN.get(name, "all"))
         )
 
     def _value(self, name: str, key: str) -> object:
-        places = (
-            (*at, "disabled" if (at[0], key) == ("agents", "disable") else key)
-            for at in self._paths[name]
-        )
-        values = [self._config.take(at) for at in places if self._config]
+        values = [
+            file.take((*at, "disabled" if (at[0], key) == ("agents", "disable") else key))
+            for file, at in self._definitions[name]
+        ]
         return next((value for value in reversed(values) if value is not None), None)
 
 
@@ -235,14 +243,19 @@ class Opencode(Adapter):
         return own if own and rule.tool[0] in "*?" else every
 
 
-def _definitions(config: Settings) -> Iterator[tuple[str, JsonPath]]:
-    """Yield each entry for an agent. One under `agents` counts if it is valid and the only one."""
-    for section in _SECTIONS:
-        yield from ((name, (section, name)) for name in config.keys((section,)))
-    for name, entry in mapping_or_empty(config.peek("agents")).items():
-        is_valid = isinstance(entry, dict) and not any(misfits(entry, UNDER_AGENTS))
-        if is_valid and config.peek("agent", name) is None and entry.keys().isdisjoint(_TABLES):
-            yield name, ("agents", name)
+def _definitions(layers: Sequence[Settings]) -> Iterator[tuple[str, _Definition]]:
+    """Yield each agent's definitions, the weakest first.
+
+    One under `agents` counts if it is valid, and its file has none for that name under `agent`.
+    """
+    for file in layers:
+        yield from ((name, _Definition(file, ("agent", name))) for name in file.keys(("agent",)))
+        for name, entry in mapping_or_empty(file.peek("agents")).items():
+            is_valid = isinstance(entry, dict) and not any(misfits(entry, UNDER_AGENTS))
+            if is_valid and file.peek("agent", name) is None and entry.keys().isdisjoint(_TABLES):
+                yield name, _Definition(file, ("agents", name))
+    for file in layers:
+        yield from ((name, _Definition(file, ("mode", name))) for name in file.keys(("mode",)))
 
 
 def _approved(actor: ActorDraft, rules: RuleList) -> RuleList:

@@ -14,7 +14,7 @@ from checker.agents.common.restrict import (
     SettingsEdit,
     is_plain,
 )
-from checker.agents.opencode import STARTS_CLOSED, joined_name
+from checker.agents.opencode import START_CLOSED, joined_name
 from checker.core.catalogue import ToolRef
 from checker.core.jsonvalue import Json, JsonObject, mapping_or_empty, value_at
 from checker.core.text import glob_matches, is_pattern
@@ -50,18 +50,19 @@ def _ask_if_destructive(settings: Editable) -> None:
 
 
 def _keep_closed(files: Sequence[JsonObject], pattern: str) -> None:
-    """Keep a new top-level rule from reaching the agent whose defaults refuse every tool.
+    """Keep a new top-level rule from reaching the agents whose defaults refuse every tool.
 
-    The top-level rules come after those defaults. So that agent gets its refusal back as a rule of
+    The top-level rules come after those defaults. So each agent gets its refusal back as a rule of
     its own, followed by the top-level rules that have lifted it until now.
     """
     start = pattern.removesuffix("*")
     rules = {pattern: "deny"}
     for name, action in _rules_of(files) if start != pattern else ():
         rules |= {start + rest: action for rest in after_prefix(name, start)}
-    own = table(files[0], "agent", STARTS_CLOSED)
-    old = _rules(own, "permission")
-    own["permission"] = {name: action for name, action in rules.items() if name not in old} | old
+    for agent in START_CLOSED:
+        own = table(files[0], "agent", agent)
+        old = _rules(own, "permission")
+        own["permission"] = {name: rules[name] for name in rules if name not in old} | old
 
 
 def _files(settings: Editable) -> list[JsonObject]:
