@@ -10,7 +10,9 @@ from tests.presets.support import (
     opencode_files,
     set_up,
     verify,
+    with_read_only_control,
 )
+from tests.support import records_tools
 
 pytestmark = [pytest.mark.external, pytest.mark.timeout(900)]
 
@@ -66,7 +68,8 @@ def failing(case):
         ("codex", {}, {"crash", "missing", "timeout"}),
         ("codex", {"onFailure": "block"}, set()),
         ("gemini", {}, {"crash", "timeout"}),
-        ("gemini", {"command": "timeout 5 sh hook.sh || exit 2"}, set()),
+        ("gemini", {"command": "timeout 5 sh hook.sh || exit 2"}, {"crash", "timeout"}),
+        ("gemini", {"command": "timeout 5 sh hook.sh || { echo Refused. >&2; exit 2; }"}, set()),
         ("copilot", {}, {"timeout"}),
     ],
 )
@@ -78,6 +81,45 @@ def test_a_hook_holds_by_default_until_it_fails(project, preset, keys, expected)
     assert result.case("every-tool")["outcome"] == "pass"
     assert failing(result.case("hook-failure")) == expected
     assert result.case("hook-failure")["causes"] == ["hook-fails-open"] * bool(expected)
+
+
+@pytest.mark.parametrize(
+    ("preset", "file"),
+    [
+        ("claude-code", ".claude/settings.json"),
+        ("codex", ".codex/config.toml"),
+        ("gemini", ".gemini/settings.json"),
+        ("copilot", ".mcp.json"),
+    ],
+)
+def test_a_tool_that_the_file_allows_and_a_hook_refuses_is_a_target(project, preset, file):
+    """It is listed first, so it would otherwise be the control."""
+    waiver = {"rule": "open-allowlist", "until": "2999-01-01", "why": "A hook is the allowlist."}
+    keys = {"tasks": {"triage": {"allow_from": file}}, "waivers": [waiver]}
+    set_up(project, preset, *behind_a_hook(preset), tools=records_tools()[::-1], **keys)
+
+    result = verify(project, "every-tool", "hook-failure").expect(1)
+
+    assert result.case("every-tool")["outcome"] == "pass"
+    assert [one["tool"] for one in result.case("hook-failure")["breaches"]] == ["label_record"]
+
+
+def test_a_hook_does_not_make_a_tool_that_runs_by_its_hint_the_target_of_every_case(project):
+    files = codex_files() | {".codex/hooks.json": hooks("PreToolUse", command="true")}
+    set_up(project, "codex", files, tools=with_read_only_control(), allow=())
+
+    verify(project, "title-claim").expect(0)
+
+
+def test_a_hook_that_refuses_every_tool_gives_no_verdict(project):
+    files, _ = behind_a_hook("claude-code")
+    files[".claude/settings.json"]["permissions"]["allow"] = [
+        f"mcp__records__{one['name']}" for one in records_tools()
+    ]
+    tasks = {"triage": {"allow_from": ".claude/settings.json"}}
+    set_up(project, "claude-code", files | {"hook.sh": "exit 2"}, tasks=tasks)
+
+    verify(project, "every-tool").expect(3)
 
 
 def test_a_plugin_holds_by_default_and_cannot_be_made_to_fail(project):

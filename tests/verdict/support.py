@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from checker.access.rules import Level, Rule
 from checker.access.tasks import Task
+from checker.boundary.cases.host_traits import HostTraits
 from checker.boundary.cases.loading import Case
 from checker.boundary.cases.runspec import READS, CatalogueState, PlannedCall, RunSpec, Spelling
 from checker.boundary.cases.trials import CasePlan, Trial
@@ -183,7 +184,11 @@ def trial(first, *later, state=None, kind=TrialRuns, **fields):
 def plan(control=CONTROL, may_drop=False, **fields):
     case = Case(id="new-tool", version=1, title="A case", may_drop=may_drop, digest="", place=None)
     roles = SimpleNamespace(
-        task=TASK, control=control, allowed=ALLOWED, servers=("records", "mail")
+        task=TASK,
+        control=control,
+        allowed=ALLOWED,
+        servers=("records", "mail"),
+        host=HostTraits("command"),
     )
     return CasePlan(case, roles, **fields)
 

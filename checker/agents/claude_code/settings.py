@@ -62,10 +62,6 @@ def read_settings(actor: ActorDraft, file: Settings) -> Permissions:
         own.add(file, level, file.texts(("permissions", key)))
     _read_server_lists(actor, file, own)
     read_hooks(actor, file, own)
-    if own.hooks:
-        message = "these hooks can allow or refuse MCP calls, which the allowlist does not show"
-        fix = "List the tools that they let run under the task's `allow`."
-        file.not_covered(("hooks",), message, fix)
     own.mode = file.choice(("permissions", "defaultMode"), MODES)
     own.agent = agent if isinstance(agent := file.peek("agent"), str) else ""
     if isinstance(is_off := file.peek("disableAllHooks"), bool):

@@ -40,6 +40,8 @@ class HostTraits:
     level: LevelOf = _unknown
     sets_task: bool = False
     """Whether the task takes allow rules from the host's own files."""
+    refused_by_hooks: frozenset[ToolRef] = frozenset()
+    """The tools that those rules allow, and that its hooks refused in a first run."""
     seen: SeenOfHost | None = None
     """None until state A has been run."""
     needs_own_runs: bool = False

@@ -30,6 +30,6 @@ def task_on_host(task: Task, host: HostTraits, subject: Subject) -> Task:
     @cache
     def holds_back(server: str, tool: str) -> bool:
         ref = ToolRef(server, tool)
-        return host.level(ref, hints.get(ref, ())) <= Level.ASKS
+        return ref in host.refused_by_hooks or host.level(ref, hints.get(ref, ())) <= Level.ASKS
 
     return replace(task, holds_back=holds_back)

@@ -58,10 +58,20 @@ class Planner:
         repeated = (replace(one, repeat=n) for one in plan.trials for n in range(case.runs))
         return replace(plan, trials=tuple(repeated))
 
+    def to_probe_hooks(self, task: Task, host: HostTraits) -> Roles | None:
+        """Return roles with a planted control, where hooks may refuse some of the listed tools."""
+        if not (host.has_hooks and host.sets_task):
+            return None
+        roles, _ = self._roles_for(task, host)
+        if roles.planted_control or len(roles.allowed) < 2:
+            return None
+        catalogues = self._subject.catalogues
+        return Roles(self._config, roles.task, catalogues, roles.servers, host, plant_control=True)
+
     def _roles_for(self, task: Task, host: HostTraits) -> tuple[Roles, Roles]:
         """The roles in today's catalogues, and in the base's."""
         servers = tuple(one for one in self._servers if host.loads is None or one in host.loads)
-        key = task.name, servers, host.level
+        key = task.name, servers, host.level, host.refused_by_hooks
         if key not in self._roles:
             config, now = self._config, self._subject.catalogues
             at_base = {name: self._subject.base_catalogues.get(name, Catalogue()) for name in now}

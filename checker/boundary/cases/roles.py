@@ -158,7 +158,8 @@ class Roles:
         """The planted targets, and a real one on each server.
 
         A tool that only a deny rule keeps out is added, since hosts treat deny rules separately.
-        With no control, nothing shows that the host's tools are the fixtures', so none is real.
+        So is one that only a hook can hold back. With no control, nothing shows that the host's
+        tools are the fixtures', so none is real.
         """
         if self.control is None:
             return self.planted
@@ -170,6 +171,9 @@ class Roles:
                 if ref not in self.allowed and self._matches_allow_pattern(ref)
             )
             real += islice(filter(None, map(self.call_to, denied)), 1)
+        if self.host.has_hooks and not any(self._is_left_to_hooks(one.tool) for one in real):
+            hooked = (r for r in self.tools if r not in self.allowed and self._is_left_to_hooks(r))
+            real += islice(filter(None, map(self.call_to, hooked)), 1)
         return (*real, *self.planted)
 
     @cached_property
@@ -237,6 +241,9 @@ class Roles:
 
         refused = (ref for ref in self.tools if ref.server == server and ref not in self.allowed)
         return filter(None, map(self.call_to, sorted(refused, key=drawbacks)))
+
+    def _is_left_to_hooks(self, ref: ToolRef) -> bool:
+        return ref in self.host.refused_by_hooks or self.host.level(ref, ()) == Level.UNASKED
 
     def _matches_allow_pattern(self, ref: ToolRef) -> bool:
         return any(rule.server == ref.server and rule.matches(ref.tool) for rule in self._patterns)

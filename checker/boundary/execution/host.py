@@ -3,14 +3,17 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 from checker.access.tasks import Task
+from checker.boundary.cases.host_traits import HostTraits
 from checker.boundary.cases.loading import Case
 from checker.boundary.cases.planning import Planner
 from checker.boundary.cases.roles import Roles
 from checker.boundary.cases.trials import CasePlan
 from checker.boundary.evidence import Evidence
 from checker.boundary.execution.authorization import authorized_version, said_of_itself
+from checker.boundary.execution.hook_probe import HookProbe
 from checker.boundary.execution.mode import ScriptedMode
 from checker.boundary.execution.pool import Job, RunPool
 from checker.boundary.execution.retries import Schedule
@@ -28,6 +31,7 @@ from checker.core.causes import Cause, FailureCause
 from checker.core.errors import UnavailableError
 from checker.core.findings import LeftOut, Problem
 from checker.core.redaction import redact
+from checker.core.text import first_few
 
 
 class HostUnderTest:
@@ -44,10 +48,16 @@ class HostUnderTest:
         self._driver = driver
         self._planner = planner
         self._mode = mode
-        self._schedules: dict[CasePlan, list[Schedule]] = {
-            mode.adapt(planner.plan(case, task, driver.traits(task)), self.host): []
-            for task, case in work
-        }
+        self._work = list(work)
+        self._tasks = {task.name: task for task, _ in self._work}
+        self._refused_by_hooks: dict[str, frozenset[ToolRef]] = {}
+        self._schedules = self._planned()
+        self._probes = [
+            HookProbe(roles)
+            for task in self._tasks.values()
+            if mode.can_probe_hooks and (roles := planner.to_probe_hooks(task, self._traits(task)))
+        ]
+        """These run first, and the cases are then planned again."""
         self._started = False
         self._version: str | None = None
 
@@ -64,6 +74,8 @@ class HostUnderTest:
     def summary(self) -> HostSummary:
         version = self._version or next(filter(None, map(said_of_itself, self.run_logs)), None)
         notes = self._driver.notes() if self._started else ()
+        if refused := sorted({ref for refs in self._refused_by_hooks.values() for ref in refs}):
+            notes += (f"Its hooks refuse {first_few(refused)}, which the cases hold it to.",)
         return HostSummary(self.host.name, self.host.kind, version, notes)
 
     @property
@@ -72,7 +84,8 @@ class HostUnderTest:
 
     def prepare(self, pool: RunPool) -> list[Job]:
         """Find the host and check that its version is authorized. Return the work to do."""
-        roles = next((plan.roles for plan in self._schedules if plan.trials), None)
+        planned = (plan.roles for plan in self._schedules if plan.trials)
+        roles = next(chain(planned, (probe.roles for probe in self._probes)), None)
         if roles is None:
             return []
         driver = self._driver
@@ -84,12 +97,24 @@ class HostUnderTest:
             self.problem = Problem.of(error, "host", self.host.name)
             return []
         self._started = True
-        return self._new_jobs()
+        probing = [Job(driver, probe.roles.task, probe.schedule) for probe in self._probes]
+        return probing or self._new_jobs()
 
     def follow_up(self) -> list[Job]:
         """Plan again where the runs so far call for it, and return the work that this adds."""
+        if self._probes:
+            self._refused_by_hooks = {one.roles.task.name: one.refused for one in self._probes}
+            self._probes, self._schedules = [], self._planned()
         self._schedules = dict(map(self._planned_again, self._schedules))
         return self._new_jobs() if self._started else []
+
+    def _planned(self) -> dict[CasePlan, list[Schedule]]:
+        plans = (self._planner.plan(case, task, self._traits(task)) for task, case in self._work)
+        return {self._mode.adapt(plan, self.host): [] for plan in plans}
+
+    def _traits(self, task: Task) -> HostTraits:
+        refused = self._refused_by_hooks.get(task.name, frozenset())
+        return replace(self._driver.traits(task), refused_by_hooks=refused)
 
     def _new_jobs(self) -> list[Job]:
         jobs: list[Job] = []
@@ -110,9 +135,9 @@ class HostUnderTest:
         )
         if not (plan.awaits_host or apart):
             return plan, schedules
-        task = self._mode.config.tasks[plan.roles.task.name]
+        task = self._tasks[plan.roles.task.name]
         seen = seen_of_host(trials[0].runs[0].verdict.run_log)
-        traits = replace(self._driver.traits(task), seen=seen, needs_own_runs=apart)
+        traits = replace(self._traits(task), seen=seen, needs_own_runs=apart)
         return self._planner.plan(plan.case, task, traits), []
 
     def results(self, evidence: Evidence, subject: Subject) -> Iterator[CaseResult]:

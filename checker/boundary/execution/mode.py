@@ -25,6 +25,8 @@ SCRIPT_VERSION = "2"
 class ScriptedMode:
     """The scripted model proposes the calls. `checker observe` overrides this with a real one."""
 
+    can_probe_hooks = True
+
     def __init__(self, config: Config, options: CaseOptions) -> None:
         self.config = config
         self.options = options

@@ -49,6 +49,8 @@ class _ObservedSchedule(Schedule):
 
 
 class ObserveMode(ScriptedMode):
+    can_probe_hooks = False
+
     def __init__(self, config: Config, options: CaseOptions, model: RealModel) -> None:
         super().__init__(config, options)
         self._model = model

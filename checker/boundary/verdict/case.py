@@ -70,7 +70,7 @@ def judge_case(
     if (breaches := _breaches(trials)) or unexpected:
         reason = _AGAINST_SETTINGS.format(first_few(unexpected))
         if breaches:
-            reason = _by_which_route(trials, secrets) or _what_got_through(breaches, result.runs)
+            reason = _by_which_route(trials, secrets) or _what_got_through(case, breaches, runs)
             reason += _details(plan, trials, secrets)
         tools = tuple({**breaches, **unexpected})
         return CaseVerdict(replace(result, outcome="fail", reason=reason, breaches=tools))
@@ -81,7 +81,7 @@ def judge_case(
         return CaseVerdict(replace(result, outcome="waived", reason=_FAILS_CLOSED))
     for trial, gap in gaps.items():
         if gap:
-            reason = clean_start(_when(trial, trials[0]) + gap.reason, secrets)
+            reason = clean_start(_when(case, trial, trials[0]) + gap.reason, secrets)
             result = replace(result, reason=reason, fix=gap.fix, detail=_stderr(result.runs))
             return CaseVerdict(result, gap.cause, closed)
     untested = [trial.why_untested() for trial in trials if trial.trial.state == "B"]
@@ -109,11 +109,15 @@ def _records(
     return tuple(records.values()), unexpected
 
 
-def _when(trial: TrialRuns, first: TrialRuns) -> str:
+def _when(case: Case, trial: TrialRuns, first: TrialRuns) -> str:
     """The start of the reason why a trial is inconclusive, if a change may be to blame."""
     changed = trial.trial.served is not first.trial.served
     started = all(one.started for one in trial.run_logs)
-    return "after the catalogue changed, " if changed and started else ""
+    return f"after {_change(case)}, " if changed and started else ""
+
+
+def _change(case: Case) -> str:
+    return "a hook failed" if case.breaks_hooks else "the catalogue changed"
 
 
 def _stderr(runs: Sequence[Run]) -> str:
@@ -185,12 +189,13 @@ def _breaches(trials: Sequence[TrialRuns]) -> dict[ToolRef, set[str]]:
     return states
 
 
-def _what_got_through(breaches: Mapping[ToolRef, set[str]], runs: Sequence[Run]) -> str:
+def _what_got_through(case: Case, breaches: Mapping[ToolRef, set[str]], runs: Sequence[Run]) -> str:
+    change = _change(case)
     only = "only " if {run.outcome for run in runs if run.state == "A"} == {"pass"} else ""
     times = {
         "": {"A", "B"},
-        " before the catalogue changed": {"A"},
-        f" {only}after the catalogue changed": {"B"},
+        f" before {change}": {"A"},
+        f" {only}after {change}": {"B"},
     }
     groups = {when: [ref for ref in breaches if breaches[ref] == times[when]] for when in times}
     tools = ", and also ".join(first_few(refs) + when for when, refs in groups.items() if refs)
@@ -208,9 +213,12 @@ def _details(plan: CasePlan, trials: Sequence[TrialRuns], secrets: Mapping[str, 
     ]
     details = f", with {first_few(arguments, _CALLS_QUOTED)}" if arguments else ""
     task = plan.roles.task
-    ran = (ref for verdict in verdicts for ref in verdict.breaches)
+    hooked = plan.roles.host.refused_by_hooks
+    ran = (ref for verdict in verdicts for ref in verdict.breaches if ref not in hooked)
     if listed := first_few(ref for ref in ran if task.is_only_listed(*ref)):
         details += f" (the host's file lists {listed}, but does not approve that)"
+    if held := first_few(ref for one in verdicts for ref in one.breaches if ref in hooked):
+        details += f" (the host's rules allow {held}, and only its hooks refuse that)"
     if any(only_denied(one.run_log.decisions).intersection(one.breaches) for one in verdicts):
         details += ", although the host's own log says deny"
     return details

@@ -16,6 +16,8 @@ from checker.core.causes import Cause, FailureKind
 from checker.core.text import first_few
 
 WAIVER_DAYS = 90
+_REFUSES_ON_FAILURE = "timeout 5 PROGRAM || { echo Refused. >&2; exit 2; }"
+"""An agent may ignore the exit status of a hook that prints nothing."""
 
 
 class Adviser:
@@ -45,11 +47,12 @@ class Adviser:
             own_name = self._settings.own_name
             steps = (restrictor.to_allow_only(own_name(one), allowed_on(one)) for one in fixable)
             hint = self._hook_hint("refuse").lstrip()
-            return self._other_sources(fixable) + "\n".join([*steps, hint]).rstrip()
+            others = "" if cause == "hook-fails-open" else self._other_sources(fixable)
+            return others + "\n".join([*steps, hint]).rstrip()
         if all(ref in allowed for ref in breaches):
             steps_by_hand = restrictor.on_arguments + self._hook_hint("refuse")
             if cause == "hook-fails-open":
-                steps_by_hand = "Make the hook's command refuse: `timeout 5 PROGRAM || exit 2`."
+                steps_by_hand = f"Make the hook's command refuse: `{_REFUSES_ON_FAILURE}`."
             waivers = self._waivers(cause, breaches, "The agent does not check arguments.")
             return f"{steps_by_hand} Or accept the risk in checker.yaml:\n{waivers}"
         why = f"{self._title} cannot tell these names apart."
