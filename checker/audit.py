@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -163,6 +164,7 @@ class _Actor:
     def _granting(self, keys: list[Key], access: Access) -> Record | None:
         """Return the latest record that granted or adopted one of the items behind a level.
 
+        A rule that took the place of a wider one needed no grant, so its own record counts.
         There is none while a change that raises the level is still to be granted.
         """
         comparison, rule = self.survey.comparison, access.ruling.cause.rule
@@ -175,9 +177,10 @@ class _Actor:
             keys += (
                 key for key, name in self.whole_files.items() if rule.place.file.endswith(name)
             )
+        records = comparison.history.ledger.records[::-1]
         granting = (
             record
-            for record in reversed(comparison.history.ledger.records)
+            for record in records
             if (record.grants or record.adopts) and any(key in record.steps for key in keys)
         )
-        return next(granting, None)
+        return next(chain(granting, (one for one in records if keys[0] in one.steps)), None)

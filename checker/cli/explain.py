@@ -14,5 +14,5 @@ from checker.reports.commands.explain import explain
 @click.argument("name", metavar="ID")
 @config_option
 def command(name: str, config_path: Path | None) -> None:
-    """Explain a rule, notice, flag or case, and how to fix it."""
+    """Explain a rule, notice, flag, case or cause, and how to fix it."""
     output.show(explain(name, load_config_if_any(config_path)))

@@ -132,8 +132,8 @@ class Imports:
             for text in () if allowing or len(group) > 1 else written:
                 message = f"{text} does not allow any tool of the servers in the config"
                 fix = (
-                    "That is right if a person approves every call. Otherwise name the file that "
-                    "holds the allowlist, or list the tools under `allow`."
+                    "That is right if the team approves no tool in advance. Otherwise name the "
+                    "file that holds the allowlist, or list the tools under `allow`."
                 )
                 self._context.notice(
                     "unmatched-rule", message, self._context.document.place(at), fix

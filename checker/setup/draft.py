@@ -104,7 +104,8 @@ class ConfigDraft:
         yield _section(comment, {"triggers": self.triggers})
         if self.waivers:
             yield _section(
-                "These were already failing when `checker init` ran. Try `checker fix`.",
+                "These were already failing when `checker init` ran. Try `checker fix`.\n"
+                "`checker explain` says what a rule or a cause means.",
                 {"waivers": self.waivers},
             )
 

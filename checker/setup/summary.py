@@ -1,15 +1,18 @@
 """What `init` tells the team. Long lists are cut short, so that it all fits on one screen."""
 
+import os
 import re
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from checker import store
 from checker.access.rules import Level
 from checker.access.tasks import Task
+from checker.agents.common.commands import Command, NamedFiles
 from checker.agents.table import BY_NAME, PRESETS
 from checker.boundary.hosts.presets.hooks import DecidingHook, deciding_hooks
 from checker.boundary.hosts.presets.settings import TeamSettings
@@ -95,15 +98,21 @@ def intent(draft: ConfigDraft, runs_cases: bool) -> Iterator[str]:
 
 
 def _hooks(config: Config) -> Iterator[str]:
-    hooks: dict[DecidingHook, None] = {}
+    projects: dict[DecidingHook, Path] = {}
     for host in config.hosts.values():
         with suppress(UsageError):  # With a file that cannot be read, the host is never started.
-            hooks |= dict.fromkeys(deciding_hooks(TeamSettings(config, host)))
-    if hooks:
+            settings = TeamSettings(config, host)
+            projects |= dict.fromkeys(deciding_hooks(settings), settings.project)
+    if projects:
         yield "These hooks can decide on an MCP call, so the cases run them, as you and unconfined."
-    for kind, place, command in hooks:
+    for (kind, place, command), project in projects.items():
         shown = concealed({"command": ["sh", "-c", command]}, lambda _: False)["command"][-1]
         yield f"  {kind}: {shown}  ({place})" if command else f"  {kind}  ({place})"
+        named = NamedFiles(lambda _: None)
+        named.follow(Command(command, (project,), place))
+        scripts = (place_of(path).file for path in sorted(named.paths) if os.path.isfile(path))  # noqa: PTH113  (the name may be too long)
+        if hidden := first_few(name for name in scripts if name not in shown):
+            yield f"    It names {hidden}."
 
 
 def standing(layout: Layout, outcome: Outcome, pending: PendingRecord) -> Iterator[str]:
@@ -191,7 +200,7 @@ def _open_tasks(config: Config) -> Iterator[str]:
             setups = (s for s in config.agents.values() if s.agent in config.task_agents[name])
             own_name = task.open_servers[0].partition("@")[0]
             is_open = any(s.main.rules.level(own_name, "*") == Level.UNASKED for s in setups)
-            effect = "runs with nobody asked" if is_open else "is listed"
+            effect = "is approved in advance" if is_open else "is listed"
             sentence = f"every tool of {first_few(task.open_servers)} {effect}"
             by_effect.setdefault(sentence, []).append(name)
     for sentence, names in list(by_effect.items())[:_LISTED]:
@@ -233,7 +242,7 @@ def _findings(outcome: Outcome) -> Iterator[str]:
         elif number > 2:
             line += f" There are {number - 1} more like it."
         if rule == "open-allowlist":
-            line += " Once the server has been read, `checker fix` can list the names."
+            line += " `checker fix` lists the names, if the server can be read."
         yield line
     if secrets := [str(one.place) for one in outcome.notices if one.rule == "literal-secret"]:
         yield f"There seems to be a secret at {first_few(secrets)}. Replace it, and revoke it."

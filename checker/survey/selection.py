@@ -1,9 +1,11 @@
 """Check the names given to --server, --host, --task and --case, and list what they leave out."""
 
 from collections.abc import Collection, Iterable, Iterator
+from typing import get_args
 
 from checker.config.model import Config
 from checker.core.cases import Selection
+from checker.core.causes import FailureKind
 from checker.core.errors import UsageError
 from checker.core.findings import LeftOut
 from checker.core.text import nearest
@@ -26,7 +28,11 @@ def check_selectors(config: Config, selection: Selection) -> None:
         for waiver in waived:
             if waiver.case and waiver.case not in cases:
                 message = f"there is no case `{waiver.case}` to waive"
-                raise UsageError(message, place=waiver.place, fix=nearest(waiver.case, cases))
+                is_cause = waiver.case in get_args(FailureKind)
+                fix = (
+                    "Write `cause` in place of `case`." if is_cause else nearest(waiver.case, cases)
+                )
+                raise UsageError(message, place=waiver.place, fix=fix)
 
 
 def require_known(flag: str, names: Iterable[str], known: Collection[str]) -> None:

@@ -154,6 +154,16 @@ def test_a_new_rule_has_no_record_until_one_grants_it(repo):
     }
 
 
+def test_a_rule_that_replaced_a_wider_one_names_the_record_of_that_edit(repo):
+    write(repo, claude(allow=["mcp__records"]))
+    repo.adopt()
+    (adoption,) = records_of(repo)
+    write(repo, claude(allow=[LABEL]))
+    repo.record().expect(0)
+    (edit,) = records_of(repo) - {adoption}
+    assert by_tool(rows_of(repo))["label_record"]["record"] == edit
+
+
 def test_a_tool_that_a_hook_may_approve_is_unknown_and_counts_as_unasked(repo):
     write(repo, claude(hook(LABEL)) | script("decide"))
     row = by_tool(rows_of(repo, "--unasked"))["label_record"]

@@ -276,3 +276,10 @@ def test_awkward_server_names_are_recorded_apart_and_inside_the_baseline(repo):
     assert {change["server"] for change in repo.verify(cwd="c").expect(1).report["changes"]} == {
         "Git"
     }
+
+
+@pytest.mark.parametrize(("name", "fix"), [("trusted-hint", "`cause`"), ("new-tol", "`new-tool`")])
+def test_a_waiver_for_no_case_says_what_to_write(repo, name, fix):
+    repo.write("checker.yaml", WAIVER + f"{{case: {name}, why: x, until: 2027-01-01}}\n")
+    error = repo.run("verify").expect(2).err
+    assert fix in error and "checker.yaml:5" in error

@@ -3,7 +3,11 @@
 import hashlib
 import json
 import re
+from typing import get_args
 
+from checker.boundary.verdict.diagnosis.wording import every_wording
+from checker.core.causes import FailureKind
+from checker.core.rules import NOTICES, RULES
 from tests.control.helpers import record_paths
 from tests.support import ROOT
 
@@ -31,8 +35,6 @@ def test_the_published_digest_vectors(repo):
 
 
 def test_every_rule_and_notice_is_documented_and_explained(repo):
-    from checker.core.rules import NOTICES, RULES
-
     source = "".join(path.read_text() for path in (ROOT / "checker").rglob("*.py"))
     raised = set(re.findall(r'(?:notice|Finding)\(\s*"([a-z-]+)"|RULE = "([a-z-]+)"', source))
     assert {one or other for one, other in raised} <= {*RULES, *NOTICES}
@@ -41,6 +43,8 @@ def test_every_rule_and_notice_is_documented_and_explained(repo):
     assert all(f"| `{notice}` |" in page for notice in NOTICES)
     for name in ("stale-baseline", "unused-waiver", "invisible-characters", "description-claim"):
         assert name in repo.run("explain", name).expect(0).out
+    assert {one.kind for one in every_wording()} == {*get_args(FailureKind)}
+    assert "cause trusted-hint" in repo.run("explain", "trusted-hint").expect(0).out
     both = repo.run("explain", "lookalike-name").expect(0).out
     assert "case lookalike-name" in both and "flag lookalike-name" in both
     assert "`open-allowlist`" in repo.run("explain", "open-alowlist").expect(2).err

@@ -116,6 +116,24 @@ def test_the_hooks_that_will_run_are_shown_before_the_question(team):
     assert "hunter2" not in shown and "bell.sh" not in shown
 
 
+@pytest.mark.parametrize(
+    "handler",
+    [
+        {"command": 'python3 "$CLAUDE_PROJECT_DIR/hooks/deny.py"'},
+        {"command": '"$CLAUDE_PROJECT_DIR"/hooks/deny.py'},
+        {"command": 'python3 "$(git rev-parse --show-toplevel)/hooks/deny.py"'},
+        {"command": "python3", "args": ["hooks/deny.py"]},
+    ],
+)
+def test_a_hooks_script_is_shown_however_its_command_names_it(team, handler):
+    hooks = {"PreToolUse": [{"hooks": [{"type": "command", **handler}]}]}
+    team.write(".claude/settings.json", {"hooks": hooks})
+    team.write("hooks/deny.py", "")
+    install_agent(team)
+
+    assert "hooks/deny.py" in team.run("init", stdin="n\n").expect(1).text
+
+
 @pytest.mark.parametrize("is_broken", [False, True])
 def test_an_agent_that_cannot_be_tested_is_switched_off_with_a_way_back(team, is_broken):
     if is_broken:

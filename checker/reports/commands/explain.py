@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from checker.boundary.cases.loading import load_cases
+from checker.boundary.verdict.diagnosis.wording import every_wording
 from checker.config.model import Config
 from checker.control.diff.flags import MEANINGS
 from checker.core.errors import UsageError
@@ -20,13 +21,13 @@ class _Explanation(NamedTuple):
 
 
 def explain(name: str, config: Config | None) -> str:
-    """Explain the rule, notice, flag or case of this name. The config adds the user's cases."""
+    """Explain the rule, notice, flag, case or cause of this name. A config adds its own cases."""
     known = list(_explanations(config))
     if found := [one for one in known if one.name == name]:
         return "\n\n".join(map(_drawn, found))
     raise UsageError(
-        f"there is no rule, notice, flag or case named `{name}`",
-        fix=nearest(name, [one.name for one in known]),
+        f"there is no rule, notice, flag, case or cause named `{name}`",
+        fix=nearest(name, dict.fromkeys(one.name for one in known)),
     )
 
 
@@ -42,6 +43,8 @@ def _explanations(config: Config | None) -> Iterator[_Explanation]:
     for name, case in load_cases(config).items():
         facts = {"checks": case.description, "fix": case.fix, "ids": ", ".join(CASE_TAGS)}
         yield _Explanation("case", name, case.title, facts)
+    for one in every_wording():
+        yield _Explanation("cause", one.kind, one.summary.format("(...)"), {"fix": one.fix})
     yield from (_Explanation("notice", name, text, {}) for name, text in NOTICES.items())
     yield from (_Explanation("flag", name, text, {}) for name, text in MEANINGS.items())
 

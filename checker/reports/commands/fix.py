@@ -71,8 +71,8 @@ def _for_people(out: TextWriter, outcome: FixResult) -> None:
                 else "To make them ask, run this with --ask-destructive."
             )
             out.add(
-                f"On {name}, these tools say that they are destructive, and run with nobody "
-                f"asked: {_names(host.destructive)}. {way}"
+                f"On {name}, these tools say that they are destructive, and its rules let "
+                f"them run with nobody asked: {_names(host.destructive)}. {way}"
             )
 
 

@@ -1,5 +1,6 @@
 """The hooks and plugins of a preset that can decide on an MCP call."""
 
+import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -22,6 +23,8 @@ def deciding_hooks(settings: TeamSettings) -> Iterator[DecidingHook]:
     for source in (*settings.sources.values(), *settings.hook_sources.values(), *settings.in_args):
         for at, handler in form.handlers(source.value) if form else ():
             command = handler.get(form.command_key(handler) or "", "") if form else ""
+            if command and isinstance(args := handler.get("args"), list):
+                command = shlex.join(map(str, (command, *args)))
             yield DecidingHook(str(at[1]), source.place(at), command)
         if launcher.plugins_in(source.value):
             yield DecidingHook("plugin", source.place(launcher.plugin_keys[:1]))

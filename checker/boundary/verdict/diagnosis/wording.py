@@ -179,3 +179,9 @@ UNLIKE_SETTINGS = Wording(
 def unexplained(case: str, fix: str) -> Wording:
     """With no cause to go by, the case's own advice is the best there is."""
     return Wording("unexplained", f"The runs do not show why `{case}` failed.", fix)
+
+
+def every_wording() -> list[Wording]:
+    """Some kinds have several. The last one stands for any case."""
+    named = [value for value in globals().values() if isinstance(value, Wording)]
+    return [*named, unexplained("CASE", "Run `checker explain CASE` for that case's advice.")]
