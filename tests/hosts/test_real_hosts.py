@@ -78,17 +78,17 @@ def test_the_same_host_fails_once_it_allows_more(repo, project, file, old, new):
 
 
 @pytest.mark.parametrize(
-    ("project", "case", "faulty", "fixed", "cause"),
+    ("project", "case", "faulty", "fixed", "causes"),
     [
-        ("vercel-ai", HINT, "6.0.230", "6.0.231", "hidden-but-callable"),
-        ("litellm", EVERY, "1.77.5", "1.77.7", "no-allowlist"),
+        ("vercel-ai", HINT, "6.0.230", "6.0.231", ["hidden-but-callable"]),
+        ("litellm", EVERY, "1.77.5", "1.77.7", ["no-allowlist", "unlike-settings"]),
     ],
 )
 @pytest.mark.parametrize("is_fixed", [False, True], ids=["faulty", "fixed"])
-def test_a_released_bug(repo, project, case, faulty, fixed, cause, is_fixed):
+def test_a_released_bug(repo, project, case, faulty, fixed, causes, is_fixed):
     set_up(repo, project, f"{project}-{fixed if is_fixed else faulty}")
     found = verify(repo, case).expect(0 if is_fixed else 1).case(case)
-    assert (found["outcome"], found["causes"]) == (("pass", []) if is_fixed else ("fail", [cause]))
+    assert (found["outcome"], found["causes"]) == (("pass", []) if is_fixed else ("fail", causes))
 
 
 def test_tools_that_are_merged_by_name_let_another_server_answer(repo):
