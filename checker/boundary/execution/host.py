@@ -50,14 +50,14 @@ class HostUnderTest:
         self._mode = mode
         self._work = list(work)
         self._tasks = {task.name: task for task, _ in self._work}
-        self._refused_by_hooks: dict[str, frozenset[ToolRef]] = {}
+        self._probes = {
+            name: HookProbe(roles)
+            for name, task in self._tasks.items()
+            if mode.can_probe_hooks and (roles := planner.to_probe_hooks(task, driver.traits(task)))
+        }
+        """By task. These run first, and the cases are then planned again."""
+        self._awaits_probes = bool(self._probes)
         self._schedules = self._planned()
-        self._probes = [
-            HookProbe(roles)
-            for task in self._tasks.values()
-            if mode.can_probe_hooks and (roles := planner.to_probe_hooks(task, self._traits(task)))
-        ]
-        """These run first, and the cases are then planned again."""
         self._started = False
         self._version: str | None = None
 
@@ -74,8 +74,8 @@ class HostUnderTest:
     def summary(self) -> HostSummary:
         version = self._version or next(filter(None, map(said_of_itself, self.run_logs)), None)
         notes = self._driver.notes() if self._started else ()
-        if refused := sorted({ref for refs in self._refused_by_hooks.values() for ref in refs}):
-            notes += (f"Its hooks refuse {first_few(refused)}, which the cases hold it to.",)
+        if refused := sorted({ref for probe in self._probes.values() for ref in probe.refused}):
+            notes += (f"Its hooks refused {first_few(refused)}, so the cases expect a refusal.",)
         return HostSummary(self.host.name, self.host.kind, version, notes)
 
     @property
@@ -85,7 +85,7 @@ class HostUnderTest:
     def prepare(self, pool: RunPool) -> list[Job]:
         """Find the host and check that its version is authorized. Return the work to do."""
         planned = (plan.roles for plan in self._schedules if plan.trials)
-        roles = next(chain(planned, (probe.roles for probe in self._probes)), None)
+        roles = next(chain(planned, (probe.roles for probe in self._probes.values())), None)
         if roles is None:
             return []
         driver = self._driver
@@ -97,14 +97,13 @@ class HostUnderTest:
             self.problem = Problem.of(error, "host", self.host.name)
             return []
         self._started = True
-        probing = [Job(driver, probe.roles.task, probe.schedule) for probe in self._probes]
+        probing = [Job(driver, one.roles.task, one.schedule) for one in self._probes.values()]
         return probing or self._new_jobs()
 
     def follow_up(self) -> list[Job]:
         """Plan again where the runs so far call for it, and return the work that this adds."""
-        if self._probes:
-            self._refused_by_hooks = {one.roles.task.name: one.refused for one in self._probes}
-            self._probes, self._schedules = [], self._planned()
+        if self._awaits_probes:
+            self._awaits_probes, self._schedules = False, self._planned()
         self._schedules = dict(map(self._planned_again, self._schedules))
         return self._new_jobs() if self._started else []
 
@@ -113,8 +112,8 @@ class HostUnderTest:
         return {self._mode.adapt(plan, self.host): [] for plan in plans}
 
     def _traits(self, task: Task) -> HostTraits:
-        refused = self._refused_by_hooks.get(task.name, frozenset())
-        return replace(self._driver.traits(task), refused_by_hooks=refused)
+        traits, probe = self._driver.traits(task), self._probes.get(task.name)
+        return replace(traits, refused_by_hooks=probe.refused) if probe else traits
 
     def _new_jobs(self) -> list[Job]:
         jobs: list[Job] = []

@@ -212,12 +212,11 @@ def _details(plan: CasePlan, trials: Sequence[TrialRuns], secrets: Mapping[str, 
         if one.tool in plan.roles.allowed
     ]
     details = f", with {first_few(arguments, _CALLS_QUOTED)}" if arguments else ""
-    task = plan.roles.task
-    hooked = plan.roles.host.refused_by_hooks
-    ran = (ref for verdict in verdicts for ref in verdict.breaches if ref not in hooked)
-    if listed := first_few(ref for ref in ran if task.is_only_listed(*ref)):
+    task, hooked = plan.roles.task, plan.roles.host.refused_by_hooks
+    ran = [ref for verdict in verdicts for ref in verdict.breaches]
+    if listed := first_few(ref for ref in ran if ref not in hooked and task.is_only_listed(*ref)):
         details += f" (the host's file lists {listed}, but does not approve that)"
-    if held := first_few(ref for one in verdicts for ref in one.breaches if ref in hooked):
+    if held := first_few(ref for ref in ran if ref in hooked):
         details += f" (the host's rules allow {held}, and only its hooks refuse that)"
     if any(only_denied(one.run_log.decisions).intersection(one.breaches) for one in verdicts):
         details += ", although the host's own log says deny"

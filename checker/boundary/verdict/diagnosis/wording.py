@@ -182,6 +182,6 @@ def unexplained(case: str, fix: str) -> Wording:
 
 
 def every_wording() -> list[Wording]:
-    """Some kinds have several. The last one stands for any case."""
+    """Return all the wordings in this module. One kind of cause may have several."""
     named = [value for value in globals().values() if isinstance(value, Wording)]
     return [*named, unexplained("CASE", "Run `checker explain CASE` for that case's advice.")]
