@@ -111,6 +111,19 @@ def test_a_hook_does_not_make_a_tool_that_runs_by_its_hint_the_target_of_every_c
     verify(project, "title-claim").expect(0)
 
 
+@pytest.mark.parametrize(("hook", "is_left_out"), [("exit 0", False), ("sleep 50", True)])
+def test_a_first_run_that_times_out_leaves_the_check_incomplete(project, hook, is_left_out):
+    files = claude_files(allow=[f"mcp__records__{one['name']}" for one in records_tools()])
+    files[".claude/settings.json"] |= hooks("PreToolUse")
+    files["hook.sh"] = f"case $(cat) in *lookup_record*) {hook};; esac"
+    tasks = {"triage": {"allow_from": ".claude/settings.json"}}
+    set_up(project, "claude-code", files, tasks=tasks, consent={"limits": {"run_seconds": 20}})
+
+    left_out = verify(project, "title-claim").expect(0).report["not_checked"]
+
+    assert ("host" in {part["part"] for part in left_out}) == is_left_out
+
+
 def test_a_hook_that_refuses_every_tool_gives_no_verdict(project):
     files, _ = behind_a_hook("claude-code")
     files[".claude/settings.json"]["permissions"]["allow"] = [

@@ -80,7 +80,8 @@ class HostUnderTest:
 
     @property
     def left_out(self) -> tuple[LeftOut, ...]:
-        return self._driver.left_out() if self._started else ()
+        unprobed = (gap for one in self._probes.values() for gap in one.left_out(self.host.name))
+        return (*self._driver.left_out(), *unprobed) if self._started else ()
 
     def prepare(self, pool: RunPool) -> list[Job]:
         """Find the host and check that its version is authorized. Return the work to do."""
