@@ -7,17 +7,17 @@ import shlex
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from checker import __version__
 from checker.agents.table import PRESETS
 from checker.config.context import repository_root
 from checker.config.model import Config
 from checker.formats.variables import REFERENCE
 from checker.setup import code_owners
+from checker.setup.action_name import PLACEHOLDER, ActionName, parse_action
 from checker.store.location import CONFIG_NAME
 from checker.system import files
 
-REPOSITORY = "OWNER/checker"
-_REF = f"v{__version__}"
+__all__ = ["parse_action", "write_files"]
+
 _IN_THE_IMAGE = frozenset({"npx", "npm", "node", "uvx", "uv", "python", "python3", "sh", "bash"})
 _SET_BY_THE_RUNNER = re.compile(r"HOME|PATH|PWD|USER|workspaceFolder.*|RUNNER_.*")
 
@@ -64,8 +64,17 @@ _TAIL = """\
 """
 
 
-def write_files(config: Config, approver: code_owners.Approver, say: Callable[[str], None]) -> None:
-    """Write what is missing. An existing workflow or CODEOWNERS line is never changed."""
+def write_files(
+    config: Config,
+    approver: code_owners.Approver,
+    say: Callable[[str], None],
+    action: str | None = None,
+) -> None:
+    """Write what is missing. An existing workflow or CODEOWNERS line is never changed.
+
+    `action` is the text of --action. Check it with `parse_action` before anything is started.
+    """
+    used = parse_action(action)
     root = repository_root(config.folder) or config.folder
     name, folder = _name(root, config.path), root / ".github" / "workflows"
     paths = {folder / f"{name}{suffix}.yml": head for suffix, head in _WORKFLOWS.items()}
@@ -76,12 +85,14 @@ def write_files(config: Config, approver: code_owners.Approver, say: Callable[[s
         if os.path.lexists(path):
             say(f"Kept the existing {files.place_of(path)}.")
             continue
-        steps = _steps(config.path.relative_to(root).as_posix(), config)
+        steps = _steps(config.path.relative_to(root).as_posix(), config, used)
         job = _JOB.format(name=path.stem) + "".join(f"      {line}\n" for line in steps)
         files.write_file(path, head + job + _TAIL)
         written.append(str(files.place_of(path)))
     if written:
-        say(f"Wrote {' and '.join(written)}. Replace {REPOSITORY} with the Action's repository.")
+        say(f"Wrote {' and '.join(written)}.")
+        if used == PLACEHOLDER:
+            say(f"Replace {used.repository} with the Action's repository.")
         if secrets := _needed_secrets(config):
             say(f"The workflows need these repository secrets: {', '.join(secrets.values())}.")
     code_owners.add_lines(root, config.path, approver, say)
@@ -95,7 +106,7 @@ def _name(root: Path, config_path: Path) -> str:
     return re.sub(r"[^A-Za-z0-9_]+", "-", "-".join(words))
 
 
-def _steps(written: str, config: Config) -> Iterator[str]:
+def _steps(written: str, config: Config, action: ActionName) -> Iterator[str]:
     """Use the container Action if its image has every program that is needed."""
     commands = {one.command for one in config.servers.values() if one.command}
     if config.hosts or not commands <= _IN_THE_IMAGE:
@@ -106,9 +117,9 @@ def _steps(written: str, config: Config) -> Iterator[str]:
             for preset in (PRESETS[one] for one in presets):
                 packages.setdefault(preset.installer, []).append(preset.package)
             yield from (f"- run: {how} {shlex.join(some)}" for how, some in packages.items())
-        yield f"- uses: {REPOSITORY}/on-runner@{_REF}"
+        yield f"- uses: {action.on_runner}"
     else:
-        yield f"- uses: {REPOSITORY}@{_REF}"
+        yield f"- uses: {action.in_container}"
     if written != CONFIG_NAME:
         yield from ("  with:", f"    config: {json.dumps(written)}")
     if variables := _needed_secrets(config):
