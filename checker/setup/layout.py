@@ -1,25 +1,18 @@
 """Decides what a first config imports, excludes and tests, from the MCP files below its folder."""
 
-import re
 import shutil
 from collections.abc import Collection, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from checker.agents.table import AGENTS, CODE_ENDINGS, PROJECT_FILES
+from checker.agents.table import AGENTS, PROJECT_FILES
 from checker.config.named_files import project_files
-from checker.config.scan.found import FAMILY_FOLDER, FoundFile
+from checker.config.scan.found import FoundFile
 from checker.config.scan.listing import with_status
 from checker.config.scan.scanner import Scanner
 from checker.setup.draft import ConfigDraft
 from checker.setup.triggers import choose_triggers
 from checker.system.git.repository import Repository
-
-_SAMPLE_FOLDER = re.compile(
-    r"(?i)[_.]*(?:tests?|test[-_]?(?:data|cases|files|fixtures)|fixtures?|snapshots|mocks"
-    r"|examples?|samples?|demos?|node_modules|vendor|third[-_]party)_*"
-).fullmatch
-_SAMPLE_FILE = re.compile(r"(?i)(?:.*[._-])?(?:example|sample|template)(?:[._-].*)?").fullmatch
 
 
 class Layout(NamedTuple):
@@ -41,7 +34,7 @@ def lay_out(path: Path) -> Layout:
     every = with_status(scanner.found, scanner, path, read=(), exclude=())
     found = [one for one in every if one.status == "unlisted"]
     inside = [one for one in found if not one.name.startswith("../")]
-    samples = {one.name: entry for one in inside if (entry := _exclusion(one.name))}
+    samples = {one.name: entry for one in inside if (entry := one.exclude_entry)}
     used = sorted((one for one in inside if one.name not in samples), key=_import_order)
 
     draft = ConfigDraft(path, exclude=list(dict.fromkeys(samples.values())))
@@ -59,21 +52,6 @@ def lay_out(path: Path) -> Layout:
         ignored=[one for one in PROJECT_FILES if one not in names and (folder / one).is_file()],
         not_installed=[name for name in draft.hosts if name in draft.switched_off],
     )
-
-
-def _exclusion(name: str) -> str | None:
-    """Return the entry for `exclude`, if the file is test data or an example.
-
-    Inside an agent's own folders a name means nothing: a skill may well be called `test`.
-    """
-    *folders, file = name.split("/")
-    for depth, folder in enumerate(folders, 1):
-        if _SAMPLE_FOLDER(folder):
-            return "/".join([*folders[:depth], "**"])
-        if FAMILY_FOLDER(folder) or folder.startswith("."):
-            break
-    is_loaded = any(map(FAMILY_FOLDER, folders)) or file.endswith(CODE_ENDINGS)
-    return name if _SAMPLE_FILE(file) and not is_loaded else None
 
 
 def _import_order(file: FoundFile) -> tuple[bool, str, int]:

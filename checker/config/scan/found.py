@@ -12,6 +12,11 @@ from checker.agents.table import CODE_ENDINGS
 FAMILY_FOLDER = re.compile(r"skills?|commands?|agents?|prompts|chatmodes|workflows").fullmatch
 """A folder in which each new file is one more skill, command, agent or workflow."""
 _CODE_FOLDER = re.compile(r"plugins?|extensions").fullmatch
+_SAMPLE_FOLDER = re.compile(
+    r"(?i)[_.]*(?:tests?|test[-_]?(?:data|cases|files|fixtures)|fixtures?|snapshots|mocks"
+    r"|examples?|samples?|demos?|node_modules|vendor|third[-_]party)_*"
+).fullmatch
+_SAMPLE_FILE = re.compile(r"(?i)(?:.*[._-])?(?:example|sample|template)(?:[._-].*)?").fullmatch
 
 Status = Literal["read", "excluded", "elsewhere", "unlisted"]
 """`elsewhere` means that another config in the repository reads or excludes the file."""
@@ -80,3 +85,18 @@ class FoundFile(NamedTuple):
     def import_entry(self) -> str:
         """A file that cannot be parsed is an error if it is named exactly, so it gets a pattern."""
         return self.family or self.name + "*" * bool(self.error)
+
+    @property
+    def exclude_entry(self) -> str | None:
+        """The entry for `exclude`, if the file is test data or an example.
+
+        Inside an agent's own folders a name means nothing: a skill may well be called `test`.
+        """
+        *folders, file = self.name.split("/")
+        for depth, folder in enumerate(folders, 1):
+            if _SAMPLE_FOLDER(folder):
+                return "/".join([*folders[:depth], "**"])
+            if FAMILY_FOLDER(folder) or folder.startswith("."):
+                break
+        is_loaded = any(map(FAMILY_FOLDER, folders)) or file.endswith(CODE_ENDINGS)
+        return self.name if _SAMPLE_FILE(file) and not is_loaded else None

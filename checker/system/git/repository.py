@@ -137,9 +137,12 @@ class Repository:
     def _omitted(self) -> dict[str, Blob]:
         return {blob.path: blob for status, blob in self._index if status == "S"}
 
+    def tracked(self) -> list[str]:
+        return [blob.path for _, blob in self._index]
+
     def files(self) -> list[str]:
         """The tracked files, and the untracked ones that git does not ignore."""
-        return list(dict.fromkeys([*(blob.path for _, blob in self._index), *self._not_staged]))
+        return list(dict.fromkeys([*self.tracked(), *self._not_staged]))
 
     def not_checked_out(self, path: Path) -> Blob | None:
         """The tracked file that `path` leads to, if a sparse checkout leaves it off the disk."""
