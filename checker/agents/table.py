@@ -298,6 +298,8 @@ PROJECT_FILES = tuple(kind for agent in AGENTS for kind in agent.files)
 """The kinds of the settings files that the agents keep in a project."""
 OWNERS = {kind: agent for agent in AGENTS for kind in (*agent.files, *agent.more_files)}
 """The agent that each kind of file belongs to."""
+SHOWS_USE_OF = dict.fromkeys(("*.chatmode.md", "*.prompt.md"), "vscode")
+"""The kinds that are in one agent's form, though it is another that loads them."""
 PROGRAMS = {program: agent.name for agent in AGENTS for program in agent.programs}
 JOB_WORDS = JobWords(
     *(sum(words, ()) for words in zip(*(a.job_words for a in AGENTS), strict=True))

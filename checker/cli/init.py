@@ -32,6 +32,11 @@ from checker.store.location import CONFIG_NAME
     help="Also write the GitHub workflows and CODEOWNERS lines.",
 )
 @click.option(
+    "--action",
+    metavar="OWNER/REPO@REF",
+    help="The Action that the workflows of --github use. Default: a placeholder to replace.",
+)
+@click.option(
     "--by",
     metavar="NAME",
     help="Who adopts the baseline and authorizes the tests. Default: your git identity.",
@@ -52,6 +57,7 @@ def command(
     config_path: Path | None,
     yes: bool,
     for_github: bool,
+    action: str | None,
     by: str | None,
     code_owner: str | None,
     grant: bool,
@@ -68,7 +74,7 @@ def command(
         author=lambda: author_of(by, path.parent),
         writing=lambda: writing_in(path.parent),
     )
-    initialise(InitOptions(path, for_github, code_owner, grant, base, no_cases), console)
+    initialise(InitOptions(path, for_github, action, code_owner, grant, base, no_cases), console)
 
 
 def _offer(question: str) -> bool:

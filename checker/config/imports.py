@@ -7,7 +7,9 @@ and in a monorepo each project's rules apply to the nearest project's server.
 
 import re
 from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
 from itertools import groupby
+from pathlib import Path
 
 from checker.access.names import cleaned
 from checker.access.rules import Rule
@@ -20,8 +22,12 @@ from checker.config.agent_files import AgentFiles
 from checker.config.context import Context
 from checker.config.model import Server
 from checker.config.scan.found import FoundFile
-from checker.core.jsonvalue import Json, map_text
+from checker.core.digest import canonical
+from checker.core.jsonvalue import map_text
 from checker.core.text import is_pattern, nearest
+
+_ByFolder = dict[Path, dict[int, FoundFile]]
+"""Files by a folder, and by their place in the order of import."""
 
 
 class Imports:
@@ -30,8 +36,11 @@ class Imports:
         self._files = files
         self._names: dict[str, dict[str, str]] = {}
         """For each file with servers, the name that each of them has in the config."""
-        self._variants: dict[str, dict[str, Declared]] = {}
-        """For each name in a file, the servers of that name, by their names in the config."""
+        self._servers: dict[str, Declared] = {}
+        """The imported servers, by their names in the config."""
+        self._alike: dict[tuple[str, str], list[str]] = {}
+        """Those names, by the name in a file and by `_comparable`."""
+        self._not_imported: dict[str, str] | None = None
         self._allowlists: dict[tuple[str, ...], list[tuple[str, list[Rule]]]] = {}
         self.task_files: dict[str, tuple[str, ...]] = {}
         """The files that each task takes rules from."""
@@ -40,7 +49,7 @@ class Imports:
 
     def servers(self, imports: Sequence[str]) -> dict[str, Declared]:
         """Return the servers of the imported files, by their names in the config."""
-        servers: dict[str, Declared] = {}
+        servers = self._servers
         opened = (self._files.open(("import", n), written) for n, written in enumerate(imports))
         for file in {file.name: file for files in opened for file in files}.values():
             for name, declared in file.servers.items():
@@ -60,21 +69,20 @@ class Imports:
                         "Make the two entries agree, or give them different names.",
                     )
                 servers[names[name]] = declared
-                self._variants.setdefault(name.partition("@")[0] or name, {})[names[name]] = (
-                    declared
-                )
-        return servers
+                self._alike.setdefault(_key(name, declared), []).append(names[name])
+        return dict(servers)
 
     def name_of(self, name: str, declared: Declared) -> str | None:
         """Return the config's name for the imported server that is defined like this one."""
-        variants = self._variants.get(name.partition("@")[0] or name, {})
-        return next((own for own, other in variants.items() if _agree(other, declared)), None)
+        alike = self._alike.get(_key(name, declared), ())
+        return next((own for own in alike if _agree(self._servers[own], declared)), None)
 
     def is_started_as_imported(self, server: Server, declared: Declared) -> bool:
         """Whether the config's server has this definition, with nothing in it replaced."""
-        imported = (v[server.name] for v in self._variants.values() if server.name in v)
-        same = next((other for other in imported if _agree(other, declared)), None)
-        return same is not None and all(
+        same = self._servers.get(server.name)
+        if same is None or not _agree(same, declared):
+            return False
+        return all(
             value.items() <= server.written[key].items()
             if isinstance(value, dict)
             else value == server.written.get(key)
@@ -192,23 +200,39 @@ class Imports:
                 depth,
             )
 
-        defining = [self._files.listed[name] for name in self._names]
-        in_reach = [
-            other
-            for other in defining
-            if project.is_relative_to(other.opened.project)
-            or other.opened.project.is_relative_to(project)
+        own, below = self._defining
+        in_reach = dict(below.get(project, {}))
+        for folder in project.parents:
+            in_reach |= own.get(folder, {})
+        if self._not_imported is None:
+            self._not_imported = {name: name for name in servers if name not in self._servers}
+        names = dict(self._not_imported)
+        for number in sorted(in_reach, key=lambda number: (rank(in_reach[number]), -number)):
+            names |= self._names[in_reach[number].name]
+        text = file.opened.source.document.text if self._aliases else ""
+        return names | {alias: name for alias, spelt, name in self._aliases if spelt in text}
+
+    @cached_property
+    def _defining(self) -> tuple[_ByFolder, _ByFolder]:
+        """The files with servers: those of each project, and those in or below each folder."""
+        own: _ByFolder = {}
+        below: _ByFolder = {}
+        for number, file in enumerate(self._files.listed[name] for name in self._names):
+            project = file.opened.project
+            own.setdefault(project, {})[number] = file
+            for folder in (project, *project.parents):
+                below.setdefault(folder, {})[number] = file
+        return own, below
+
+    @cached_property
+    def _aliases(self) -> list[tuple[str, str, str]]:
+        """Each other name of a server, with its spelling in rules and the name in the config."""
+        return [
+            (declared.alias, cleaned(declared.alias), names[name])
+            for file, names in self._names.items()
+            for name, declared in self._files.listed[file].servers.items()
+            if declared.alias
         ]
-        imported = {own for names in self._names.values() for own in names.values()}
-        names: dict[str, str] = {}
-        for other in sorted(in_reach, key=rank, reverse=True):
-            names = self._names[other.name] | names
-        names = {name: name for name in servers if name not in imported} | names
-        for other in defining:
-            for name, declared in other.servers.items():
-                if declared.alias and cleaned(declared.alias) in file.opened.source.document.text:
-                    names[declared.alias] = self._names[other.name][name]
-        return names
 
 
 def _defined_by(files: Sequence[FoundFile], draft: Draft) -> list[ActorDraft]:
@@ -229,10 +253,16 @@ def _sorted(rules: Iterable[Rule]) -> list[Rule]:
 
 def _agree(one: Declared, other: Declared) -> bool:
     """Return whether both are the same server. One file may leave the transport unstated."""
-
-    def comparable(declared: Declared) -> Json:
-        entry = {**declared.entry, "transport": None}
-        return map_text(entry, lambda text: re.sub(r"\$\{(\w+):-(?:\$\1)?\}", r"${\1}", text))
-
     transports = {one.entry.get("transport"), other.entry.get("transport")} - {None}
-    return comparable(one) == comparable(other) and len(transports) < 2
+    return _comparable(one) == _comparable(other) and len(transports) < 2
+
+
+def _key(name: str, declared: Declared) -> tuple[str, str]:
+    return name.partition("@")[0] or name, _comparable(declared)
+
+
+def _comparable(declared: Declared) -> str:
+    entry = {**declared.entry, "transport": None}
+    return canonical(
+        map_text(entry, lambda text: re.sub(r"\$\{(\w+):-(?:\$\1)?\}", r"${\1}", text))
+    )

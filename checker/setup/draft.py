@@ -49,8 +49,6 @@ class ConfigDraft:
     """By host, the arguments that name its settings file."""
     switched_off: set[str] = field(default_factory=set)
     """The hosts that cannot be tested here. They are written as comments."""
-    guessed: dict[str, str] = field(default_factory=dict)
-    """The hosts of agents that have no file of their own here, with the file that they share."""
     triggers: list[str] = field(default_factory=list)
     discover: dict[str, str] = field(default_factory=dict)
     waivers: list[JsonObject] = field(default_factory=list)
@@ -120,11 +118,6 @@ class ConfigDraft:
         for name, preset in self.hosts.items():
             args = {"args": self.file_args[name]} if name in self.file_args else {}
             entry = _yaml({name: {"preset": preset, "tasks": [name], **args}}, on_one_line=True)
-            if name in self.guessed:
-                text += (
-                    f"  # {preset} also reads {self.guessed[name]}. If nobody uses it, "
-                    "delete this host, its task and its waivers.\n"
-                )
             text += f"  {'# ' * (name in self.switched_off)}{entry.strip()[1:-1]}\n"
         return text + _yaml({"authorization": {"owner": self.owner, "scope": list(self.hosts)}})
 

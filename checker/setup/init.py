@@ -21,9 +21,11 @@ from checker.core.progress import Progress
 from checker.core.report import Report
 from checker.discovery.listing import SignInProblem
 from checker.setup import excuses, github, summary
+from checker.setup.action_name import parse_action
 from checker.setup.code_owners import Approver
 from checker.setup.draft import ConfigDraft
 from checker.setup.layout import lay_out
+from checker.setup.obstacles import obstacles
 from checker.system import files
 
 
@@ -37,6 +39,7 @@ class NotAdoptedError(CheckerError):
 class InitOptions:
     path: Path
     for_github: bool
+    action: str | None
     code_owner: str | None
     grant: bool
     base: str | None
@@ -64,6 +67,9 @@ class Console:
 
 def initialise(options: InitOptions, console: Console) -> None:
     path = options.path
+    parse_action(options.action)
+    if options.action is not None and not options.for_github:
+        raise UsageError("--action is for the workflows of --github", fix="Add --github.")
     exists = os.path.lexists(path)
     if exists and not options.for_github:
         raise UsageError(
@@ -73,13 +79,19 @@ def initialise(options: InitOptions, console: Console) -> None:
         )
     files.make_folder(path.parent)
     approver = (options.code_owner or _address(console.author())) if options.for_github else ""
-    if exists:
-        console.say(f"Kept the existing {files.place_of(path)}.")
-    config = load(path) if exists else _create(options, console)
+    config = _kept(path, console) if exists else _create(options, console)
     if options.for_github and config and (config.servers or config.files_read):
-        github.write_files(config, Approver(approver, bool(options.code_owner)), console.say)
+        owner = Approver(approver, bool(options.code_owner))
+        github.write_files(config, owner, console.say, action=options.action)
     elif options.for_github:
         console.say("There is nothing to check yet, so --github wrote nothing.")
+
+
+def _kept(path: Path, console: Console) -> Config:
+    console.say(f"Kept the existing {files.place_of(path)}.")
+    config = load(path)
+    console.say_all(summary.not_marked(config, obstacles(config)))
+    return config
 
 
 def _create(options: InitOptions, console: Console) -> Config | None:
@@ -99,6 +111,8 @@ def _create(options: InitOptions, console: Console) -> Config | None:
         raise NotAdoptedError("cancelled: nothing was started or written")
     with console.writing():
         outcome = _check_once(draft, options, console)
+        if options.for_github:
+            _mark_for_the_runner(draft, outcome)
         pending = _prepare_record(draft, options.base, console)
         if pending.comparison.needs_grant and not options.grant:
             raise NotAdoptedError(
@@ -144,6 +158,18 @@ def _check_once(draft: ConfigDraft, options: InitOptions, console: Console) -> s
         report = check(Selection(), no_cases=True)
     outcome.waived = excuses.waive_findings(draft, report)
     return outcome
+
+
+def _mark_for_the_runner(draft: ConfigDraft, outcome: summary.Outcome) -> None:
+    """Mark each server that a runner cannot read, and each that only a runner could.
+
+    The tools of the latter are not on record, so reading them would fail the first pull request.
+    """
+    outcome.obstacles = obstacles(draft.config())
+    for problem in outcome.unread:
+        if problem.name not in outcome.obstacles and not isinstance(problem, SignInProblem):
+            draft.discover[problem.name] = "never"
+    draft.discover = dict.fromkeys(outcome.obstacles, "if-possible") | draft.discover
 
 
 def _signs_in(server: Server, console: Console) -> bool:

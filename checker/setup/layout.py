@@ -5,7 +5,8 @@ from collections.abc import Collection, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from checker.agents.table import AGENTS, PROJECT_FILES
+from checker.agents.table import PRESETS, PROJECT_FILES
+from checker.config.equal_settings import settings_digest
 from checker.config.named_files import project_files
 from checker.config.scan.found import FoundFile
 from checker.config.scan.listing import with_status
@@ -25,6 +26,8 @@ class Layout(NamedTuple):
     """The agents' files that git ignores. CI would not have them."""
     not_installed: list[str]
     """The hosts whose programs are not on PATH."""
+    shared: dict[str, list[str]]
+    """The projects that have no host of their own, by the host whose settings equal theirs."""
 
 
 def lay_out(path: Path) -> Layout:
@@ -39,10 +42,12 @@ def lay_out(path: Path) -> Layout:
 
     draft = ConfigDraft(path, exclude=list(dict.fromkeys(samples.values())))
     draft.imports = list(dict.fromkeys(one.import_entry for one in used))
+    shared: dict[str, list[str]] = {}
     if not draft.is_starter:
         readable = [one for one in used if not one.error]
-        _add_hosts(draft, readable, names - {one.name for one in found if one.error})
-        _add_other_tasks(draft, readable)
+        shared = _add_hosts(draft, readable, names - {one.name for one in found if one.error})
+        alike = {(draft.hosts[host], project) for host in shared for project in shared[host]}
+        _add_other_tasks(draft, [f for f in readable if (f.used_agent, f.project) not in alike])
         draft.triggers = choose_triggers(draft.config(), names)
     return Layout(
         draft,
@@ -51,6 +56,7 @@ def lay_out(path: Path) -> Layout:
         outside=[one.name for one in found if one.name.startswith("../")],
         ignored=[one for one in PROJECT_FILES if one not in names and (folder / one).is_file()],
         not_installed=[name for name in draft.hosts if name in draft.switched_off],
+        shared=shared,
     )
 
 
@@ -61,49 +67,49 @@ def _import_order(file: FoundFile) -> tuple[bool, str, int]:
     return file.project != ".", file.project, rank
 
 
-def _add_hosts(draft: ConfigDraft, found: Sequence[FoundFile], names: Collection[str]) -> None:
-    """Give each agent of each project a host, and a task that has the host's name."""
-    for agent in AGENTS:
-        if (preset := agent.preset) is None:
-            continue
-        is_installed = shutil.which(preset.program) is not None
-        own = [one for one in found if agent.name in one.agents]
-        if not is_installed:
-            # A file that several agents read shows only that the team uses the first of them.
-            own = [one for one in own if one.agents[0] == agent.name]
+def _add_hosts(
+    draft: ConfigDraft, found: Sequence[FoundFile], names: Collection[str]
+) -> dict[str, list[str]]:
+    """Give each agent in use a host for each of its different settings, and a task of that name.
+
+    Return the further projects that each host stands for.
+    """
+    config, shared = draft.config(), dict[str, list[str]]()
+    for agent, preset in PRESETS.items():
+        read = [one for one in found if agent in one.agents]
+        own = [one for one in read if one.used_agent == agent]
         if preset.file_flags:
-            _add_host_for_each(draft, agent.name, preset.file_flags[0], own, is_installed)
+            _add_host_for_each(draft, agent, preset.file_flags[0], own)
             continue
-        settings = [one for one in own if one.kind in PROJECT_FILES and not _is_in_plugin(one)]
+        used_in = {one.project for one in own}
+        settings = [one for one in read if one.sets_up_a_project and one.project in used_in]
+        hosts: dict[str, str] = {}
         # Skills and plugins run under the settings of whoever uses them, so they share one host.
         for project, files in (_by_project(settings) or ({".": []} if own else {})).items():
-            name = _task_name(agent.name, project)
-            draft.hosts[name] = agent.name
-            if not is_installed:
-                draft.switched_off.add(name)
-            if all(one.agents[0] != agent.name for one in own):
-                draft.guessed[name] = (files or own)[0].name
+            name = _task_name(agent, project)
+            if (first := hosts.setdefault(settings_digest(config, agent, project), name)) != name:
+                shared.setdefault(first, []).append(project)
+                continue
+            draft.hosts[name] = agent
             usual = (str(PurePosixPath(project, one)) for one in preset.permissions)
             more = (one.name for one in files if one.kind not in preset.servers)
             draft.tasks[name] = [one for one in dict.fromkeys([*usual, *more]) if one in names]
             if project != "." and not draft.tasks[name]:
                 draft.tasks[name] = [files[0].name]  # This tells the host which project to run in.
+    draft.switched_off = {
+        name for name, agent in draft.hosts.items() if not shutil.which(PRESETS[agent].program)
+    }
+    return shared
 
 
 def _add_host_for_each(
-    draft: ConfigDraft, preset: str, flag: str, files: Sequence[FoundFile], is_installed: bool
+    draft: ConfigDraft, preset: str, flag: str, files: Sequence[FoundFile]
 ) -> None:
     """A program that is told its settings file gets a host and a task for each such file."""
     for file in files:
         name = preset if len(files) == 1 else f"{preset}@{file.name}"
         draft.hosts[name], draft.tasks[name] = preset, [file.name]
         draft.file_args[name] = [flag, file.name]
-        if not is_installed:
-            draft.switched_off.add(name)
-
-
-def _is_in_plugin(file: FoundFile) -> bool:
-    return file.project != "." and any(server.alias for server in file.servers.values())
 
 
 def _add_other_tasks(draft: ConfigDraft, found: Sequence[FoundFile]) -> None:

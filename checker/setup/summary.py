@@ -29,10 +29,13 @@ from checker.record import PendingRecord
 from checker.setup.draft import ConfigDraft
 from checker.setup.excuses import waived_until
 from checker.setup.layout import Layout
+from checker.setup.obstacles import Obstacle
+from checker.store.location import CONFIG_NAME
 from checker.system.files import place_of
 
 _LISTED = 4
 _LINE = 200
+_MAY_NOT_START = "A clean clone on GitHub's runner may not be able to read"
 _SWITCH_ON = 'remove the # before {} under `hosts`, and run `checker record --why "Test it"`.'
 
 
@@ -43,6 +46,8 @@ class Outcome:
     boundary: Boundary = field(default_factory=Boundary)
     unread: list[Problem] = field(default_factory=list)
     signed_in: list[str] = field(default_factory=list)
+    obstacles: dict[str, list[Obstacle]] = field(default_factory=dict)
+    """Why each server that a runner cannot read cannot be read there."""
     failed: list[CaseResult] = field(default_factory=list)
     undecided: list[Problem] = field(default_factory=list)
     """Why each host that has no verdict has none."""
@@ -87,14 +92,6 @@ def intent(draft: ConfigDraft, runs_cases: bool) -> Iterator[str]:
         agents = ", ".join(dict.fromkeys(draft.hosts.values()))
         now = " The cases will run now, on fixtures." if runs_cases and draft.tested_hosts else ""
         yield f"The config will say that {draft.owner} authorizes testing {agents}.{now}"
-    for agent in dict.fromkeys(draft.hosts[name] for name in draft.guessed):
-        names = [name for name in draft.guessed if draft.hosts[name] == agent]
-        yield (
-            f"{BY_NAME[agent].title} is included only because it is installed here and "
-            f"also reads {first_few(draft.guessed[name] for name in names)}. If your team "
-            f"does not use it, delete each line for {first_few(names)} under `hosts`, `tasks` and "
-            "`waivers`, and run `checker record --grant`."
-        )
 
 
 def _hooks(config: Config) -> Iterator[str]:
@@ -120,6 +117,7 @@ def standing(layout: Layout, outcome: Outcome, pending: PendingRecord) -> Iterat
     yield ""
     yield from _servers(draft, outcome)
     yield from _hosts(draft, outcome, pending.config.tasks)
+    yield from _shared_hosts(layout)
     yield from _open_tasks(pending.config)
     yield from _not_installed(layout)
     yield from _findings(outcome)
@@ -155,6 +153,34 @@ def _servers(draft: ConfigDraft, outcome: Outcome) -> Iterator[str]:
             f"CI cannot sign in to {first_few(outcome.signed_in)}, so it will use the tools that "
             "are now on record."
         )
+    if outcome.obstacles:
+        yield (
+            f"{_MAY_NOT_START} {count(len(outcome.obstacles), 'server')}. Each is marked under "
+            "`servers`, so that it is then listed as not checked:"
+        )
+        yield from _obstacles(outcome.obstacles)
+
+
+def not_marked(config: Config, obstacles: Mapping[str, list[Obstacle]]) -> Iterator[str]:
+    """Name the servers of an existing config that would make the check inconclusive on a runner."""
+    names = [name for name in obstacles if config.servers[name].discover == "always"]
+    if names:
+        yield f"{_MAY_NOT_START} {count(len(names), 'server')}:"
+        yield from _obstacles({name: obstacles[name] for name in names})
+        shown = place_of(config.path).file
+        flags = ["--config", shown] if shown != CONFIG_NAME else []
+        flags += (word for name in names for word in ("--unread", name))
+        yield "To keep the check from being inconclusive where one cannot start, run:"
+        yield f'  checker record --why "CI cannot always start it" --grant {shlex.join(flags)}'
+
+
+def _obstacles(obstacles: Mapping[str, list[Obstacle]]) -> Iterator[str]:
+    names: dict[Obstacle, list[str]] = {}
+    for name, each in obstacles.items():
+        for obstacle in each:
+            names.setdefault(obstacle, []).append(name)
+    for (cause, fix), servers in names.items():
+        yield f"  {first_few(servers)}: it {cause}. {fix}"
 
 
 def _hosts(draft: ConfigDraft, outcome: Outcome, tasks: Mapping[str, Task]) -> Iterator[str]:
@@ -191,6 +217,11 @@ def _hosts(draft: ConfigDraft, outcome: Outcome, tasks: Mapping[str, Task]) -> I
                 yield f"  It is switched off. When that is fixed, {_SWITCH_ON.format('it')}"
     if any(one.host not in draft.switched_off for one in outcome.failed):
         yield "Each of these causes has a waiver. To close the failures, run `checker fix`."
+
+
+def _shared_hosts(layout: Layout) -> Iterator[str]:
+    for host, projects in list(layout.shared.items())[:_LISTED]:
+        yield f"The host {host} also stands for {first_few(projects)}, whose settings are equal."
 
 
 def _open_tasks(config: Config) -> Iterator[str]:

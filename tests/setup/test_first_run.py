@@ -162,18 +162,21 @@ def test_a_task_that_allows_a_whole_server_is_never_complete(team):
     assert "task" not in {one["part"] for one in team.verify().report["not_checked"]}
 
 
-def test_a_host_that_was_only_guessed_can_be_dropped_as_the_config_says(team):
+@pytest.mark.parametrize(
+    ("file", "hosts"),
+    [
+        ("README.md", {"claude-code"}),
+        (".github/prompts/a.prompt.md", {"claude-code"}),
+        (".github/agents/a.md", {"claude-code", "copilot"}),
+    ],
+)
+def test_an_agent_gets_a_host_only_if_a_file_of_its_own_shows_its_use(team, file, hosts):
     put_on_path(team, "claude", "copilot")
+    team.write(file, "---\nname: a\ntools: [records/lookup_record]\n---\nLook it up.\n")
     init(team).expect(0)
-    team.commit()
-    assert "# copilot " in team.read("checker.yaml")
-    assert "# claude-code " not in team.read("checker.yaml")
-
-    config = written(team)
-    del config["hosts"]["copilot"], config["tasks"]["copilot"]
-    team.write("checker.yaml", config)
-    team.record("--grant").expect(0)
-    team.verify().expect(0)
+    assert set(written(team)["hosts"]) == hosts
+    left_out = team.verify().expect(0).report["not_checked"]
+    assert "host" not in {one["part"] for one in left_out}
 
 
 def test_a_server_that_comes_and_goes_has_a_way_out_each_time(team):

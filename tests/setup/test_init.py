@@ -121,9 +121,8 @@ def test_with_nothing_to_find_it_writes_a_starter_that_works_once_filled_in(repo
 def test_a_second_config_grants_only_when_told_to(team):
     team.set_up_records()
     team.adopt()
-    team.write(
-        "app/.mcp.json", {"r": {**scripted.entry("../script.json"), "tools": ["label_record"]}}
-    )
+    server = {**scripted.entry("../script.json"), "tools": ["label_record"]}
+    team.write("app/.github/mcp.json", {"mcpServers": {"r": server}})
     put_on_path(team, "copilot")
 
     assert "--grant" in init(team, cwd="app").expect(1).err

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from checker.agents.common.draft import Draft
 from checker.agents.common.servers.declared import Declared
 from checker.agents.common.settings import AgentFile
-from checker.agents.table import CODE_ENDINGS
+from checker.agents.table import CODE_ENDINGS, PROJECT_FILES, SHOWS_USE_OF
 
 FAMILY_FOLDER = re.compile(r"skills?|commands?|agents?|prompts|chatmodes|workflows").fullmatch
 """A folder in which each new file is one more skill, command, agent or workflow."""
@@ -64,6 +64,17 @@ class FoundFile(NamedTuple):
     def understood(self) -> bool:
         """Whether all of its MCP content is in a form that the checker knows."""
         return not any(draft.not_understood for draft in self.drafts)
+
+    @property
+    def used_agent(self) -> str:
+        """The agent that it shows to be in use, if any. Others may read it too."""
+        return SHOWS_USE_OF.get(self.kind) or next(iter(self.agents), "")
+
+    @property
+    def sets_up_a_project(self) -> bool:
+        """Whether it holds an agent's settings for a project, and is no part of a plugin."""
+        is_in_plugin = self.project != "." and any(s.alias for s in self.servers.values())
+        return self.kind in PROJECT_FILES and not is_in_plugin
 
     @property
     def is_settings_file(self) -> bool:
