@@ -89,7 +89,11 @@ def _rule(rule: str, info: RuleInfo) -> JsonObject:
 
 
 def _fingerprints(found: Iterable[Alert]) -> Iterator[str]:
-    """Without these GitHub tells alerts apart by their line, which a server's changes all share."""
+    """Identify each result by its subject, since a server's changes all share one line.
+
+    GitHub's own key, `primaryLocationLineHash`, is left to upload-sarif, which warns of any other
+    value than the one that it computes.
+    """
     seen: Counter[str] = Counter()
     for alert in found:
         identity = digest([alert.rule, alert.place and alert.place.file, alert.subject()])[-32:]
@@ -108,7 +112,7 @@ def _result(alert: Alert, fingerprint: str) -> JsonObject:
         "level": "error" if alert.level == "error" else "note",
         "message": _message(alert.text()),
         "locations": [{"physicalLocation": location}],
-        "partialFingerprints": {"primaryLocationLineHash": fingerprint},
+        "partialFingerprints": {"checkerFinding/v1": fingerprint},
     }
 
 

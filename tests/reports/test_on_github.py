@@ -1,4 +1,4 @@
-"""GitHub colours whole lines of a diff, and tells alerts apart by their fingerprints."""
+"""GitHub colours whole lines of a diff, and takes SARIF by rules of its own."""
 
 import pytest
 
@@ -42,7 +42,8 @@ def test_each_change_is_an_alert_that_keeps_its_fingerprint(adopted):
     def fingerprints(*tools):
         adopted.write("records.json", {"tools": tools})
         results = sarif_of(adopted, 1)["results"]
-        found = {one["partialFingerprints"]["primaryLocationLineHash"] for one in results}
+        assert not any("primaryLocationLineHash" in one["partialFingerprints"] for one in results)
+        found = {one["partialFingerprints"]["checkerFinding/v1"] for one in results}
         assert len(found) == len(results)
         return found
 
