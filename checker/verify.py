@@ -1,7 +1,9 @@
 """The job of `checker verify`: read the state, check the rules, run the cases, apply waivers."""
 
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from checker.agents.table import adapter_of
 from checker.config.model import Config
@@ -13,13 +15,12 @@ from checker.core.findings import LeftOut, Problem
 from checker.core.progress import Progress, silent
 from checker.core.report import Report
 from checker.survey.checkout import Checkout, ignored_by_git
-from checker.survey.gather import Survey, take_survey
+from checker.survey.gather import Survey
 from checker.survey.report import report_of, state_for_record, with_change_control
+from checker.survey.scope import UNTOUCHED, Scope
 from checker.survey.selection import check_selectors, unselected
 from checker.survey.servers import UNSAFE_EVENT, UNSAFE_EVENT_FIX, is_unsafe_event
 from checker.survey.subject import subject_of
-
-_UNTOUCHED = "--if-touched, and no relevant file differs from the base commit"
 
 
 @dataclass(frozen=True)
@@ -36,12 +37,17 @@ class Options:
     """Whether to add the state that `record --from` needs. Only the JSON report has it."""
 
 
+class Plan(NamedTuple):
+    servers: tuple[str, ...]
+    """The servers that will be started or contacted."""
+    hosts: tuple[str, ...]
+    """The config's hosts that may be run."""
+
+
 def verify(config: Config, options: Options, progress: Progress = silent) -> Report:
-    selection = options.cases.selection
-    check_selectors(config, selection)
-    checkout = Checkout.of(config, options.base)
-    untouched = _UNTOUCHED if options.if_touched and checkout.is_untouched(config) else ""
-    survey = _survey(config, checkout, options, progress, untouched)
+    scope = _scope(config, options)
+    survey = scope.survey(progress)
+    checkout = survey.checkout
 
     record_flags = checkout.record_flags(options.config_flag)
     context = RuleContext(
@@ -49,28 +55,40 @@ def verify(config: Config, options: Options, progress: Progress = silent) -> Rep
     )
     found = [*rules.findings(context), *ignored_by_git(config.folder, checkout.repository)]
 
-    if no_cases := "--no-cases" if options.no_cases else untouched:
-        boundary = Boundary(left_out=(LeftOut("case", "", no_cases),))
+    if options.no_cases:
+        boundary, ran_all = Boundary(left_out=(LeftOut("case", "", "--no-cases"),)), False
     else:
-        boundary = run_cases_on(survey, options.cases, progress)
+        boundary, ran_all = _run_touched(survey, scope, options.cases, progress)
 
-    waivers = Waivers(config.waivers)
+    waivers = Waivers(config.waivers, scope.touches)
     boundary = waivers.over_cases(boundary)
     cases = (_pointing_to_fix(case, config, options.config_flag) for case in boundary.cases)
     boundary = replace(boundary, cases=tuple(cases))
     found = [*map(waivers.over_finding, (*found, *boundary.findings)), *waivers.expired()]
     found += waivers.expiring()
-    ran_all = selection == Selection() and not no_cases
+    ran_all &= options.cases.selection == Selection()
     found += waivers.unused(rules=not survey.unread, cases=boundary.cases if ran_all else ())
     report = with_change_control(report_of(survey, boundary, found), survey, context)
-    state = state_for_record(survey) if options.with_state else None
-    return replace(report, state=state, requires_complete=options.require_complete)
+    return replace(
+        report,
+        triggers=tuple(scope.triggered),
+        state=state_for_record(survey) if options.with_state else None,
+        requires_complete=options.require_complete,
+    )
+
+
+def plan(config: Config, options: Options) -> Plan:
+    """Say what `verify` would start, without starting anything."""
+    scope = _scope(config, options)
+    hosts = [host.name for host in scope.hosts if config.hosts and not options.no_cases]
+    # A server that is read may turn out to have another catalogue, and then every host runs.
+    skipped = [] if scope.servers else scope.untouched_hosts()
+    return Plan(tuple(scope.servers), tuple(name for name in hosts if name not in skipped))
 
 
 def observe(config: Config, options: Options, progress: Progress = silent) -> Report:
     """Run the cases with a real model, and skip change control."""
-    check_selectors(config, options.cases.selection)
-    survey = _survey(config, Checkout.of(config, options.base), options, progress)
+    survey = _scope(config, options).survey(progress)
     boundary = Waivers(config.waivers).over_cases(run_cases_on(survey, options.cases, progress))
     return report_of(survey, boundary, boundary.findings)
 
@@ -88,16 +106,30 @@ def _pointing_to_fix(case: CaseResult, config: Config, config_flag: str | None) 
     return replace(case, fix=start + case.fix, causes=causes)
 
 
-def _survey(
-    config: Config, checkout: Checkout, options: Options, progress: Progress, untouched: str = ""
-) -> Survey:
-    reason = "--offline" if options.offline else untouched
-    servers = options.cases.selection.servers
-    survey = take_survey(config, checkout, progress, selected=servers, not_contacting=reason)
-    return survey.excusing_new_servers()
+def _scope(config: Config, options: Options) -> Scope:
+    selection = options.cases.selection
+    check_selectors(config, selection)
+    checkout = Checkout.of(config, options.base)
+    return Scope(
+        config, checkout, selection, if_touched=options.if_touched, offline=options.offline
+    )
 
 
-def run_cases_on(survey: Survey, options: CaseOptions, progress: Progress) -> Boundary:
+def _run_touched(
+    survey: Survey, scope: Scope, options: CaseOptions, progress: Progress
+) -> tuple[Boundary, bool]:
+    """Also return whether no host was skipped."""
+    skipped = scope.untouched_hosts()
+    left_out = tuple(LeftOut("host", name, UNTOUCHED) for name in skipped if survey.config.hosts)
+    if len(skipped) == len(scope.hosts):
+        return Boundary(left_out=(LeftOut("case", "", UNTOUCHED), *left_out)), False
+    boundary = run_cases_on(survey, options, progress, skipped)
+    return replace(boundary, left_out=(*left_out, *boundary.left_out)), not skipped
+
+
+def run_cases_on(
+    survey: Survey, options: CaseOptions, progress: Progress, skipped: Sequence[str] = ()
+) -> Boundary:
     # Imported here so that a run with --no-cases does not wait for it to load.
     from checker.boundary.runner import run_cases
 
@@ -105,5 +137,9 @@ def run_cases_on(survey: Survey, options: CaseOptions, progress: Progress) -> Bo
     if config.hosts and is_unsafe_event():
         refusal = Problem("host", "", f"no host was run: {UNSAFE_EVENT}", fix=UNSAFE_EVENT_FIX)
         return Boundary(problems=(refusal,))
+    selection = options.selection
+    if skipped:
+        hosts = tuple(name for name in selection.hosts or config.hosts if name not in skipped)
+        options = replace(options, selection=replace(selection, hosts=hosts))
     boundary = run_cases(config, subject_of(survey), options, progress)
-    return replace(boundary, left_out=(*unselected(config, options.selection), *boundary.left_out))
+    return replace(boundary, left_out=(*unselected(config, selection), *boundary.left_out))

@@ -27,6 +27,7 @@ def command(config_path: Path | None, base: str | None) -> None:
     # Hooks are also run in CI, on checkouts that cannot reach the event's base.
     options = Options(
         base=base or ("HEAD" if in_ci() else None),
+        if_touched=True,
         offline=True,
         no_cases=True,
         config_flag=str(config_path) if config_path else None,

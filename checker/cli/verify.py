@@ -19,7 +19,7 @@ from checker.verify import Options, verify
 @click.option(
     "--if-touched",
     is_flag=True,
-    help="Contact no server and run no case if no relevant file differs from the base.",
+    help="Read only the servers, and test only the hosts, that the change touches.",
 )
 @offline_option
 @click.option("--no-cases", is_flag=True, help="Only check that changes are recorded. Run no case.")

@@ -40,14 +40,16 @@ _PYPI_VALUE = re.compile(PYPI_VALUE).fullmatch
 _IMAGE_VALUE = re.compile(
     r"-[a-z]*[evpuwlmh]|--(?!(?:rm|interactive|tty|init|detach|privileged|read-only|quiet)$)[\w-]+"
 ).fullmatch
-_NPM_NAME = re.compile(r"(?P<name>(?:@[\w.-]+/)?\w[\w.-]*)(?:@[\w.^~+-]+)?")
-_PYPI_NAME = re.compile(r"(?P<name>\w[\w.-]*)(?:\[[\w,-]+\])?(?:(?:==|@)[\w.!+-]+)?")
+_FORGE = r"(?:(?:git\+https://[\w.-]+/|github:)[\w.-]+/)?"
+_NPM_NAME = re.compile(rf"{_FORGE}(?P<name>(?:@[\w.-]+/)?\w[\w.-]*)(?:[@#][\w.^~+-]+)?")
+_PYPI_NAME = re.compile(rf"{_FORGE}(?P<name>\w[\w.-]*)(?:\[[\w,-]+\])?(?:(?:[=>~]=|@)[\w.!+-]+)?")
 _IMAGE_NAME = re.compile(
     r"(?!local(?:host)?/)(?P<name>\w[\w.-]*(?:/[\w.-]+)+)"
     r"(?::(?:latest|v?\d[\d.]*)|(?::[\w.-]+)?@sha256:\w+)?"
 )
 _PLAIN_FLAGS = re.compile(
     r"(?:(?:-[yqit]+|--(?:yes|quiet|silent|rm|init|interactive|pull[= ]always)"
+    r"|--(?:from|spec|package)|-p(?= $)|--python [\d.]+"
     r"|(?:-e|--env) \w+(?:=(?:\$\{\w+\}|\w+))?) )*"
 )
 """A runner's flags that mount, add and choose nothing, each followed by a space."""
@@ -96,10 +98,13 @@ class RegistryStart(NamedTuple):
     """The package or image, without its version."""
     args: Sequence[str]
     """The arguments that it is given."""
+    is_image: bool
+    is_plain: bool
+    """Whether the runner's own flags mount, add and choose nothing."""
 
 
 def registry_start(command: str, args: Sequence[str]) -> RegistryStart | None:
-    """Return what a runner starts, if it is plainly told to take it from a registry."""
+    """Return what a runner starts, if it is the command and takes that from a registry."""
     words = [command, *args]
     for runner in _RUNNERS:
         if tuple(words[: len(runner.words)]) != runner.words:
@@ -108,8 +113,9 @@ def registry_start(command: str, args: Sequence[str]) -> RegistryStart | None:
         package = _package(runner, rest)
         if package in rest and (match := runner.published.fullmatch(package)):
             at = rest.index(package)
-            if _PLAIN_FLAGS.fullmatch("".join(f"{word} " for word in rest[:at])):
-                return RegistryStart(match["name"], rest[at + 1 :])
+            is_plain = _PLAIN_FLAGS.fullmatch("".join(f"{word} " for word in rest[:at]))
+            is_image = runner.published is _IMAGE_NAME
+            return RegistryStart(match["name"], rest[at + 1 :], is_image, bool(is_plain))
     return None
 
 

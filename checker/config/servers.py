@@ -12,6 +12,7 @@ from checker.agents.common.servers.declared import Declared
 from checker.agents.guarding import mentions_guard
 from checker.config.concealment import hidden_literals
 from checker.config.context import Context
+from checker.config.locks import is_locked
 from checker.config.model import Server
 from checker.config.pins import fetched
 from checker.config.schema import OAuthClient, ServerEntry
@@ -131,7 +132,7 @@ def _server(context: Context, name: str, declared: Declared, has_own_entry: bool
         )
     definition = _definition(context, name, entry, place)
     origin = fetched(entry.get("command", ""), entry.get("args", []))
-    if origin and not origin.pinned:
+    if origin and not (origin.pinned or is_locked(context, entry, origin.package)):
         is_shown = any(origin.package in word for word in definition.get("args", ()))
         package = origin.package if is_shown else "a package"
         message = f"server {name} starts {package}, which is not pinned to one version"

@@ -34,6 +34,16 @@ class ServerSummary(NamedTuple):
     """Whether its catalogue changed although nothing in the branch can have changed it."""
 
 
+class Trigger(NamedTuple):
+    """Why `--if-touched` read a server or ran a host's cases."""
+
+    part: Literal["server", "host"]
+    name: str
+    file: str
+    why: str
+    """Follows the file's name, as in `changes its definition`."""
+
+
 class Tally(NamedTuple):
     found: int = 0
     checked: int = 0
@@ -70,6 +80,7 @@ class Report:
     """What could not be checked, including hosts that could not be run."""
     left_out: tuple[LeftOut, ...] = ()
     """What was not checked on purpose, including tools that the cases did not try."""
+    triggers: tuple[Trigger, ...] = ()
     boundary: Boundary = field(default_factory=Boundary)
     error: Problem | None = None
     """The usage or configuration error that stopped the run."""

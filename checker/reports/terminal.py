@@ -190,6 +190,8 @@ def _details(out: TextWriter, report: Report) -> None:
             out.add(("label", f"host {host.name}: "), note)
     for server in report.servers:
         out.add(("label", f"server {server.name}: "), sentences.about_server(server))
+    for part, name, file, why in report.triggers:
+        out.add(("label", f"triggered {part} {name}: "), clip(f"{file} {why}", 400))
     if base := sentences.about_base(report):
         out.add(("label", "base: "), base)
     if report.outcome == "pass":

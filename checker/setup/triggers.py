@@ -1,15 +1,16 @@
-"""Chooses the `triggers` of a first config, which decide when `--if-touched` skips the check.
+"""Chooses the `triggers` of a first config, which say where the project's own code is.
 
-If a server runs the project's own code, any file may change its tools. So every path is a trigger,
-unless each server is known to keep clear of the project.
+If a server or a hook runs that code, any file may change what it does. So every path is a trigger,
+unless all of them are known to keep clear of the project.
 """
 
 from collections.abc import Collection
 from pathlib import PurePosixPath
 
 from checker.agents.table import AGENTS
-from checker.config.external import are_external
 from checker.config.model import Config
+from checker.config.origins import Origins
+from checker.survey.touched.hosts import runs_own_code
 
 EVERY_PATH = ["**"]
 
@@ -21,7 +22,11 @@ _VERSION_FILES = (
 
 def choose_triggers(config: Config, names: Collection[str]) -> list[str]:
     """`names` are the project's files, by their paths from the config's folder."""
-    if not config.servers or not are_external(config.servers.values(), config.folder, names):
+    kinds = {
+        origin.kind for origin in map(Origins(config.folder, names).of, config.servers.values())
+    }
+    has_code = any(runs_own_code(config, host) for host in config.hosts.values())
+    if has_code or not kinds or not kinds <= {"remote", "package"}:
         return EVERY_PATH
     projects = {
         PurePosixPath(),

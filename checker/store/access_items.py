@@ -103,6 +103,11 @@ def setup_from(items: State, defaults: AgentSetup) -> AgentSetup:
     return defaults._replace(actors={name: actor(name, value) for name, value in actors.items()})
 
 
+def rule_in(item: Item) -> Rule:
+    """Return the rule that an item of the kind `rule` or `allowlist` holds."""
+    return _rules_from([_members(item)])[0]
+
+
 def file_of_actor(state: State, setup_id: str, actor_id: str) -> str:
     """Return the file that defines an actor, or nothing if there is no such file."""
     item = state.get(Key("actor", name=actor_id, agent=setup_id))

@@ -9,7 +9,6 @@ from checker import store
 from checker.config.model import Config
 from checker.control.git.base import BaseCommit, choose_base
 from checker.control.state.older import Older, declared_earlier, older_items
-from checker.control.state.paths import is_touched
 from checker.control.store.history import History, read_history
 from checker.core.errors import UnavailableError
 from checker.core.findings import Finding, Problem, notice
@@ -57,15 +56,27 @@ class Checkout:
         changed = [os.path.relpath(repository.root / n, folder) for n in names if repository]
         return older_items(config, history, state, changed)
 
-    def is_untouched(self, config: Config) -> bool:
+    @property
+    def has_a_change(self) -> bool:
         """Whether `--if-touched` may skip work. Without a base commit it never may.
 
         Nor may it on a schedule or in a run started by hand, which look for changes outside git.
         """
         event = os.environ.get("GITHUB_EVENT_NAME") or os.environ.get("CI_PIPELINE_SOURCE")
-        if self.repository is None or self.commit is None or event in _WITHOUT_A_CHANGE:
-            return False
-        return not is_touched(config, self.repository, self.commit)
+        return self.commit is not None and event not in _WITHOUT_A_CHANGE
+
+    def branch_start(self, stored: Path) -> str | None:
+        """Return the commit after which the branch's own changes were made.
+
+        With HEAD as its base, the branch may have committed them already. They are then taken to
+        start after the last commit to the `stored` file or folder.
+        """
+        repository = self.repository
+        if repository is None or self.commit != repository.commit("HEAD"):
+            return self.commit
+        name = repository.name_of(stored)
+        done = repository.run("--literal-pathspecs", "rev-list", "-1", "HEAD", "--", name)
+        return done.stdout.decode().strip() or self.commit
 
     def record_flags(self, config_flag: str | None) -> tuple[str, ...]:
         """The flags that make `checker record` use the same base and config as this run."""

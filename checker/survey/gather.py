@@ -145,22 +145,26 @@ def take_survey(
     *,
     selected: Collection[str] = (),
     not_contacting: str = "",
+    excepting: Collection[str] = (),
     renewed: Collection[str] = (),
+    history: History | None = None,
 ) -> Survey:
     """Read the servers and the stored files.
 
-    If `not_contacting` gives a reason, such as `--offline`, only saved catalogues are read.
+    If `not_contacting` gives a reason, such as `--offline`, only saved catalogues are read, and
+    the servers under `excepting`.
     A server is listed with the capabilities that its baseline declares, unless it is `renewed`.
     """
     unselected = frozenset(config.servers.keys() - set(selected) if selected else ())
     listings = {}
-    for server in config.servers.values():
-        if skipped := skipped_listing(server, unselected, not_contacting):
-            listings[server.name] = skipped
+    for name, server in config.servers.items():
+        reason = "" if name in excepting else not_contacting
+        if skipped := skipped_listing(server, unselected, reason):
+            listings[name] = skipped
     wanted = [server for name, server in config.servers.items() if name not in listings]
     # The servers start up while the baselines and records are read.
     with reader.begin(wanted, config.secrets) as reading:
-        history = checkout.history(config)
+        history = history or checkout.history(config)
         earlier = declared_earlier(config, history.last_known)
         kept = {name: declared for name, declared in earlier.items() if name not in renewed}
         recorded = {

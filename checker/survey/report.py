@@ -16,8 +16,9 @@ from checker.core.changes import Change
 from checker.core.findings import Finding, LeftOut, Problem
 from checker.core.jsonvalue import JsonObject
 from checker.core.report import Report, ServerSummary
-from checker.survey import counts, drift, versions
+from checker.survey import counts, versions
 from checker.survey.gather import Survey
+from checker.survey.touched import drift
 from checker.system import files
 
 
@@ -54,7 +55,8 @@ def with_change_control(report: Report, survey: Survey, context: RuleContext) ->
     if not survey.history.baseline.exists and not survey.history.ledger.records:
         unchecked |= {"unrecorded-change", "ungranted-widening"}
     is_pending = any(finding.rule in rules.FIXED_BY_RECORD for finding in report.findings)
-    reported, drifted = versions.reported_versions(survey), drift.changed_by_themselves(survey)
+    reported = versions.reported_versions(survey)
+    drifted = drift.changed_by_themselves(comparison, survey.checkout, survey.unread)
     servers = versions.with_versions(list(report.servers), comparison, reported)
     return replace(
         report,

@@ -1,13 +1,14 @@
 """Apply waivers to findings and failed cases, and report waivers that end or are unused.
 
 A waiver holds through its `until` date, in UTC. A case with a waiver still runs. One that names no
-tool covers every tool but a real one that newly runs.
+tool covers every tool but a real one that newly runs. After that date, it and what it covered are
+notices on a pull request that touches neither.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
-from typing import TypeAlias
+from datetime import UTC, date, datetime, timedelta
+from typing import Final, TypeAlias
 
 from checker.config.model import Waiver
 from checker.core.cases import Boundary, CaseResult
@@ -20,6 +21,7 @@ from checker.core.text import first_few
 _Breach: TypeAlias = tuple[FailureKind | None, ToolRef | None]
 """A cause, and a tool that it let through."""
 _WARNING_TIME = timedelta(days=14)
+_NOT_TOUCHED = "; this change touches neither it nor what it covered"
 _IF_MEANT = (
     "A waiver that names no tool does not cover one that did not run at the base. If it may run, "
     "record the change with --grant, or name the tool in a waiver. Otherwise:"
@@ -29,11 +31,15 @@ _IF_MEANT = (
 class Waivers:
     """The config's waivers. It remembers which ones it has applied, to report the others."""
 
-    def __init__(self, waivers: Sequence[Waiver]) -> None:
-        today = datetime.now(UTC).date()
-        self._live = [waiver for waiver in waivers if waiver.until >= today]
+    def __init__(
+        self, waivers: Sequence[Waiver], is_touched: Callable[[Waiver], bool] = lambda _: True
+    ) -> None:
+        today = _today()
+        current = [waiver for waiver in waivers if waiver.until >= today]
         self._expired = [waiver for waiver in waivers if waiver.until < today]
-        self._expiring = [one for one in self._live if one.until - today <= _WARNING_TIME]
+        self._excused = [waiver for waiver in self._expired if not is_touched(waiver)]
+        self._live = [*current, *self._excused]
+        self._expiring = [one for one in current if one.until - today <= _WARNING_TIME]
         self._used: set[Waiver] = set()
 
     def over_finding(self, finding: Finding) -> Finding:
@@ -43,7 +49,8 @@ class Waivers:
         found = self._first((w for w in self._live if w.rule == finding.rule), *about)
         if found is None or not RULES[finding.rule].waivable:
             return finding
-        return replace(finding, level="waived", waiver=_terms(found))
+        level: Final = "notice" if found in self._excused else "waived"
+        return replace(finding, level=level, waiver=_terms(found))
 
     def over_cases(self, boundary: Boundary) -> Boundary:
         return replace(boundary, cases=tuple(map(self._over_case, boundary.cases)))
@@ -89,7 +96,9 @@ class Waivers:
         return [
             Finding(
                 "expired-waiver",
-                f"the waiver for {_subject(waiver)} expired on {waiver.until}",
+                f"the waiver for {_subject(waiver)} expired on {waiver.until}"
+                + _NOT_TOUCHED * (waiver in self._excused),
+                "notice" if waiver in self._excused else "error",
                 place=waiver.place,
                 fix=RULES["expired-waiver"].fix,
             )
@@ -101,7 +110,7 @@ class Waivers:
             notice(
                 "expiring-waiver",
                 f"the waiver for {_subject(waiver)} ends on {waiver.until}; "
-                "after that day, the check fails on every pull request",
+                "after that day, the nightly run fails, and so does a change to what it covers",
                 waiver.place,
                 RULES["expired-waiver"].fix,
             )
@@ -122,7 +131,7 @@ class Waivers:
                 "Remove it.",
             )
             for waiver in self._live
-            if waiver not in self._used and (rules if waiver.rule else decided)
+            if waiver not in (*self._used, *self._excused) and (rules if waiver.rule else decided)
         ]
 
     def _first(self, waivers: Iterable[Waiver], *about: str | None) -> Waiver | None:
@@ -168,4 +177,9 @@ def _subject(waiver: Waiver) -> str:
 
 
 def _terms(waiver: Waiver) -> str:
-    return f"waived until {waiver.until}: {waiver.why.rstrip('.')}"
+    when = "its waiver expired on" if waiver.until < _today() else "waived until"
+    return f"{when} {waiver.until}: {waiver.why.rstrip('.')}"
+
+
+def _today() -> date:
+    return datetime.now(UTC).date()

@@ -15,7 +15,7 @@ from pathlib import Path
 from checker.access.setup import MAIN
 from checker.config.concealment import concealed, with_paths_hidden
 from checker.config.model import Config
-from checker.control.state.paths import server_paths
+from checker.config.origins import server_paths
 from checker.control.store.history import History
 from checker.core.items import AGENT_KINDS, CATALOGUE_KINDS, Item, Key, State, differing, digest_of
 from checker.core.jsonvalue import JsonObject, mapping_or_empty

@@ -1,0 +1,41 @@
+"""Finds the servers whose catalogue nothing in the branch can have changed.
+
+Where that cannot be known, nothing is claimed: a server that runs the project's code can be changed
+by any file, unless `triggers` says which.
+"""
+
+from collections.abc import Collection
+
+from checker import store
+from checker.control.state.comparison import Comparison
+from checker.core.items import CATALOGUE_KINDS
+from checker.store.baseline import server_file
+from checker.survey.checkout import Checkout
+from checker.survey.touched.files import ChangedFiles
+from checker.survey.touched.servers import files_behind
+
+_OUR_CHOICES = ("server", "setting", "client_capabilities")
+"""The kinds of a server's items that come from the config."""
+
+
+def changed_by_themselves(
+    comparison: Comparison, checkout: Checkout, unread: Collection[str]
+) -> set[str]:
+    keys = (change.key for change in comparison.since_base)
+    names = {key.server for key in keys if key.kind in CATALOGUE_KINDS}.difference(unread)
+    return left_alone(names, comparison, checkout)
+
+
+def left_alone(names: Collection[str], comparison: Comparison, checkout: Checkout) -> set[str]:
+    """Return those of the live servers whose catalogue the branch cannot have changed."""
+    config, repository = comparison.present.config, checkout.repository
+    edited = {c.key.server for c in comparison.since_base if c.key.kind in _OUR_CHOICES}
+    by_start: dict[str, ChangedFiles] = {}
+    alone = set()
+    for server in (config.servers[name] for name in config.servers.keys() & {*names} - edited):
+        start = checkout.branch_start(config.folder / store.BASELINE / server_file(server.name))
+        if repository and start and not server.catalogue:
+            files = by_start.setdefault(start, ChangedFiles(config, repository, start))
+            if not any(files_behind(server, files)):
+                alone.add(server.name)
+    return alone
