@@ -1,7 +1,7 @@
 name: MCP boundary checker
 description: >-
-  Checks that every change to an MCP catalogue or allowlist is recorded, and that your host
-  still refuses the tools that are not allowed. Needs no token.
+  Checks that changes to MCP tools and allowlists are recorded, and that your agent still refuses
+  what is not allowed.
 branding:
   icon: shield
   color: blue
@@ -9,11 +9,17 @@ branding:
 inputs:
   config:
     description: The path of checker.yaml. By default, the one at the root of the workspace.
+  mode:
+    description: >-
+      `verify` checks. `plan` starts nothing, and only sets the outputs `planned-servers` and
+      `planned-hosts`. `read` reads the servers for `record --from`, and fails only if it has no
+      report to give.
+    default: verify
   base:
     description: The git ref to compare with. By default, the base of the pull request or other event.
   if-touched:
     description: >-
-      `true` contacts no server and runs no case when no relevant file differs from the base.
+      `true` leaves out each server and host that the changes since the base cannot affect.
       `auto` is `true` for pull requests and `false` for other events. It is always off on a schedule.
     default: auto
   offline:
@@ -77,6 +83,10 @@ outputs:
     description: The name of every server in the config, as a JSON list for a job matrix.
   hosts:
     description: The name of every host in the config, as a JSON list for a job matrix.
+  planned-servers:
+    description: In the mode `plan`, the servers to be contacted, as a JSON list. Empty if not known.
+  planned-hosts:
+    description: In the mode `plan`, the hosts that may be run, as a JSON list. Empty if not known.
   json:
     description: The JSON report's path from the workspace, if one was written.
   junit:

@@ -1,8 +1,7 @@
 name: MCP boundary checker, on the runner
 description: >-
-  Checks that every change to an MCP catalogue or allowlist is recorded, and that your host
-  still refuses the tools that are not allowed. Needs no token. It runs on the runner, so it sees
-  the agents and toolchains that the job installed.
+  Checks MCP tools, allowlists and your agent's refusals, with the agents and toolchains that the
+  job installed.
 branding:
   icon: shield
   color: blue
@@ -10,11 +9,17 @@ branding:
 inputs:
   config:
     description: The path of checker.yaml. By default, the one at the root of the workspace.
+  mode:
+    description: >-
+      `verify` checks. `plan` starts nothing, and only sets the outputs `planned-servers` and
+      `planned-hosts`. `read` reads the servers for `record --from`, and fails only if it has no
+      report to give.
+    default: verify
   base:
     description: The git ref to compare with. By default, the base of the pull request or other event.
   if-touched:
     description: >-
-      `true` contacts no server and runs no case when no relevant file differs from the base.
+      `true` leaves out each server and host that the changes since the base cannot affect.
       `auto` is `true` for pull requests and `false` for other events. It is always off on a schedule.
     default: auto
   offline:
@@ -91,6 +96,12 @@ outputs:
   hosts:
     description: The name of every host in the config, as a JSON list for a job matrix.
     value: ${{ steps.checker.outputs.hosts }}
+  planned-servers:
+    description: In the mode `plan`, the servers to be contacted, as a JSON list. Empty if not known.
+    value: ${{ steps.checker.outputs.planned-servers }}
+  planned-hosts:
+    description: In the mode `plan`, the hosts that may be run, as a JSON list. Empty if not known.
+    value: ${{ steps.checker.outputs.planned-hosts }}
   json:
     description: The JSON report's path from the workspace, if one was written.
     value: ${{ steps.checker.outputs.json }}
@@ -118,6 +129,7 @@ runs:
       run: bash "$GITHUB_ACTION_PATH/run.sh"
       env:
         INPUT_CONFIG: ${{ inputs.config }}
+        INPUT_MODE: ${{ inputs.mode }}
         INPUT_BASE: ${{ inputs.base }}
         INPUT_IF-TOUCHED: ${{ inputs.if-touched }}
         INPUT_OFFLINE: ${{ inputs.offline }}

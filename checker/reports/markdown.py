@@ -1,6 +1,8 @@
 """`--markdown` and GitHub's job summary. All text that is not our own is set as code."""
 
+import shlex
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from checker.core.cases import CaseResult, MeasuredPermission
 from checker.core.changes import Group
@@ -33,7 +35,14 @@ from checker.reports.shared.markdown_text import (
 )
 
 
-def render(report: Report) -> str:
+class RecordPage(NamedTuple):
+    """The page on GitHub where a maintainer starts the record workflow, and the branch to give."""
+
+    url: str
+    branch: str
+
+
+def render(report: Report, record_page: RecordPage | None = None) -> str:
     on_record = {"Recorded changes": _on_record(report)}
     cases = {
         "Cases": _cases(report),
@@ -43,7 +52,7 @@ def render(report: Report) -> str:
         "What stopped the check": _no_verdict(report),
         **overview_sections(overview.of_report(report)),
         "Findings": _findings(report.of_level("error")),
-        "How to fix it": _fixes(report),
+        "How to fix it": _fixes(report, record_page),
         **(cases | on_record if cases_by_cause(report.boundary.cases) else on_record | cases),
         "Not checked": bullets(sentences.left_out(report.left_out)),
         "Waived": fitted(report.of_level("waived"), _notice, 1, "\n"),
@@ -118,7 +127,7 @@ def _notice(finding: Finding) -> str:
     return f"- {code(finding.rule)}: {code(finding.message)} {code(more)}".rstrip()
 
 
-def _fixes(report: Report) -> str:
+def _fixes(report: Report, record_page: RecordPage | None) -> str:
     errors = report.of_level("error")
     whys = {finding.rule: sentences.why(finding.rule) for finding in errors}
     parts = ["\n".join(f"- {code(rule)}: {why}" for rule, why in whys.items() if why)]
@@ -130,6 +139,12 @@ def _fixes(report: Report) -> str:
             "Or record exactly what this run saw, from the JSON report that it wrote:",
             to_paste(as_reviewed, "sh"),
         ]
+        if record_page:
+            grant = ", and tick `grant`" if "--grant" in shlex.split(command) else ""
+            parts.append(
+                f"Or, with no checkout, [run the record workflow]({record_page.url}). "
+                f"Give it {code(record_page.branch)} as `branch`{grant}."
+            )
     fixes = dict.fromkeys(sentences.fix(finding) for finding in errors)
     others = [fix for fix in fixes if fix and fix != command]
     return paragraphs(*parts, fitted(others, to_paste, 1))

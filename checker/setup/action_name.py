@@ -15,12 +15,12 @@ class ActionName(NamedTuple):
     ref: str
 
     @property
-    def in_container(self) -> str:
-        return f"{self.repository}@{self.ref}"
-
-    @property
     def on_runner(self) -> str:
         return f"{self.repository}/on-runner@{self.ref}"
+
+    @property
+    def record(self) -> str:
+        return f"{self.repository}/on-runner/record@{self.ref}"
 
 
 PLACEHOLDER = ActionName("OWNER/checker", f"v{__version__}")

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from checker import store
+from checker.setup.workflow_files import workflow_files
 from checker.system import files
 
 _BYTE_ORDER_MARK = "\ufeff"
@@ -55,7 +56,7 @@ def add_lines(
     if not owners or (approver.was_named and approver.name not in owners):
         wanted += [pattern(config_path.parent / store.FOLDER) + "/", pattern(config_path)]
     if not owners:
-        wanted += ["/.github/", *([] if path.parent.name == ".github" else [pattern(path)])]
+        wanted += map(pattern, (*workflow_files(root, config_path), path))
     present = {rule.pattern.strip("/") for rule in rules if rule.line >= at}
     added = [one for one in wanted if one.strip("/") not in present]
     if not added:

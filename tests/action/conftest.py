@@ -2,8 +2,14 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.action.act import copy_action
 from tests.action.forge import describe, merge
 from tests.support import Repo
+
+
+@pytest.fixture(scope="session")
+def action_folder(tmp_path_factory):
+    return copy_action(tmp_path_factory.mktemp("action"))
 
 
 @pytest.fixture(scope="session")

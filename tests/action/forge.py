@@ -10,6 +10,9 @@ import yaml
 from tests.support import ROOT, Repo, Result
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
+RECORD_ACTION = yaml.safe_load((ROOT / "on-runner/record/action.yml").read_text())
+REPOSITORY = "team/agent"
+PLANNED = {"planned-servers", "planned-hosts"}
 NO_COMMIT = "0" * 40
 
 
@@ -57,14 +60,14 @@ def check_out(origin, folder, sha, depth=1, credentials=True):
     return job
 
 
-def pull_request(base, head):
+def pull_request(base, head, branch="feature", source=REPOSITORY):
     return {
         "number": 1,
         "pull_request": {
             "number": 1,
             "body": None,
             "base": {"ref": "main", "sha": base},
-            "head": {"ref": "feature", "sha": head, "repo": None},
+            "head": {"ref": branch, "sha": head, "repo": source and {"full_name": source}},
         },
     }
 
@@ -89,18 +92,18 @@ def github(job, event, payload, **variables):
         "GITHUB_SHA": job.git("rev-parse", "HEAD"),
         "GITHUB_BASE_REF": "main" if "pull_request" in payload else "",
         "GITHUB_REF": payload.get("ref", "refs/pull/1/merge"),
-        "GITHUB_REPOSITORY": "team/agent",
+        "GITHUB_REPOSITORY": REPOSITORY,
         "GITHUB_RUN_ID": "7",
         **variables,
     }
 
 
-def inputs(given):
-    """Every input of action.yml as the runner passes it: hyphens kept, unset ones empty."""
-    assert set(given) <= set(ACTION["inputs"])
+def inputs(given, action=ACTION):
+    """Every input of an Action as the runner passes it: hyphens kept, unset ones empty."""
+    assert set(given) <= set(action["inputs"])
     return {
         f"INPUT_{name.upper()}": str(given.get(name, declared.get("default", "")))
-        for name, declared in ACTION["inputs"].items()
+        for name, declared in action["inputs"].items()
     }
 
 

@@ -7,7 +7,16 @@ import tomllib
 
 import pytest
 
-from tests.action.forge import ACTION, check_out, outputs, pull_request, run_action, summary
+from tests.action.forge import (
+    ACTION,
+    PLANNED,
+    REPOSITORY,
+    check_out,
+    outputs,
+    pull_request,
+    run_action,
+    summary,
+)
 from tests.support import ROOT
 
 QUICK = {"no-cases": "true"}
@@ -24,7 +33,7 @@ def test_a_failing_pull_request_gets_outputs_annotations_and_a_way_back(history,
     result = run_action(job, "pull_request", event, {**QUICK, **paths}).expect(1)
 
     found = outputs(job)
-    assert set(found) == set(ACTION["outputs"])
+    assert set(found) == set(ACTION["outputs"]) - PLANNED
     assert found == {
         "outcome": "fail",
         "exit-code": "1",
@@ -78,6 +87,42 @@ def test_if_touched_is_on_for_pull_requests_alone(history, tmp_path, event, give
     assert ("--if-touched" in summary(job)) != runs_cases
 
 
+@pytest.mark.parametrize(
+    ("given", "planned"),
+    [
+        ({}, {"planned-servers": "[]", "planned-hosts": "[]"}),
+        ({"config": "no/config.yaml"}, {}),
+        ({"if-touched": "sometimes"}, {}),
+    ],
+)
+def test_a_plan_writes_no_file_and_never_fails(history, tmp_path, given, planned):
+    job = check_out(history.origin, tmp_path, history.merged_docs, depth=2)
+    event = pull_request(history.main, history.docs)
+    run_action(job, "pull_request", event, {"mode": "plan", **given}).expect(0)
+    assert (outputs(job), summary(job), job.git("status", "--short")) == (planned, "", "")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("workflow", "source", "is_linked"),
+    [
+        ("checker-record", REPOSITORY, True),
+        ("checker-other-record", REPOSITORY, False),
+        ("checker-record", "stranger/agent", False),
+        ("checker-record", None, False),
+    ],
+)
+def test_the_summary_links_to_a_record_workflow_that_can_serve(
+    history, tmp_path, workflow, source, is_linked
+):
+    job = check_out(history.origin, tmp_path, history.merged_unrecorded, depth=2)
+    job.write(f".github/workflows/{workflow}.yml", "on: workflow_dispatch\n")
+    event = pull_request(history.main, history.unrecorded, source=source)
+    run_action(job, "pull_request", event, QUICK, GITHUB_HEAD_REF="[a](b)").expect(1)
+    link = f"(https://github.com/{REPOSITORY}/actions/workflows/{workflow}.yml). Give it `[a](b)`"
+    assert (link in summary(job)) == is_linked
+
+
 @pytest.mark.slow
 def test_the_base_input_outranks_the_event_and_a_report_can_be_turned_off(history, tmp_path):
     job = check_out(history.origin, tmp_path, history.merged, depth=0)
@@ -95,6 +140,7 @@ def test_the_base_input_outranks_the_event_and_a_report_can_be_turned_off(histor
             for one in [
                 ("if-touched", "sometimes"),
                 ("no-cases", "1"),
+                ("mode", "record"),
                 ("jobs", "0"),
                 ("jobs", "²"),
                 ("evidence", "../evidence"),

@@ -8,7 +8,6 @@ import pytest
 import yaml
 
 from tests.action import forge
-from tests.action.workflows import fill
 from tests.support import ROOT
 
 FOLDER = ROOT / "on-runner"
@@ -24,9 +23,19 @@ def test_it_has_the_inputs_and_outputs_of_the_container_action():
         name: one | {"value": f"${{{{ steps.{STEP['id']}.outputs.{name} }}}}"}
         for name, one in forge.ACTION["outputs"].items()
     }
-    given = {name: f"<{name}>" for name in COMPOSITE["inputs"]}
-    assert fill(STEP["env"], {"inputs": given}) == forge.inputs(given)
-    assert "${{" not in STEP["run"]
+
+
+@pytest.mark.parametrize("action", [COMPOSITE, forge.RECORD_ACTION], ids=["check", "record"])
+def test_each_input_is_passed_in_a_variable(action):
+    (step,) = action["runs"]["steps"]
+    given = {name: f"${{{{ inputs.{name} }}}}" for name in action["inputs"]}
+    assert step["env"] == forge.inputs(given, action)
+    assert "${{" not in step["run"]
+
+
+@pytest.mark.parametrize("action", [forge.ACTION, COMPOSITE, forge.RECORD_ACTION])
+def test_the_description_fits_the_marketplace(action):
+    assert len(action["description"]) < 125
 
 
 def run(repo, given, **variables):
@@ -58,17 +67,23 @@ def test_no_file_or_input_of_a_pull_request_is_run(example):
     done, outputs = run(example, given, PYTHONPATH=str(example.path))
 
     assert (done.returncode, outputs["outcome"]) == (0, "pass"), done.stdout + done.stderr
-    assert outputs.keys() == COMPOSITE["outputs"].keys()
+    assert outputs.keys() == COMPOSITE["outputs"].keys() - forge.PLANNED
     assert int(outputs["cases-passed"]) > 0
     assert "<testsuite" in example.read(given["junit"])
     assert not {"shadowed", "pasted"} & {path.name for path in example.path.iterdir()}
 
 
 @pytest.mark.external
-def test_a_change_with_no_record_fails_the_step(example):
+def test_a_second_step_of_the_job_installs_nothing_and_fails_for_a_change(example):
+    given = {"config": "app/checker.yaml", "no-cases": "true"}
+    _, outputs = run(example, {**given, "mode": "plan"})
+    assert outputs == {"planned-servers": '["records"]', "planned-hosts": "[]"}
+    (venv,) = example.path.parent.glob("checker.*")
+    (venv / "from-the-first-step").touch()
     example.write("app/server.py", example.read("app/server.py").replace("Set a", "Put a"))
-    done, outputs = run(example, {"config": "app/checker.yaml", "no-cases": "true"})
+    done, outputs = run(example, given)
     assert (done.returncode, outputs["unrecorded"], outputs["cases-passed"]) == (1, "1", "0")
+    assert [*example.path.parent.glob("checker.*/from-*")] == [venv / "from-the-first-step"]
 
 
 @pytest.mark.slow

@@ -9,7 +9,7 @@ import yaml
 
 from tests.action import forge
 from tests.action.forge import describe
-from tests.action.workflows import pasted
+from tests.action.manual import pasted
 from tests.support import ROOT, Repo
 
 pytestmark = pytest.mark.external

@@ -1,4 +1,4 @@
-"""Our own workflows, and those that the docs give to paste, before other people's linters."""
+"""Our own workflows, those of `init` and those in the docs, before other people's linters."""
 
 import re
 import shutil
@@ -7,10 +7,16 @@ import subprocess
 import pytest
 
 from tests.action.forge import isolated
-from tests.action.workflows import pasted
-from tests.support import ROOT, Repo
+from tests.action.manual import pasted
+from tests.support import ROOT, Repo, records_config
 
 pytestmark = pytest.mark.external
+
+WITH_EVERY_STEP = records_config(
+    servers={"records": {"command": "node_modules/.bin/server", "env": {"KEY": "${A_TOKEN}"}}},
+    hosts={"claude": {"preset": "claude-code"}, "codex": {"preset": "codex"}},
+    authorization={"owner": "Me", "scope": ["claude", "codex"], "versions": {"claude": "2.*"}},
+)
 
 
 @pytest.fixture
@@ -22,7 +28,16 @@ def project(tmp_path):
     for name in ("action.yml", "Dockerfile"):
         shutil.copy(ROOT / name, project.path)
     for name, text in pasted().items():
-        project.write(name, re.sub(r"uses: OWNER/checker/?([\w-]*)@\S+", r"uses: ./\1", text))
+        project.write(name, text)
+    project.write("checker.yaml", records_config())
+    project.write("app/checker.yaml", WITH_EVERY_STEP)
+    project.write("app/package.json", {"dependencies": {"server": "1.0.0"}})
+    project.write("app/pnpm-lock.yaml", "lockfileVersion: '9.0'\n")
+    for folder in (".", "app"):
+        project.run("init", "--github", cwd=folder).expect(0)
+    assert "pnpm install" in project.read(".github/workflows/checker-app-record.yml")
+    for path in project.path.glob(".github/workflows/*"):
+        path.write_text(re.sub(r"OWNER/checker/?([\w/-]*)@\S+", r"./\1", path.read_text()))
     return project
 
 
@@ -51,7 +66,8 @@ def test_the_workflows_pass_and_a_faulty_one_would_not(project, command):
 @pytest.mark.parametrize(
     "command",
     [
-        "check-jsonschema --builtin-schema vendor.github-actions action.yml */action.yml",
+        "check-jsonschema --builtin-schema vendor.github-actions action.yml on-runner/action.yml "
+        "on-runner/record/action.yml",
         "check-jsonschema --builtin-schema vendor.gitlab-ci .gitlab-ci.yml",
         "pre-commit validate-config .pre-commit-config.yaml",
         f"pre-commit validate-manifest '{ROOT}/.pre-commit-hooks.yaml'",

@@ -114,13 +114,12 @@ def _write(report: Report, paths: Mapping[str, Path]) -> Report:
 
 
 def _tell_github(report: Report) -> None:
+    # Imported here, so that a run outside GitHub does not wait for them.
+    from checker.cli.common import job_summary
+    from checker.reports import markdown
+
     output.show(annotations.render(report))
-    if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
-        try:
-            with Path(summary).open("a", encoding="utf-8") as file:
-                file.write(reports.render("markdown", report))
-        except OSError as error:
-            output.show(f"The job summary could not be written: {error.strerror}", err=True)
+    job_summary.append(markdown.render(report, job_summary.record_page(report)))
 
 
 def _split_option(word: str) -> list[str]:
