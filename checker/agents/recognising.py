@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from checker.agents.table import AGENTS, JOB_WORDS, PROGRAMS
-from checker.core.jsonvalue import Json, JsonObject, JsonPath, children
+from checker.core.jsonvalue import Json, JsonObject, JsonPath, children, value_at
 
 DATA_ENDINGS = (".json", ".jsonc", ".json5", ".yaml", ".yml", ".toml", ".md", ".code-workspace")
 """The files that are parsed. Any other is read as a script."""
@@ -103,6 +103,16 @@ def _is_server(entry: JsonObject, at: JsonPath) -> bool:
         if is_address and _ADDRESS.match(value) and not _is_link(owner, key, value):
             return True
     return False
+
+
+def is_link_beside_servers(file: JsonObject, key: str) -> bool:
+    """Whether an address at the top of a file is one for people, such as that of its `author`.
+
+    It is if its key says so, or if the file has its servers elsewhere.
+    """
+    servers = [at for at in mcp_places(file) if isinstance(value_at(file, *at), dict)]
+    is_elsewhere = bool(servers) and (key,) not in servers
+    return "command" not in file[key] and (is_elsewhere or bool(_HOLDS_LINKS.fullmatch(key)))
 
 
 def _is_link(owner: str, key: str, address: str) -> bool:

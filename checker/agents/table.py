@@ -246,6 +246,7 @@ AGENTS = (
     Agent(
         "zed", "Zed", "zed", more_files=(".zed/settings.json",), server_keys=("context_servers",)
     ),
+    Agent("mcpb", "The bundle's host", "mcpb"),
     Agent("kiro", "Kiro", "plain", files=(".kiro/settings/mcp.json",)),
     Agent("roo", "Roo", "plain", files=(".roo/mcp.json",)),
     Agent(
@@ -287,6 +288,7 @@ FORMS = (
     Form("cursor", _JSON, ("mcpAllowlist",)),
     Form("opencode", _JSON, ("mcp", "permission")),
     Form("claude-code", _JSON, ("permissions",)),
+    Form("mcpb", _JSON, ("server",)),
     Form("claude-code", (".md",), ("allowed-tools", "tools", "mcpServers")),
 )
 """For a file under an unknown name, the first form that fits decides."""

@@ -24,7 +24,7 @@ from checker.config.model import Server
 from checker.config.scan.found import FoundFile
 from checker.core.digest import canonical
 from checker.core.jsonvalue import map_text
-from checker.core.text import is_pattern, nearest
+from checker.core.text import as_pattern, is_pattern, nearest
 
 _ByFolder = dict[Path, dict[int, FoundFile]]
 """Files by a folder, and by their place in the order of import."""
@@ -59,7 +59,7 @@ class Imports:
                     continue
                 names[name] = name
                 while names[name] in servers:
-                    names[name] += f"@{file.name}"
+                    names[name] += f"@{as_pattern(file.name)}"
                 if names[name] != name and servers[name].project == declared.project:
                     self._context.notice(
                         "differing-server",

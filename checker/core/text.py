@@ -117,6 +117,11 @@ UNUSABLE = re.compile("[\0\ud800-\udfff]")
 """Characters that cannot be part of a path, a command's argument or an environment variable."""
 
 
+def as_pattern(path: str) -> str:
+    """Return a path with `?` for each character that a config cannot name, such as a stray byte."""
+    return "".join(char if char.isprintable() else "?" for char in path)
+
+
 def describe_exit(status: int) -> str:
     if status >= 0:
         return f"exit status {status}"

@@ -10,6 +10,7 @@ import yaml
 from checker.config.load import from_document
 from checker.config.model import Config
 from checker.core.jsonvalue import JsonObject
+from checker.core.text import as_pattern
 from checker.formats.yamlfile import YamlDocument
 from checker.setup.triggers import EVERY_PATH
 from checker.system.files import place_of
@@ -83,7 +84,8 @@ class ConfigDraft:
             )
         tasks: JsonObject = {
             name: {"allow_from": files if len(files) > 1 else files[0]} if files else {"allow": {}}
-            for name, files in self.tasks.items()
+            for name, paths in self.tasks.items()
+            for files in [list(map(as_pattern, paths))]
         }
         section = _section(
             "What each task is meant to be able to call. Everything else must be refused.\n"
@@ -99,7 +101,7 @@ class ConfigDraft:
             comment += (
                 "\nA server may run this project's own code. If you know which, narrow ** to it."
             )
-        yield _section(comment, {"triggers": self.triggers})
+        yield _section(comment, {"triggers": list(map(as_pattern, self.triggers))})
         if self.waivers:
             yield _section(
                 "These were already failing when `checker init` ran. Try `checker fix`.\n"

@@ -11,6 +11,7 @@ from checker.config.named_files import project_files
 from checker.config.scan.found import FoundFile
 from checker.config.scan.listing import with_status
 from checker.config.scan.scanner import Scanner
+from checker.core.text import as_pattern
 from checker.setup.draft import ConfigDraft
 from checker.setup.triggers import choose_triggers
 from checker.system.git.repository import Repository
@@ -106,7 +107,7 @@ def _add_host_for_each(
     draft: ConfigDraft, preset: str, flag: str, files: Sequence[FoundFile]
 ) -> None:
     """A program that is told its settings file gets a host and a task for each such file."""
-    for file in files:
+    for file in (file for file in files if as_pattern(file.name) == file.name):
         name = preset if len(files) == 1 else f"{preset}@{file.name}"
         draft.hosts[name], draft.tasks[name] = preset, [file.name]
         draft.file_args[name] = [flag, file.name]
@@ -134,4 +135,4 @@ def _by_project(found: Sequence[FoundFile]) -> dict[str, list[FoundFile]]:
 
 
 def _task_name(agent: str, project: str) -> str:
-    return agent if project == "." else f"{agent}@{project}"
+    return agent if project == "." else f"{agent}@{as_pattern(project)}"

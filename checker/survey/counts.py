@@ -11,6 +11,7 @@ from checker.config.scan.found import FoundFile
 from checker.core.cases import Boundary
 from checker.core.findings import LeftOut
 from checker.core.report import Tally
+from checker.core.text import as_pattern
 from checker.store.catalogue_items import hides_model_text
 
 
@@ -95,7 +96,7 @@ def _projects_without_a_host(config: Config) -> dict[str, tuple[str, str]]:
     for file in files:
         agents = [agent for agent in file.agents if agent in tested]
         if agents and not any(digest_of(a, file.project) in tested[a] for a in agents):
-            name = f"{agents[0]}@{file.project}"
+            name = f"{agents[0]}@{as_pattern(file.project)}"
             if name not in missing or file.kind in PRESETS[agents[0]].permissions:
-                missing[name] = agents[0], file.name
+                missing[name] = agents[0], as_pattern(file.name)
     return missing

@@ -82,3 +82,17 @@ def test_a_renamed_server_keeps_its_history_and_shows_only_its_edits(adopted):
     edits = {one["server"]: [edit["path"] for edit in one["edits"]] for one in renaming["changes"]}
     assert edits == {"records": [], "files": [["description"]]}
     assert [one["server"] for one in adoption["changes"]] == ["records"]
+
+
+@pytest.mark.slow
+def test_a_record_made_in_a_merge_has_that_commit(adopted):
+    adopted.git("switch", "-q", "-c", "side")
+    on_the_side = ship(adopted, "label_record", "One.")
+    adopted.git("switch", "-q", "main")
+    adopted.commit()
+    adopted.git("merge", "-q", "--no-ff", "--no-commit", "side")
+    merge = ship(adopted, "lookup_record", "Two.")
+    assert len(adopted.git("show", "-s", "--format=%p").split()) == 2
+
+    records = read_json(adopted.run("log", "--json", "-").expect(0).out)["records"]
+    assert [record["commit"] for record in records[:2]] == [merge, on_the_side]

@@ -8,6 +8,7 @@ from checker.agents.common.draft import Draft
 from checker.agents.common.servers.declared import Declared
 from checker.agents.common.settings import AgentFile
 from checker.agents.table import CODE_ENDINGS, PROJECT_FILES, SHOWS_USE_OF
+from checker.core.text import as_pattern
 
 FAMILY_FOLDER = re.compile(r"skills?|commands?|agents?|prompts|chatmodes|workflows").fullmatch
 """A folder in which each new file is one more skill, command, agent or workflow."""
@@ -95,7 +96,7 @@ class FoundFile(NamedTuple):
     @property
     def import_entry(self) -> str:
         """A file that cannot be parsed is an error if it is named exactly, so it gets a pattern."""
-        return self.family or self.name + "*" * bool(self.error)
+        return as_pattern(self.family or self.name + "*" * bool(self.error))
 
     @property
     def exclude_entry(self) -> str | None:
@@ -106,8 +107,8 @@ class FoundFile(NamedTuple):
         *folders, file = self.name.split("/")
         for depth, folder in enumerate(folders, 1):
             if _SAMPLE_FOLDER(folder):
-                return "/".join([*folders[:depth], "**"])
+                return as_pattern("/".join([*folders[:depth], "**"]))
             if FAMILY_FOLDER(folder) or folder.startswith("."):
                 break
         is_loaded = any(map(FAMILY_FOLDER, folders)) or file.endswith(CODE_ENDINGS)
-        return self.name if _SAMPLE_FILE(file) and not is_loaded else None
+        return as_pattern(self.name) if _SAMPLE_FILE(file) and not is_loaded else None

@@ -207,7 +207,8 @@ class Repository:
     def adding_commits(self, folder: str, since: str | None = None) -> dict[str, str]:
         """Map each file name in any folder called `folder` to the commit that first added it."""
         span = f"{since}..HEAD" if since else "HEAD"
-        flags = ("--diff-filter=A", "--no-renames", "--name-only", "-z", "--format=/%H")
+        # With -c, a merge shows the files that none of its parents has.
+        flags = ("-c", "--diff-filter=A", "--no-renames", "--name-only", "-z", "--format=/%H")
         where = f":(glob)**/{folder}/*"
         log = self.run("log", "--no-show-signature", *flags, span, "--", where).stdout
         # The oldest commit of a shallow clone appears to add every file, so it is left out.

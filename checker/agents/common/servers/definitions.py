@@ -12,7 +12,7 @@ from checker.agents.common.servers.declared import Declared
 from checker.agents.common.servers.login import login_settings
 from checker.agents.common.servers.variables import from_editor
 from checker.agents.common.settings import Settings
-from checker.agents.recognising import mcp_places
+from checker.agents.recognising import is_link_beside_servers, mcp_places
 from checker.agents.table import AGENTS
 from checker.core.errors import Place
 from checker.core.jsonvalue import JsonObject, JsonPath, map_text, mapping_or_empty
@@ -91,7 +91,9 @@ class ServerDefinitions:
                     yield name, (*container, name)
         for name in settings.keys() if self.allows_bare else ():
             values = mapping_or_empty(settings.peek(name))
-            if any(isinstance(values.get(key), str | list) for key in ("command", *ADDRESSES)):
+            if any(isinstance(values.get(key), str | list) for key in ("command", *ADDRESSES)) and (
+                settings.file.kind or not is_link_beside_servers(settings.peek(), name)
+            ):
                 yield name, (name,)
 
     @cached_property

@@ -28,6 +28,7 @@ from checker.boundary.hosts.guarded import THIS_CHECKER, guarded_fixture
 from checker.config.model import Config, Host
 from checker.core.errors import Place
 from checker.core.jsonvalue import JsonObject
+from checker.core.text import as_pattern
 from checker.formats.source import Source
 from checker.system.files import read_text
 
@@ -229,7 +230,7 @@ class TeamSettings:
     def _name_in_config(self, name: str, file: str) -> str | None:
         """Where two files give one name to different servers, the config also has NAME@FILE."""
         config = self._config
-        own = f"{name}@{self.shown_path(file)}"
+        own = f"{name}@{as_pattern(self.shown_path(file))}"
         ruled = {rule.server for task in self._host.tasks for rule in config.tasks[task].rules}
         variants = (one for one in config.servers if name in (one, one.partition("@")[0]))
         return max(variants, key=lambda one: (one == own, one in ruled, one == name), default=None)
