@@ -8,6 +8,7 @@ from pathlib import Path
 
 from checker import store
 from checker.config.model import Config
+from checker.control.state.amendment import Amendment
 from checker.control.state.comparison import Comparison
 from checker.control.store.history import History
 from checker.control.store.records import new_id, render_record
@@ -35,6 +36,13 @@ class PendingRecord:
     """The `reading` number of the release that read the state."""
     versions: Mapping[str, str] = field(default_factory=dict)
     """The version that each server reported."""
+    amendment: Amendment | None = None
+    drifted: frozenset[str] = frozenset()
+    """The servers whose changes the branch did not make."""
+
+    @property
+    def config_edits(self) -> tuple[str, ...]:
+        return self.amendment.edits if self.amendment else ()
 
     @property
     def is_empty(self) -> bool:
@@ -43,7 +51,8 @@ class PendingRecord:
         to_record = any(
             change.key not in comparison.older.restated for change in comparison.pending
         )
-        return not (to_record or to_fix or history.downgraded or history.base_is_damaged)
+        is_harmed = history.downgraded or history.base_is_damaged
+        return not (to_record or to_fix or is_harmed or self.config_edits)
 
     def is_news(self, change: Change) -> bool:
         """Whether a change does more than put what is on record into today's form."""
@@ -81,30 +90,29 @@ def prepare(
     *,
     base: str | None = None,
     servers: Collection[str] = (),
-    report: Path | None = None,
     offline: bool = False,
 ) -> PendingRecord:
-    if report:
-        found = recordable.from_report(config, report, base)
-    else:
-        found = recordable.from_servers(config, progress, base, servers, offline)
-    if servers:
-        found = found.only(servers, config)
-    unread = frozenset(
-        name for name in found.unread if found.comparison.in_scope(Key("server", name))
-    )
+    """Read the servers, and return all that is pending for the config as it is."""
+    checkout = recordable.checkout_for(config, base)
+    found = recordable.from_servers(config, checkout, progress, servers, offline)
+    return pending_of(found.only(servers) if servers else found)
+
+
+def pending_of(found: recordable.Recordable) -> PendingRecord:
+    comparison = found.comparison
+    unread = frozenset(name for name in found.unread if comparison.in_scope(Key("server", name)))
     problems = tuple(filter(None, map(found.problem_with, sorted(unread))))
-    return PendingRecord(config, found.comparison, problems, unread, found.reading, found.versions)
+    return PendingRecord(found.config, comparison, problems, unread, found.reading, found.versions)
 
 
 def write(
     pending: PendingRecord, *, by: str, why: str, ticket: str | None, grants: bool
 ) -> Record | None:
-    """Write the record and the baseline. Return None if no new record was needed.
+    """Write the config, the record and the baseline. Return None if no new record was needed.
 
-    The record is written first. If the process is killed before the baseline is, `verify` stays
-    red and the same command finishes the work. The caller must hold `posix.locked` on the
-    config's folder from before it calls `prepare`.
+    They are written in that order. If the process is killed on the way, `verify` stays red and the
+    same command finishes the work. The caller must hold `posix.locked` on the config's folder from
+    before it calls `prepare`.
     """
     history, folder = pending.comparison.history, pending.config.folder
     changes = pending.comparison.pending
@@ -135,6 +143,8 @@ def write(
     present = store.read_folder(baseline_folder)
     wanted = render_baseline(pending.baseline, baseline_folder, pending.older_files)
     contents |= {baseline_folder / n: text for n, text in wanted.items() if present.get(n) != text}
+    if pending.amendment and pending.config_edits:
+        pending.amendment.write()
     files.remove_drafts(baseline_folder, folder / store.CHANGES)
     files.write_files(contents)
     for name in present.keys() - wanted.keys():

@@ -10,6 +10,7 @@ from checker.config.model import Config
 from checker.control import rules
 from checker.control.rules.context import RuleContext
 from checker.control.rules.waivers import Waivers
+from checker.control.state.amendment import amendment_of
 from checker.core.cases import Boundary, CaseOptions, CaseResult, Selection
 from checker.core.findings import LeftOut, Problem
 from checker.core.progress import Progress, silent
@@ -35,6 +36,8 @@ class Options:
     """`--config` as it was given, for the commands that findings print."""
     with_state: bool = False
     """Whether to add the state that `record --from` needs. Only the JSON report has it."""
+    for_record: bool = False
+    """Whether to check the config as `record` would edit it, and so read the new files' servers."""
 
 
 class Plan(NamedTuple):
@@ -47,11 +50,11 @@ class Plan(NamedTuple):
 def verify(config: Config, options: Options, progress: Progress = silent) -> Report:
     scope = _scope(config, options)
     survey = scope.survey(progress)
-    checkout = survey.checkout
+    config, checkout = survey.config, survey.checkout
 
     record_flags = checkout.record_flags(options.config_flag)
-    context = RuleContext(
-        survey.config, survey.comparison, record_flags, checkout.repository, checkout.base
+    context = rules.with_record_flags(
+        RuleContext(config, survey.comparison, record_flags, checkout.repository, checkout.base)
     )
     found = [*rules.findings(context), *ignored_by_git(config.folder, checkout.repository)]
 
@@ -110,6 +113,8 @@ def _scope(config: Config, options: Options) -> Scope:
     selection = options.cases.selection
     check_selectors(config, selection)
     checkout = Checkout.of(config, options.base)
+    if options.for_record:
+        config = amendment_of(config, checkout.start_of_records(config)).config
     return Scope(
         config, checkout, selection, if_touched=options.if_touched, offline=options.offline
     )

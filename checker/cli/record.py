@@ -1,6 +1,7 @@
 """`checker record`: show the changes that no record covers, and record them."""
 
 import contextlib
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,8 +12,9 @@ from checker.cli.common import output
 from checker.cli.common.options import FILE, base_option, config_option, selector
 from checker.config.load import load
 from checker.core.errors import UsageError
-from checker.core.text import count
-from checker.reports.commands.pending import grant_needed, render_pending
+from checker.core.text import count, visible
+from checker.proposal import Proposal, Request, propose
+from checker.reports.commands.pending import grant_needed, render_drift, render_pending
 from checker.reports.shared import plain_text
 from checker.survey.checkout import ignored_by_git
 from checker.system import files, posix
@@ -21,8 +23,7 @@ from checker.system.git.repository import Repository, identity
 _WAYS_OUT = """\
 Nothing was recorded. If a server cannot be read from here, do one of these:
   Record what a run elsewhere saw, such as CI's: checker record --from REPORT.json --why "..."
-  Go on without its tools: in checker.yaml, add `NAME: {discover: if-possible}` under `servers`,
-    and record with --grant. Use `never` for a server that answers but cannot be listed.
+  Go on without its tools: checker record --why "..." --grant {unread}
   Record only another server: checker record --server NAME --why "...\""""
 
 
@@ -32,6 +33,15 @@ Nothing was recorded. If a server cannot be read from here, do one of these:
 @click.option("--by", metavar="NAME", help="Who is making the record. Default: your git identity.")
 @click.option("--ticket", metavar="ID", help="A ticket or issue to name in the record.")
 @click.option("--grant", is_flag=True, help="Also accept changes that allow more or check less.")
+@click.option(
+    "--waive", is_flag=True, help="Add a waiver of 90 days for each finding that can have one."
+)
+@click.option(
+    "--unread",
+    multiple=True,
+    metavar="NAME",
+    help="Go on without this server's tools, and mark it so in the config. May be repeated.",
+)
 @click.option("--yes", "-y", is_flag=True, help="Do not ask for confirmation.")
 @selector("server")
 @base_option
@@ -48,20 +58,27 @@ def command(
     by: str | None,
     ticket: str | None,
     grant: bool,
+    waive: bool,
+    unread: tuple[str, ...],
     yes: bool,
     servers: tuple[str, ...],
     base: str | None,
     report: Path | None,
 ) -> None:
-    """Show and record the pending changes, and update the baseline."""
+    """Show and record the pending changes, and update the baseline.
+
+    Also edits the config: it imports the agents' files that are new, and drops the entries for
+    what is gone.
+    """
     if not why.strip(" \t\n."):
         raise UsageError("--why gives no reason", fix="Say in a few words why this changed.")
     config = load(config_path)
     author = author_of(by, config.folder)
+    request = Request(why, base, servers, report, unread, waive)
     with writing_in(config.folder):
         with output.progress() as progress:
-            pending = record.prepare(config, progress, base=base, servers=servers, report=report)
-        code = _confirm_and_write(pending, author, why, ticket, grant, yes)
+            proposal = propose(config, request, progress)
+        code = _confirm_and_write(proposal, author, why, ticket, grant, yes)
     raise click.exceptions.Exit(code)
 
 
@@ -85,12 +102,14 @@ def author_of(by: str | None, folder: Path) -> str:
 
 
 def _confirm_and_write(
-    pending: record.PendingRecord, by: str, why: str, ticket: str | None, grant: bool, yes: bool
+    proposal: Proposal, by: str, why: str, ticket: str | None, grant: bool, yes: bool
 ) -> int:
+    pending = proposal.needed
     if pending.problems:
         for problem in pending.problems:
             output.show_problem(problem)
-        output.show(_WAYS_OUT, err=True)
+        flags = (word for problem in pending.problems for word in ("--unread", problem.name))
+        output.show(_WAYS_OUT.format(unread=visible(shlex.join(flags))), err=True)
         return 3
     output.show(render_pending(pending, output.colour()))
     if pending.is_empty:
@@ -101,14 +120,33 @@ def _confirm_and_write(
     if not yes and not output.confirm("Record this?"):
         output.show("Nothing was recorded.", err=True)
         return 1
+    if proposal.whole and _takes_the_rest(proposal.whole, pending, grant, yes):
+        pending = proposal.whole
     written = record.write(pending, by=by, why=why, ticket=ticket, grants=grant)
     folder = files.place_of(pending.config.folder / store.FOLDER).file
+    config = f"{files.place_of(pending.config.path).file} and " * bool(pending.config_edits)
     if written is None:
-        output.show(f"Fixed the files in {folder}/. No new record was needed.\nCommit {folder}/.")
+        output.show(f"Fixed the files in {folder}/. No new record was needed.")
     else:
         what = count(len(written.steps), "item" if written.adopts else "change")
         done = f"Adopted {what} as found, unreviewed," if written.adopts else f"Recorded {what}"
-        output.show(f"{done} in {folder}/changes/{written.id}.json\nCommit {folder}/.")
+        output.show(f"{done} in {folder}/changes/{written.id}.json")
+    output.show(f"Commit {config}{folder}/.")
     if pending.comparison.history.base_is_damaged and not grant:
         output.show("`verify` stays inconclusive against this base until you record with --grant.")
     return 0
+
+
+def _takes_the_rest(
+    whole: record.PendingRecord, needed: record.PendingRecord, grant: bool, yes: bool
+) -> bool:
+    """Show the changes that the branch neither made nor needs. Only a person may add them."""
+    servers = sorted(whole.drifted - needed.drifted)
+    output.show(render_drift(whole, output.colour(), servers))
+    lacks_grant = whole.comparison.needs_grant and not grant
+    if not (yes or lacks_grant) and output.offer("Record these too, for the same reason?"):
+        return True
+    flags = ["--grant"] * lacks_grant + [word for name in servers for word in ("--server", name)]
+    command = f'checker record --why "..." {shlex.join(flags)}'
+    output.show(visible(f"These are left out. To record them apart, run: {command}"))
+    return False

@@ -1,7 +1,7 @@
 """Reads `checker.yaml` and the files that it names into a `model.Config`. Start at `load.py`.
 
 The file itself    schema.py (its keys), validate.py, model.py (the loaded form), context.py
-Its sections       servers.py, tasks.py, hosts.py, arguments.py (argument rules)
+Its sections       servers.py, tasks.py, hosts.py, arguments.py (argument rules), leftovers.py
 Agents' files      scan/ finds them, agent_files.py opens them, imports.py takes servers and rules
 The agents         setups.py reads those files together, named_files.py adds the files they name
 A server's entry   secrets.py, pins.py, locks.py, origins.py

@@ -4,7 +4,7 @@ A pattern stands for the files with MCP content that it matches and that are not
 """
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
 from checker.agents.opening import parse_file
@@ -20,7 +20,14 @@ from checker.system.files import decode, place_of, read_text
 
 
 class AgentFiles:
-    def __init__(self, context: Context, scanner: Scanner, exclude: Sequence[str]) -> None:
+    def __init__(
+        self,
+        context: Context,
+        scanner: Scanner,
+        exclude: Sequence[str],
+        is_gone: Callable[[str], bool],
+    ) -> None:
+        self._is_gone = is_gone
         self._context = context
         self._scanner = scanner
         self._exclude = exclude
@@ -38,6 +45,8 @@ class AgentFiles:
             matching = (file for file in self._scanner.found if pattern.match(file.path))
             names = [file.name for file in matching if not self._excluded.match(file.path)]
             return [self._listed(name) for name in names]
+        if self._is_gone(written):
+            return []
         name = context.relative(context.path(written))
         found = relevant.get(name)
         if found is None or found.path.exists():

@@ -8,6 +8,7 @@ from checker.config.agent_files import AgentFiles
 from checker.config.context import Context, repository_root
 from checker.config.hosts import build_host
 from checker.config.imports import Imports
+from checker.config.leftovers import LeftoverFinder
 from checker.config.model import Authorization, Config, Waiver
 from checker.config.scan.listing import with_status
 from checker.config.scan.scanner import Scanner
@@ -19,7 +20,7 @@ from checker.config.validate import validate
 from checker.core.errors import NewerFormatError
 from checker.core.jsonvalue import descendants, dotted
 from checker.core.rules import RULES
-from checker.core.text import UNUSABLE, is_pattern
+from checker.core.text import UNUSABLE
 from checker.formats.yamlfile import YamlDocument, read_yaml
 from checker.store.location import find
 from checker.system.files import require_inside
@@ -37,32 +38,33 @@ def with_imported(config: Config, entries: Sequence[str]) -> Config:
     """Return the config as it would be with more entries under `import`."""
     document = read_yaml(config.path)
     document.value["import"] = [*config.imports, *entries]
-    return from_document(config.path, document)
+    return from_document(config.path, document, scanner=config.scanner)
 
 
 def from_document(
-    path: Path, document: YamlDocument, edited: Mapping[Path, str] | None = None
+    path: Path,
+    document: YamlDocument,
+    edited: Mapping[Path, str] | None = None,
+    scanner: Scanner | None = None,
 ) -> Config:
     """Return the config that `document` would give if it were saved at `path`.
 
-    `edited` holds texts to use in place of agents' files.
+    `edited` holds texts to use in place of agents' files. A `scanner` of the same folder saves
+    a second scan.
     """
     context = Context(path, document, edited)
     written = _validated(context)
-    scanner = Scanner(context.folder)
+    scanner = scanner or Scanner(context.folder)
     context.repository = scanner.worktree.repository
-    files = AgentFiles(context, scanner, written.exclude)
+    finder = LeftoverFinder(context, scanner, written)
+    files = AgentFiles(context, scanner, written.exclude, finder.is_gone)
     imports = Imports(context, files)
-    servers = build_servers(context, written.servers, imports.servers(written.imports))
-    has_settings = any(name in scanner.relevant for name in files.listed)
-    # A pattern is of use before any file has a server, because it sees the first one.
-    is_of_use = has_settings or written.exclude or any(map(is_pattern, written.imports))
-    if not servers and not is_of_use:
-        raise context.error(
-            ("import",) if written.imports else ("servers",),
-            "there is no server to check",
-            "Add one under `servers`, or `import` an agent's file that has an enabled server.",
-        )
+    imported = imports.servers(written.imports)
+    leftovers = finder.find(imported)
+    if leftovers.paths:
+        context.document = document = document.without(leftovers.paths)
+        written = _validated(context)
+    servers = build_servers(context, written.servers, imported)
     imports.review(servers, written.tasks)
     tasks = {
         name: build_task(context, name, entry, servers, imports)
@@ -81,6 +83,8 @@ def from_document(
     return Config.from_checked(
         dict(written),
         path=path,
+        text=document.text,
+        leftovers=leftovers,
         servers=servers,
         tasks=tasks,
         hosts=hosts,

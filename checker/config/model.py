@@ -4,13 +4,14 @@ Values that a process needs have their variables expanded. Each `definition` is 
 it was written, with its literals concealed. Only that form may be stored or shown.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Literal
 
 from checker.access.setup import AgentSetup
 from checker.access.tasks import Task
 from checker.agents.common.servers.login import LoginSettings
+from checker.config.leftovers import Leftovers
 from checker.config.scan.found import FoundFile
 from checker.config.scan.scanner import Scanner
 from checker.config.schema import (
@@ -92,6 +93,9 @@ class Config(ConfigFile):
     """`checker.yaml` together with the files that it names."""
 
     path: Path
+    text: str
+    leftovers: Leftovers
+    """The file's entries for what is gone. The other fields do without them."""
     servers: Mapping[str, Server]
     tasks: Mapping[str, Task]
     hosts: Mapping[str, Host]
@@ -124,6 +128,13 @@ class Config(ConfigFile):
     @property
     def folder(self) -> Path:
         return self.path.parent
+
+    def with_real_names(self, tools: Mapping[str, Collection[str]]) -> "Config":
+        """Return the config with tasks that name each server's `tools` as the server does."""
+        if not any(rule.cleans for task in self.tasks.values() for rule in task.rules):
+            return self
+        tasks = {name: task.with_real_names(tools) for name, task in self.tasks.items()}
+        return self.model_copy(update={"tasks": tasks})
 
     def with_secrets(self, secrets: Mapping[str, str]) -> "Config":
         return self.model_copy(update={"secrets": {**self.secrets, **secrets}})

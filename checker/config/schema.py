@@ -281,7 +281,7 @@ class WaiverEntry(Entry):
 
 
 class ConfigFile(Entry, title="checker.yaml"):
-    """A checker.yaml needs `version: 1` and a server or an agent's file to check."""
+    """The servers, agents' files, tasks and hosts to check. Only `version: 1` is required."""
 
     version: Literal[1] = Field(description="The version of this file's format, which is 1.")
     imports: tuple[Text, ...] = Field(
@@ -309,7 +309,7 @@ class ConfigFile(Entry, title="checker.yaml"):
     )
     triggers: tuple[Text, ...] | None = Field(
         default=None,
-        description="Other paths that make --if-touched run. Without this key, all paths do.",
+        description="Where the project's own code is, for --if-touched. The default is every path.",
     )
     waivers: tuple[WaiverEntry, ...] = Field(
         default=(), description="Failures that are accepted until a date."

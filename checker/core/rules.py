@@ -12,6 +12,8 @@ class RuleInfo(NamedTuple):
     """The OWASP and MITRE ATLAS identifiers of the risk."""
 
 
+_WAIVE = 'Or accept it for a time: `checker record --why "..." --grant --waive`.'
+
 RULES = {
     "unrecorded-change": RuleInfo(
         "A tool, an allowlist or a setting changed, and no record covers the change.",
@@ -40,27 +42,27 @@ RULES = {
     "unlisted-file": RuleInfo(
         "A file has MCP servers or permissions, and checker.yaml neither reads nor excludes it.",
         "An agent acts on this file, so a change to it can open a tool with no review.",
-        "Add it to `import` or `exclude`, then run the `checker record` that the finding shows.",
+        "Run the `checker record` that the finding shows. It adds the file to `import`.",
         tags=("MCP02", "ASI03"),
     ),
     "open-allowlist": RuleInfo(
         "An allowlist uses a pattern, so it also allows tools that a server adds later.",
         "A server names its own tools, so it can get a new one allowed by fitting the pattern.",
-        "List the tools by name; the finding shows the list. Or add a waiver with an end date.",
+        "List the tools by name; the finding shows the list. " + _WAIVE,
         waivable=True,
         tags=("MCP02", "ASI03"),
     ),
     "duplicate-name": RuleInfo(
         "A server lists a name twice, or two names that differ only in case or separators.",
         "Hosts confuse such names, so allowing one of them can also allow the other.",
-        "Rename or remove one of them on the server. Or add a waiver with an end date.",
+        "Rename or remove one of them on the server. " + _WAIVE,
         waivable=True,
         tags=("MCP03", "AML.T0110"),
     ),
     "untested-task": RuleInfo(
         "None of the hosts in checker.yaml runs this task.",
         "Unless a host runs the task, nothing tests that its allowlist is enforced.",
-        "Add the task to a host's `tasks`, or remove the task. Or add a waiver with an end date.",
+        "Add the task to a host's `tasks`, or remove the task. " + _WAIVE,
         waivable=True,
         tags=("MCP07",),
     ),
@@ -79,6 +81,7 @@ NOTICES = {
     "expiring-waiver": "A waiver ends within 14 days. Remove it, or set a new date.",
     "unmatched-rule": "An allow or deny rule matches no tool. Check its spelling, or remove it.",
     "unmatched-path": "A `watch` or `triggers` entry matches no file. Correct it, or remove it.",
+    "leftover-entry": "checker.yaml names something that is gone. `checker record` removes it.",
     "ignored-rule": "A rule has no effect: the host ignores it, or its keyword limits nothing.",
     "not-covered": "A host's file has an entry that the checker does not read or start.",
     "not-understood": "A file is in a form that the checker cannot read. It is tracked by digest.",

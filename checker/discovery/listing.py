@@ -25,5 +25,9 @@ class SignInProblem(Problem):
     """The server was not read, and `checker login` would change that."""
 
 
+class OutdatedProblem(Problem):
+    """The server was not read, and its recorded catalogue is of another definition."""
+
+
 class RefusedProblem(Problem):
     """The server was not read with the credentials that it has here. Elsewhere it may have none."""

@@ -7,8 +7,9 @@ A value that comes from an alias has the position of the anchor's value.
 
 import math
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator
+from copy import copy
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ import yaml
 
 from checker.core import limits
 from checker.core.errors import Place, UsageError
-from checker.core.jsonvalue import Json, JsonPath
+from checker.core.jsonvalue import Json, JsonPath, children
 from checker.formats.document import Document, Span
 from checker.formats.errors import TOO_DEEP, syntax_error
 from checker.system.files import place_of, read_text
@@ -63,6 +64,13 @@ class YamlDocument(Document):
         """Return the scalar at `path` as it was typed, such as `1.10` where the value is 1.1."""
         found = self._find(path)
         return found[1].content if found and isinstance(found[1].content, str) else None
+
+    def without(self, paths: Collection[JsonPath]) -> "YamlDocument":
+        """Return a document that lacks these values. Its text, and all else's place, stay."""
+        rest = copy(self)
+        rest._root = _without(self._root, paths)
+        rest.value = _value(rest._root)
+        return rest
 
     def _find(self, path: JsonPath) -> tuple[_Node, _Node] | None:
         """Return the nodes of the key and the value. A value that has no key is returned twice."""
@@ -218,6 +226,20 @@ class _Composer:
     def _error(self, cause: str, line: int, fix: str) -> UsageError:
         message = f"cannot read the file as YAML: {cause}"
         return UsageError(message, place=Place(self._file, line), fix=fix)
+
+
+def _without(node: _Node, paths: Collection[JsonPath]) -> _Node:
+    if not paths or isinstance(node.content, str):
+        return node
+    kept = {
+        step: _without(child, [path[1:] for path in paths if path[0] == step])
+        for step, child in children(node.content)
+        if (step,) not in paths
+    }
+    is_list = isinstance(node.content, list)
+    return replace(
+        node, content=[*kept.values()] if is_list else {str(k): v for k, v in kept.items()}
+    )
 
 
 def _value(node: _Node) -> Json:

@@ -9,7 +9,7 @@ from checker.config.secrets import MASK, mask
 from checker.core.cases import CaseResult
 from checker.core.catalogue import ToolRef
 from checker.core.findings import Finding, Problem
-from checker.formats.editing import NotEditableError, without_items
+from checker.formats.editing import NotEditableError, with_value
 from checker.repair.draft import Draft, FileEdit, real_path
 from checker.repair.search import Search
 from checker.repair.snapshot import Snapshot
@@ -64,7 +64,10 @@ def outcome_of(
     config = draft.config
     if numbers := unneeded(draft, search.standings):
         try:
-            document = without_items(draft.config_document, "waivers", numbers)
+            paths = [("waivers", number) for number in numbers]
+            is_all = len(numbers) == len(config.waivers)
+            kept = draft.config_document.without([("waivers",)] if is_all else paths)
+            document = with_value(draft.config_document, kept.value)
             draft = draft.with_documents({config.path: document})
         except NotEditableError:
             lines = ", ".join(str(config.waivers[number].place) for number in sorted(numbers))

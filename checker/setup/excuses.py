@@ -5,21 +5,13 @@ the allowlist, so a narrower allowlist makes the same fault show on other tools,
 turn red for allowing less.
 """
 
-from datetime import UTC, date, datetime, timedelta
-
-from checker.control.rules.waivers import Waivers
+from checker.control.rules.waivers import Waivers, terms_for, waived_until
 from checker.core.cases import CaseResult
 from checker.core.findings import Finding, Problem
 from checker.core.jsonvalue import JsonObject
 from checker.core.report import Report
 from checker.core.rules import RULES
 from checker.setup.draft import ConfigDraft
-
-WAIVED_DAYS = 90
-
-
-def waived_until() -> date:
-    return datetime.now(UTC).date() + timedelta(days=WAIVED_DAYS)
 
 
 def waive_cases(draft: ConfigDraft, report: Report) -> tuple[list[CaseResult], list[Problem]]:
@@ -47,10 +39,7 @@ def waive_findings(draft: ConfigDraft, report: Report) -> list[Finding]:
     """Waive the findings that can be waived, and return them. The first record clears the rest."""
     found = [one for one in report.of_level("error") if RULES[one.rule].waivable]
     for finding in found:
-        about = {"rule": finding.rule, "task": finding.task, "server": finding.server}
-        if finding.task is None:  # Then it is about a server's own names, and no allowlist.
-            about["tool"] = finding.tool
-        _waive(draft, {key: name for key, name in about.items() if name})
+        _waive(draft, terms_for(finding))
     return found
 
 

@@ -19,6 +19,7 @@ from checker.boundary.hosts.presets.settings import TeamSettings
 from checker.config.concealment import concealed
 from checker.config.model import Config, Server
 from checker.control.diff.flags import has_alarm
+from checker.control.rules.waivers import waived_until
 from checker.core.cases import Boundary, CaseResult
 from checker.core.catalogue import ToolRef
 from checker.core.errors import UsageError
@@ -27,7 +28,6 @@ from checker.core.text import count, first_few
 from checker.discovery.listing import SignInProblem
 from checker.record import PendingRecord
 from checker.setup.draft import ConfigDraft
-from checker.setup.excuses import waived_until
 from checker.setup.layout import Layout
 from checker.setup.obstacles import Obstacle
 from checker.store.location import CONFIG_NAME

@@ -65,18 +65,27 @@ class Checkout:
         event = os.environ.get("GITHUB_EVENT_NAME") or os.environ.get("CI_PIPELINE_SOURCE")
         return self.commit is not None and event not in _WITHOUT_A_CHANGE
 
-    def branch_start(self, stored: Path) -> str | None:
+    def branch_start(self, stored: Path, *, since_record: bool = False) -> str | None:
         """Return the commit after which the branch's own changes were made.
 
         With HEAD as its base, the branch may have committed them already. They are then taken to
-        start after the last commit to the `stored` file or folder.
+        start after the last commit to the `stored` file or folder. With `since_record`, such a
+        commit in the branch always counts.
         """
-        repository = self.repository
-        if repository is None or self.commit != repository.commit("HEAD"):
-            return self.commit
-        name = repository.name_of(stored)
-        done = repository.run("--literal-pathspecs", "rev-list", "-1", "HEAD", "--", name)
-        return done.stdout.decode().strip() or self.commit
+        repository, commit = self.repository, self.commit
+        if repository is None or commit is None:
+            return None
+        is_head = commit == repository.commit("HEAD")
+        if not (is_head or since_record):
+            return commit
+        span, name = "HEAD" if is_head else f"{commit}..HEAD", repository.name_of(stored)
+        done = repository.run("--literal-pathspecs", "rev-list", "-1", span, "--", name)
+        return done.stdout.decode().strip() or commit
+
+    def start_of_records(self, config: Config) -> str | None:
+        """Return the commit since which `record` imports new files. A first record imports none."""
+        changes = config.folder / store.CHANGES
+        return self.branch_start(changes) if store.read_folder(changes) else None
 
     def record_flags(self, config_flag: str | None) -> tuple[str, ...]:
         """The flags that make `checker record` use the same base and config as this run."""

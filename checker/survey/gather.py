@@ -59,11 +59,8 @@ class Survey:
 
     def with_config(self, config: Config) -> "Survey":
         """Return the survey for this config, whose tasks then name tools as their servers do."""
-        if any(rule.cleans for task in config.tasks.values() for rule in task.rules):
-            tools = {name: [t["name"] for t in c.tools] for name, c in self.catalogues.items()}
-            tasks = {name: task.with_real_names(tools) for name, task in config.tasks.items()}
-            config = config.model_copy(update={"tasks": tasks})
-        return replace(self, config=config)
+        tools = {name: [t["name"] for t in c.tools] for name, c in self.catalogues.items()}
+        return replace(self, config=config.with_real_names(tools))
 
     def excusing_new_servers(self) -> "Survey":
         """A server that the baseline's release did not read is, if it fails, only not checked."""

@@ -55,6 +55,7 @@ def with_change_control(report: Report, survey: Survey, context: RuleContext) ->
     if not survey.history.baseline.exists and not survey.history.ledger.records:
         unchecked |= {"unrecorded-change", "ungranted-widening"}
     is_pending = any(finding.rule in rules.FIXED_BY_RECORD for finding in report.findings)
+    is_pending |= bool(context.new_files)
     reported = versions.reported_versions(survey)
     drifted = drift.changed_by_themselves(comparison, survey.checkout, survey.unread)
     servers = versions.with_versions(list(report.servers), comparison, reported)

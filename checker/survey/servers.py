@@ -15,7 +15,7 @@ from checker.control.store.history import History
 from checker.core.digest import canonical
 from checker.core.findings import Problem
 from checker.core.items import CATALOGUE_KINDS, Key
-from checker.discovery.listing import Listing
+from checker.discovery.listing import Listing, OutdatedProblem
 from checker.store.baseline import server_file
 
 UNSAFE_EVENT = (
@@ -59,30 +59,36 @@ def check_recorded_catalogue(listing: Listing, server: Server, history: History)
             f"{server.name} was not contacted ({listing.reason}), and has no recorded catalogue"
         )
         return _failed(server, message, "Run this on a machine that can reach the server.")
-    stored = history.definitions.get(Key("server", server.name), {})
-    old, new = with_paths_hidden(stored), with_paths_hidden(server.definition)
-    changed = [k for k in sorted({*old, *new}) if canonical(old.get(k)) != canonical(new.get(k))]
-    # An earlier release stored a mask for some values. Change control still sees an edit to them.
-    is_older = (
-        server_file(server.name) in history.before_upgrade.outdated & history.baseline.outdated
-    )
-    if not changed or (is_older and MASK in canonical(stored)):
+    if not (changed := changed_keys(server, history)):
         return listing
     message = (
         f"{server.name} was not contacted ({listing.reason}), and its "
         f"{', '.join(changed)} changed since its catalogue was read"
+    )
+    fix = (
+        "Run `checker record` on a machine that can reach the server, or give it the JSON report "
+        "of one that can: `checker record --from REPORT.json`."
     )
     if server.discover == "never":
         fix = (
             "Set `discover: always` and run `checker record`. "
             "Then set it back to `never` and run `checker record --grant`."
         )
-    else:
-        fix = (
-            "Run `checker record` on a machine that can reach the server, "
-            "or give it the JSON report of one that can: `checker record --from REPORT.json`."
-        )
-    return _failed(server, message, fix)
+    problem = OutdatedProblem("server", server.name, message, server.place, fix)
+    return Listing(server.name, "failed", problem=problem)
+
+
+def changed_keys(server: Server, history: History) -> list[str]:
+    """Return the keys of a server's definition that differ from the last known one."""
+    stored = history.definitions.get(Key("server", server.name), {})
+    old, new = with_paths_hidden(stored), with_paths_hidden(server.definition)
+    # An earlier release stored a mask for some values. Change control still sees an edit to them.
+    is_older = (
+        server_file(server.name) in history.before_upgrade.outdated & history.baseline.outdated
+    )
+    if is_older and MASK in canonical(stored):
+        return []
+    return [k for k in sorted({*old, *new}) if canonical(old.get(k)) != canonical(new.get(k))]
 
 
 def _failed(server: Server, message: str, fix: str) -> Listing:

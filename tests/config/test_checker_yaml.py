@@ -66,7 +66,6 @@ def test_the_committed_schema_is_what_the_command_prints(repo):
         ("- a\n", 1, "must be a mapping"),
         ("servers: {s: {command: x}}\n", 1, "needs the key `version`"),
         ("version: 2\nnew: key\n", 1, "Upgrade"),
-        ("version: 1\n", 1, "no server"),
         (HEAD + "task: {}\n", 4, "Did you mean `tasks`?"),
         (HEAD + "  b:\n    comand: x\n", 5, "Did you mean `command`?"),
         (HEAD + "  s: {command: x}\n", 4, "duplicate key `s` is on line 3"),

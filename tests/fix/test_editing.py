@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from checker.formats.editing import NotEditableError, with_item, with_value, without_items
+from checker.formats.editing import NotEditableError, with_value
 from checker.formats.editing.saving import saved_like
 from checker.formats.jsonc import JsonDocument
 from checker.formats.tomlfile import TomlDocument
@@ -85,26 +85,35 @@ def test_toml_keeps_its_lines_in_every_style_of_table(text):
     ],
 )
 def test_entries_leave_a_yaml_list(before, numbers, after):
-    assert without_items(YamlDocument(before, "f"), "w", numbers).text == after
+    document = YamlDocument(before, "f")
+    is_all = len(numbers) == len(document.value["w"])
+    kept = document.without([("w",)] if is_all else [("w", number) for number in numbers])
+    assert with_value(document, kept.value).text == after
 
 
 @pytest.mark.parametrize(
     ("before", "after"),
     [
-        ("h: {a: 1}  # One\n", 'h: {a: 1, w: ["x"]}  # One\n'),
-        ("h:\n  a: 1\n", 'h:\n  w: ["x"]\n  a: 1\n'),
-        ("h:\n  w: [y]\n", 'h:\n  w: ["x", y]\n'),
-        ("h:\n  w:\n  - y\n", 'h:\n  w:\n  - "x"\n  - y\n'),
+        ("h: {a: 1}  # One\n", "h: {a: 1, w: [x]}  # One\n"),
+        ("h:\n  a: 1  # One\n# Next\nb: 2\n", "h:\n  a: 1  # One\n  w: [x]\n# Next\nb: 2\n"),
+        ("h:\n  w: [y]\n", "h:\n  w: [y, '*.json']\n"),
+        ("h:\n  w:\n  - y", "h:\n  w:\n  - y\n  - 'a: b'\n"),
+        ("w:\n  - a: |\n      x\n", "w:\n  - a: |\n      x\n  - {a: '2027-01-01'}\n"),
+        ("h:\n  w: y  # One\n", "h:\n  w: [y, x]  # One\n"),
+        ("h:  # None\nb: 2\n", "h: {a: 1}  # None\nb: 2\n"),
+        ("h:\n  a:\n    w: 1\n  b: 2\n", "h:\n  a: {}\n  b: 2\n"),
+        ("v: 1\n", "v: 1\n\nh:\n  a: {w: é}\n"),
+        ("# Head\nw: [a]\nv: 1\n", "# Head\nv: 1\n"),
     ],
 )
-def test_an_entry_joins_a_yaml_list(before, after):
-    assert with_item(YamlDocument(before, "f"), ("h", "w"), "x").text == after
+def test_a_yaml_edit_keeps_the_layout(before, after):
+    assert with_value(YamlDocument(before, "f"), YamlDocument(after, "f").value).text == after
 
 
 def test_an_entry_that_another_refers_to_is_not_removed():
     document = YamlDocument("w:\n- &first {a: 1}\n- {<<: *first, b: 2}\n", "f")
     with pytest.raises(NotEditableError):
-        without_items(document, "w", {0})
+        with_value(document, document.without([("w", 0)]).value)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le"])

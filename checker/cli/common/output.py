@@ -54,6 +54,14 @@ def confirm(question: str) -> bool:
         ) from None
 
 
+def offer(question: str) -> bool:
+    """Ask about something optional. With no input left to read, the answer is no."""
+    try:
+        return confirm(question)
+    except UsageError:
+        return False
+
+
 def as_error(cause: Exception) -> CheckerError:
     """Turn any exception into an error to print. An unexpected one makes the run inconclusive."""
     if isinstance(cause, CheckerError):

@@ -5,6 +5,7 @@ baseline is out of date too and the change may need a grant.
 """
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from checker.control.rules import (
     duplicate_name,
@@ -20,7 +21,11 @@ from checker.control.rules import (
     untested_task,
 )
 from checker.control.rules.context import RuleContext
+from checker.control.rules.waivers import Waivers
+from checker.control.state.amendment import amendment_of, restated
+from checker.core.errors import UsageError
 from checker.core.findings import Finding
+from checker.core.rules import RULES
 
 CHECKS: dict[str, Callable[[RuleContext], Iterable[Finding]]] = {
     "ledger-rewritten": ledger_rewritten.check,
@@ -36,6 +41,29 @@ NEED_A_BASE = frozenset({"ledger-rewritten", "ungranted-widening"})
 """The rules that cannot be checked without a base commit."""
 FIXED_BY_RECORD = NEED_A_BASE | {"unrecorded-change", "stale-baseline"}
 """The rules whose findings `checker record` clears."""
+
+
+def with_record_flags(context: RuleContext) -> RuleContext:
+    """Work out what `checker record` needs, once it has imported the new files."""
+    config, commit = context.config, context.base.commit if context.base else None
+    try:
+        amended = amendment_of(config, commit).config if context.new_files else config
+    except UsageError:  # `record` says what is wrong with the file.
+        return replace(context, amended_needs_grant=True)
+    after = RuleContext(amended, restated(context.comparison, amended))
+    # A new server has not been read, so it may have a tool that runs unasked.
+    grant = after.needs_grant or not amended.servers.keys() <= config.servers.keys()
+    return replace(
+        context, amended_needs_grant=grant, needs_waivers=grant and bool(not_waived(after))
+    )
+
+
+def not_waived(context: RuleContext) -> list[Finding]:
+    """Return the findings that could have a waiver, and have none, not even an expired one."""
+    checks = (check for rule, check in CHECKS.items() if RULES[rule].waivable)
+    found = older_baseline.as_notices((f for check in checks for f in check(context)), context)
+    waivers = Waivers(context.config.waivers, is_touched=lambda _: False)
+    return [finding for finding in map(waivers.over_finding, found) if finding.level == "error"]
 
 
 def findings(context: RuleContext) -> list[Finding]:

@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from checker.config.model import Config
+from checker.config.scan.found import FoundFile
 from checker.control.diff import ranking
 from checker.control.git.base import BaseCommit
+from checker.control.state.amendment import new_files
 from checker.control.state.comparison import Comparison
 from checker.control.state.places import Places
 from checker.core.changes import Change, Group
@@ -23,15 +25,32 @@ class RuleContext:
     """The flags that `checker record` needs to use the same base and config as this run."""
     repository: Repository | None = None
     base: BaseCommit | None = None
+    amended_needs_grant: bool = False
+    """Whether the files that `checker record` would import allow more."""
+    needs_waivers: bool = False
 
     @cached_property
     def record_command(self) -> str:
         """The `checker record` command that makes this branch pass."""
-        comparison = self.comparison
-        return self.command(grant=comparison.needs_grant or comparison.history.base_is_damaged)
+        return self.command(grant=self.needs_grant, waive=self.needs_waivers)
 
-    def command(self, *, grant: bool) -> str:
-        return " ".join(['checker record --why "..."', *["--grant"] * grant, *self.record_flags])
+    @property
+    def needs_grant(self) -> bool:
+        comparison = self.comparison
+        return (
+            self.amended_needs_grant or comparison.needs_grant or comparison.history.base_is_damaged
+        )
+
+    def command(self, *, grant: bool, waive: bool = False) -> str:
+        flags = [*["--grant"] * grant, *["--waive"] * waive, *self.record_flags]
+        return " ".join(['checker record --why "..."', *flags])
+
+    @cached_property
+    def new_files(self) -> list[FoundFile]:
+        """The files that nothing checks, and that differ from the base."""
+        if self.base and self.base.commit:
+            return new_files(self.config, self.base.commit)
+        return [file for file in self.config.found if self.base and file.status == "unlisted"]
 
     @cached_property
     def places(self) -> Places:

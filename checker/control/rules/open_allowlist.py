@@ -44,8 +44,8 @@ def _finding(context: RuleContext, task: Task, rule: Rule) -> Finding:
         f"adds later can be allowed automatically; {today}",
         place=rule.place or task.place,
         fix=f"List the tools by name in place of the pattern, mode or default, then run: "
-        f"{context.record_command}. "
-        f"Or add a waiver, then run: {context.command(grant=True)}",
+        f"{context.command(grant=context.needs_grant)}. "
+        f"Or accept it for a time: {context.command(grant=True, waive=True)}",
         server=rule.server,
         tool=rule.tool,
         task=task.name,

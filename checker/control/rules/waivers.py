@@ -20,6 +20,7 @@ from checker.core.text import first_few
 
 _Breach: TypeAlias = tuple[FailureKind | None, ToolRef | None]
 """A cause, and a tool that it let through."""
+_WAIVED_TIME = timedelta(days=90)
 _WARNING_TIME = timedelta(days=14)
 _NOT_TOUCHED = "; this change touches neither it nor what it covered"
 _IF_MEANT = (
@@ -141,6 +142,18 @@ class Waivers:
                 self._used.add(waiver)
                 return waiver
         return None
+
+
+def waived_until() -> date:
+    """Return the last day of a waiver that the checker writes today."""
+    return _today() + _WAIVED_TIME
+
+
+def terms_for(finding: Finding) -> dict[str, str]:
+    """Return the keys of a waiver for a finding. It names no tool of an allowlist."""
+    about = {"rule": finding.rule, "task": finding.task, "server": finding.server}
+    about["tool"] = None if finding.task else finding.tool
+    return {key: name for key, name in about.items() if name}
 
 
 def is_for(waiver: Waiver, case: CaseResult) -> bool:

@@ -1,55 +1,101 @@
-"""Add entries to a list in YAML, and remove entries from one at the top level."""
+"""Edit YAML one member at a time. What is added is written on one line for each entry."""
 
-import json
 import re
 
-from checker.core.jsonvalue import JsonPath
+import yaml
+
+from checker.core.jsonvalue import Json, JsonPath, value_at
 from checker.formats.document import Document, Span
-from checker.formats.editing.members import inserted, line_start, members_of, removed, starts_line
+from checker.formats.editing.members import (
+    MemberEdit,
+    indent_at,
+    inserted,
+    line_start,
+    member_edits,
+    members_of,
+    removed,
+)
 from checker.formats.yamlfile import YamlDocument
 
 _COMMENTS_ABOVE = re.compile(r"(?m)(?:^\n)?(?:^#.*\n)*\Z")
 _OWN_COMMENTS = re.compile(r"(?m)(?:^ *#.*\n)*\Z")
 
 
-def with_text_entry(document: Document, path: JsonPath, entry: str) -> str:
-    """Put the entry first in the list at `path`, or add such a list to its mapping."""
-    text, new = document.text, json.dumps(entry, ensure_ascii=False)
-    if not document.span(path):
-        path, new = path[:-1], f"{path[-1]}: [{new}]"
-    holder, members = document.span(path), members_of(document, path)
-    if holder and text[holder.start] in "[{":
-        number = len(members) if text[holder.start] == "{" else 0
-        return inserted(text, holder.start, members, number, new)
-    if not members:
-        return text
-    start = line_start(text, members[0].key)
-    return text[: members[0].key] + f"{new}\n" + text[start:]
+def edited_yaml(document: Document, value: Json) -> str:
+    for edit in member_edits(document.value, value):
+        document = YamlDocument(_applied(document, edit), document.file)
+    return document.text
 
 
-def without_entries(document: Document, key: str, numbers: set[int]) -> str:
-    """An entry goes with the comment right above it, and so does a list that is left empty."""
-    text, whole = document.text, document.span((key,))
-    if whole is None:
-        return text
-    if len(numbers) == len(document.value[key]):
-        if starts_line(text, whole.key):
-            before = text[: line_start(text, whole.key)]
-            return _COMMENTS_ABOVE.sub("", before, count=1) + _after_line(text, whole)
-        return removed(text, members_of(document, ()), [*document.value].index(key))
-    for number in sorted(numbers, reverse=True):
-        members = members_of(YamlDocument(text, document.file), (key,))
-        if text[whole.start] == "[":
-            text = removed(text, members, number)
-        else:
-            dashes = (
-                one.start() for one in re.finditer(r"(?m)^ *-\s", text[: members[number].start])
-            )
-            before = _OWN_COMMENTS.sub("", text[: max(dashes, default=0)], count=1)
-            text = before + _after_line(text, members[number])
-    return text
+def _applied(document: Document, edit: MemberEdit) -> str:
+    text, members = document.text, members_of(document, edit.path)
+    holder = document.span(edit.path)
+    assert holder
+    if edit.verb == "replace":
+        return _replaced(text, members[edit.number], edit.value)
+    if text[holder.start] in "[{":
+        if edit.verb == "remove":
+            return removed(text, members, edit.number)
+        member = _on_one_line([edit.value] if edit.key is None else {edit.key: edit.value})
+        return inserted(text, holder.start, members, edit.number, member[1:-1])
+    is_list = isinstance(value_at(document.value, *edit.path), list)
+    starts = [_dash_of(text, span) if is_list else span.key for span in members]
+    if edit.verb == "insert":
+        new = _lines(edit, indent_at(text, starts[0]))
+        at = (
+            _end_of_line(text, members[edit.number - 1])
+            if edit.number
+            else line_start(text, starts[0])
+        )
+        return text[:at] + "\n" * (text[at - 1 : at] not in "\n") + new + text[at:]
+    if len(members) == 1 and edit.path:
+        return _replaced(text, holder, [] if is_list else {})
+    return _without_lines(text, edit.path, starts[edit.number], members[edit.number])
 
 
-def _after_line(text: str, span: Span) -> str:
+def _without_lines(text: str, path: JsonPath, start: int, member: Span) -> str:
+    """An entry goes with the comment right above it, unless that is the head of the file."""
+    before = text[: line_start(text, start)]
+    kept = (_OWN_COMMENTS if path else _COMMENTS_ABOVE).sub("", before, count=1)
+    return (kept or before) + text[_end_of_line(text, member) :]
+
+
+def _replaced(text: str, member: Span, value: Json) -> str:
+    """A value that starts on a line of its own, or is left out, moves to its key's line."""
+    before = text[: member.start]
+    if member.key != member.start:
+        before = text[: member.key + text[member.key : member.start].partition("\n")[0].rindex(":")]
+        before += ": "
+    return before + _on_one_line(value) + text[member.end :]
+
+
+def _lines(edit: MemberEdit, indent: str) -> str:
+    if edit.key is None:
+        return f"{indent}- {_on_one_line(edit.value)}\n"
+    is_section = not edit.path and isinstance(edit.value, dict | list)
+    member = {edit.key: edit.value}
+    if is_section:
+        lines = yaml.safe_dump(
+            member, default_flow_style=None, sort_keys=False, allow_unicode=True, width=10_000
+        )
+        return "\n" + "".join(indent + line for line in lines.splitlines(keepends=True))
+    return f"{indent}{_on_one_line(member)[1:-1]}\n"
+
+
+def _on_one_line(value: Json) -> str:
+    """Text is quoted so that it may stand between brackets too."""
+    listed: str = yaml.safe_dump(
+        [value], default_flow_style=True, sort_keys=False, allow_unicode=True, width=10_000
+    )
+    return listed.strip()[1:-1]
+
+
+def _dash_of(text: str, member: Span) -> int:
+    return max(
+        (dash.end() for dash in re.finditer(r"(?m)^ *(?=-\s)", text[: member.start + 1])), default=0
+    )
+
+
+def _end_of_line(text: str, span: Span) -> int:
     """A block of text such as `why: |` ends after its last line break."""
-    return text[span.end - 1 :].partition("\n")[2]
+    return text.find("\n", span.end - 1) + 1 or len(text)

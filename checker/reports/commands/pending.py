@@ -1,14 +1,17 @@
 """What `record` and `diff` show of the changes that are not recorded yet."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from checker.control.rules import still_running
 from checker.control.rules.context import RuleContext
 from checker.core.changes import Change, Group
 from checker.core.findings import Problem
+from checker.core.report import ServerSummary
 from checker.core.text import count, first_few, visible
 from checker.record import PendingRecord
 from checker.reports import terminal
+from checker.survey.versions import with_versions
+from checker.system.files import place_of
 
 _MAX_GRANTS = 10
 
@@ -24,7 +27,9 @@ def render_pending(pending: PendingRecord, colour: bool, *, whole: bool = False)
     if comparison.is_first_adoption and not whole:
         parts = [_first_record(pending)]
     else:
-        parts = [drawn(changes)]
+        parts = [drawn([one for one in changes if one.key.server not in pending.drifted])]
+        parts.append(render_drift(pending, colour, pending.drifted))
+    parts[:0] = map(visible, _config_edits(pending))
     without_edit = [one.key for one in changes if one.old_value_is_lost]
     parts += [visible(f"{key} differs from its last recorded value.") for key in without_edit]
     if present := comparison.as_if_added(without_edit):
@@ -35,6 +40,28 @@ def render_pending(pending: PendingRecord, colour: bool, *, whole: bool = False)
     parts += map(visible, remarks(pending))
     parts += ["No pending changes."] * pending.is_empty
     return "\n".join(filter(None, parts))
+
+
+def render_drift(pending: PendingRecord, colour: bool, servers: Collection[str]) -> str:
+    """Show the changes that these servers made by themselves, each under its versions."""
+    summaries = [ServerSummary(name, "read", {}) for name in sorted(servers)]
+    parts = []
+    for server in with_versions(summaries, pending.comparison, pending.versions):
+        changes = [one for one in pending.comparison.pending if one.key.server == server.name]
+        was = server.old_version or "unknown"
+        versions = f"version {was} on record, {server.version or 'unknown'} now"
+        parts += [
+            visible(f"Not changed by this branch: server {server.name} ({versions})."),
+            "Its maker changed it, or what is installed here is out of date.",
+            terminal.render_groups(grouped(pending, changes), colour),
+        ]
+    return "\n".join(["", *parts] if parts else [])
+
+
+def _config_edits(pending: PendingRecord) -> Iterator[str]:
+    if pending.config_edits:
+        yield f"Edits to {place_of(pending.config.path).file}:"
+        yield from (f"  {edit}" for edit in pending.config_edits)
 
 
 def grouped(pending: PendingRecord, changes: list[Change]) -> list[Group]:

@@ -26,14 +26,22 @@ def changed_by_themselves(
     return left_alone(names, comparison, checkout)
 
 
-def left_alone(names: Collection[str], comparison: Comparison, checkout: Checkout) -> set[str]:
-    """Return those of the live servers whose catalogue the branch cannot have changed."""
+def left_alone(
+    names: Collection[str], comparison: Comparison, checkout: Checkout, since_record: bool = False
+) -> set[str]:
+    """Return those of the live servers whose catalogue the branch cannot have changed.
+
+    With `since_record`, what the branch did before it last recorded a server does not count.
+    """
     config, repository = comparison.present.config, checkout.repository
-    edited = {c.key.server for c in comparison.since_base if c.key.kind in _OUR_CHOICES}
+    keys = [change.key for change in comparison.since_base]
+    edited = {*comparison.unrecorded, *comparison.stale} if since_record else keys
+    ours = {key.server for key in edited if key.kind in _OUR_CHOICES}
     by_start: dict[str, ChangedFiles] = {}
     alone = set()
-    for server in (config.servers[name] for name in config.servers.keys() & {*names} - edited):
-        start = checkout.branch_start(config.folder / store.BASELINE / server_file(server.name))
+    for server in (config.servers[name] for name in config.servers.keys() & {*names} - ours):
+        baseline = config.folder / store.BASELINE / server_file(server.name)
+        start = checkout.branch_start(baseline, since_record=since_record)
         if repository and start and not server.catalogue:
             files = by_start.setdefault(start, ChangedFiles(config, repository, start))
             if not any(files_behind(server, files)):
