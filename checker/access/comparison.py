@@ -8,7 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import NamedTuple
 
 from checker.access.hints import Facts
@@ -116,7 +116,11 @@ class SetupComparison:
             yield Rise(f"the rules of {who} overlap in too many ways to be compared", ())
             return
         for widening in found:
-            is_gone = widening.server in {*had, *self._removed_everywhere} - has.keys()
+            server = widening.server
+            is_removed = (
+                server in self.before.server_names and server not in self.after.server_names
+            )
+            is_gone = (server in had or is_removed) and server not in has
             if not (is_gone and _went_with_its_server(widening)) and not self._only_asks(widening):
                 yield Rise(f"{who} {_what_rose(widening)}", self._causes(widening), actor_key)
 
@@ -224,14 +228,6 @@ class SetupComparison:
         except TooComplexError:
             return True
         return wider or bool(actor.servers or actor.residue)
-
-    @cached_property
-    def _removed_everywhere(self) -> set[str]:
-        def names(project: Project) -> set[str]:
-            actors = (a for setup in project.setups.values() for a in setup.actors.values())
-            return {name for actor in actors for name in actor.servers}
-
-        return names(self.before) - names(self.after)
 
     def _key(self, kind: Kind, name: str, part: str = "") -> Key:
         return Key(kind, name=name, agent=self.new.id, part=part)

@@ -36,6 +36,12 @@ class Project:
     tools: Mapping[str, Mapping[str, Sequence[Facts]]]
     """By server and tool, the hints of each definition that has that name."""
 
+    @cached_property
+    def server_names(self) -> frozenset[str]:
+        """The names by which any actor has a server."""
+        actors = (actor for setup in self.setups.values() for actor in setup.actors.values())
+        return frozenset(name for actor in actors for name in actor.servers)
+
     def routes(self, setup: AgentSetup, actor: Actor) -> Iterator[Route]:
         own = setup.servers_of(actor)
         yield from (Route(name, s.in_config, s) for name, s in own.items() if s.in_config)

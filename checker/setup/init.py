@@ -25,7 +25,7 @@ from checker.setup.action_name import parse_action
 from checker.setup.code_owners import Approver
 from checker.setup.draft import ConfigDraft
 from checker.setup.layout import lay_out
-from checker.setup.obstacles import obstacles
+from checker.setup.obstacles import obstacles, obstacles_of_hosts
 from checker.system import files
 
 
@@ -83,6 +83,7 @@ def initialise(options: InitOptions, console: Console) -> None:
     if options.for_github and config and (config.servers or config.files_read):
         owner = Approver(approver, bool(options.code_owner))
         github.write_files(config, owner, console.say, action=options.action)
+        console.say_all(summary.hosts_on_the_runner(obstacles_of_hosts(config)))
     elif options.for_github:
         console.say("There is nothing to check yet, so --github wrote nothing.")
 

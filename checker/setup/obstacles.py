@@ -6,7 +6,7 @@ Nothing is started. A doubt counts as an obstacle: a marked server is still read
 import ipaddress
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,8 +15,8 @@ from checker.core.jsonvalue import descendants
 from checker.formats.variables import REFERENCE, Expander
 from checker.setup.clone import Clone
 from checker.setup.command_uses import Uses
-from checker.setup.runner import follow_server, live_servers
 from checker.setup.runner_variables import JOB_TOKEN, secret_for, variables_in
+from checker.setup.started import follow_host, follow_server, live_servers
 
 _PROGRAMS = """
     node npm npx yarn python python3 pip pipx uv uvx docker podman git gh sh bash
@@ -46,22 +46,44 @@ def obstacles(config: Config) -> dict[str, list[Obstacle]]:
     return {name: listed for name, each in found.items() if (listed := list(dict.fromkeys(each)))}
 
 
+def obstacles_of_hosts(config: Config) -> dict[str, list[Obstacle]]:
+    """Return the same for each host's command and hooks. No mark excuses those."""
+    clone, found = Clone(config.folder), {}
+    for name, host in config.hosts.items():
+        uses = Uses()
+        follow_host(config, host, uses)
+        found[name] = [*_programs(uses, clone), *_untracked(uses.paths, clone)]
+    return {name: each for name, each in found.items() if each}
+
+
+def would_exit(server: Server, clone: Clone) -> bool:
+    """Whether its program would start there, and lack something besides its variables."""
+    own_program = _missing_program(server.command or "")
+    lacking = list(_besides_variables(server, clone))
+    return bool(server.command and lacking) and own_program not in lacking
+
+
 def _of(server: Server, clone: Clone) -> Iterator[Obstacle]:
+    yield from _besides_variables(server, clone)
+    yield from _variables(server, is_given_secrets=not would_exit(server, clone))
+
+
+def _besides_variables(server: Server, clone: Clone) -> Iterator[Obstacle]:
     uses = Uses()
     follow_server(server, uses)
     yield from _programs(uses, clone)
     yield from _files(server, uses, clone)
     yield from _places(server)
-    yield from _variables(server)
+
+
+def _missing_program(program: str) -> Obstacle:
+    return Obstacle(f"needs `{program}`, which the runner may lack", "Add a step that installs it.")
 
 
 def _programs(uses: Uses, clone: Clone) -> Iterator[Obstacle]:
     locks = map(clone.lock_for, uses.node_folders)
     present = _ON_THE_RUNNER | {lock.manager for lock in locks if lock}
-    for program in uses.programs:
-        if program not in present:
-            cause = f"needs `{program}`, which the runner may lack"
-            yield Obstacle(cause, "Add a step that installs it.")
+    yield from (_missing_program(program) for program in uses.programs if program not in present)
     for package in uses.python_packages:
         cause = f"needs the Python package `{package}`"
         yield Obstacle(cause, "Add a step that installs it, or start the server with `uv run`.")
@@ -77,17 +99,22 @@ def _files(server: Server, uses: Uses, clone: Clone) -> Iterator[Obstacle]:
     paths = list(uses.paths)
     if env_file := server.written.get("envFile"):
         paths += [Path(os.path.normpath(server.cwd / _filled(env_file, server)))]
-    named_in = Path(server.place.file).absolute()
+    yield from _untracked(paths, clone, Path(server.place.file).absolute())
+    # `_places` and `_variables` see to the other ways in which a path can lie elsewhere.
+    if _climbs_out(server) and not all(path.is_relative_to(clone.root) for path in paths):
+        cause = "needs a path outside the repository"
+        yield Obstacle(cause, "Move that into the repository, or add a step that makes it.")
+
+
+def _untracked(
+    paths: Iterable[Path], clone: Clone, named_in: Path | None = None
+) -> Iterator[Obstacle]:
     for path in paths:
-        # `_places` and `_variables` see to a path that does not start in the repository.
         if path.is_relative_to(clone.root) and not (
             clone.has(path, named_in) or clone.maker_of(path)
         ):
             cause = f"needs {clone.name_of(path)}, which git does not track"
             yield Obstacle(cause, "Commit it if it holds no secret, or add a step that makes it.")
-        elif not path.is_relative_to(clone.root) and _climbs_out(server):
-            cause = "needs a path outside the repository"
-            yield Obstacle(cause, "Move that into the repository, or add a step that makes it.")
 
 
 def _places(server: Server) -> Iterator[Obstacle]:
@@ -104,7 +131,7 @@ def _places(server: Server) -> Iterator[Obstacle]:
             yield Obstacle(cause, "Add a step that starts what listens there.")
 
 
-def _variables(server: Server) -> Iterator[Obstacle]:
+def _variables(server: Server, is_given_secrets: bool) -> Iterator[Obstacle]:
     for name, is_secret, has_default in variables_in(server.written):
         if has_default and not (is_secret and os.environ.get(name)):
             continue  # It is read here as it will be there.
@@ -113,7 +140,8 @@ def _variables(server: Server) -> Iterator[Obstacle]:
             yield Obstacle(f"needs {name}", f"{fix} under the check's `env`.")
         elif is_secret and not has_default:
             cause = f"needs the secret {secret_for(name)}, which forks and Dependabot lack"
-            yield Obstacle(cause, "Keep the mark even once the secret exists.")
+            later = "" if is_given_secrets else "Once it can start, add it to the check's `env`. "
+            yield Obstacle(cause, f"{later}Keep the mark even with the secret.")
         elif is_secret:
             cause = f"was given {name} here, and may not start without it"
             yield Obstacle(cause, "Set it from a secret under the check's `env`.")

@@ -159,6 +159,8 @@ def _servers(draft: ConfigDraft, outcome: Outcome) -> Iterator[str]:
             "`servers`, so that it is then listed as not checked:"
         )
         yield from _obstacles(outcome.obstacles)
+    if names := [one.name for one in outcome.unread if one.name in outcome.obstacles]:
+        yield f"Once CI can read {first_few(names)}, the check will ask for a record of the tools."
 
 
 def not_marked(config: Config, obstacles: Mapping[str, list[Obstacle]]) -> Iterator[str]:
@@ -174,13 +176,19 @@ def not_marked(config: Config, obstacles: Mapping[str, list[Obstacle]]) -> Itera
         yield f'  checker record --why "CI cannot always start it" --grant {shlex.join(flags)}'
 
 
+def hosts_on_the_runner(obstacles: Mapping[str, list[Obstacle]]) -> Iterator[str]:
+    if obstacles:
+        yield "Before you require the check, give the runner what these hosts or their hooks need:"
+        yield from _obstacles(obstacles)
+
+
 def _obstacles(obstacles: Mapping[str, list[Obstacle]]) -> Iterator[str]:
     names: dict[Obstacle, list[str]] = {}
     for name, each in obstacles.items():
         for obstacle in each:
             names.setdefault(obstacle, []).append(name)
-    for (cause, fix), servers in names.items():
-        yield f"  {first_few(servers)}: it {cause}. {fix}"
+    for (cause, fix), some in names.items():
+        yield f"  {first_few(some)}: it {cause}. {fix}"
 
 
 def _hosts(draft: ConfigDraft, outcome: Outcome, tasks: Mapping[str, Task]) -> Iterator[str]:

@@ -153,6 +153,15 @@ def test_beside_a_config_it_prints_the_command_and_edits_nothing(repo):
     assert repo.read("app/checker.yaml") == before
 
 
+@pytest.mark.slow
+def test_what_a_deciding_hook_lacks_there_is_named(team):
+    hooks = {"PreToolUse": [{"hooks": [{"type": "command", "command": "bun guard.ts"}]}]}
+    team.write(".claude/settings.json", {"hooks": hooks})
+    team.write("guard.ts", "")
+    put_on_path(team, "claude", "bun")
+    assert "claude-code: it needs `bun`" in init(team, "--github").expect(0).out
+
+
 @pytest.mark.parametrize("flags", [("--github", "--action", "acme"), ("--action", "acme/a@v1")])
 def test_a_wrong_action_stops_it_before_anything_is_started_or_written(team, flags):
     before = set(team.path.iterdir())

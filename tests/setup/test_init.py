@@ -81,7 +81,7 @@ def test_a_misspelt_command_gets_a_suggestion(repo):
 
 
 def test_it_never_overwrites(team):
-    config = "version: 1\nservers: {s: {command: docker, env: {A: '${A_TOKEN}', B: '${B:-}'}}}\n"
+    config = "version: 1\nservers: {s: {command: uvx, env: {A: '${A_TOKEN}', B: '${B:-}'}}}\n"
     team.write("checker.yaml", config)
     team.write("CODEOWNERS", "/.github/ @admins")
     team.run("init", "--yes").expect(2)

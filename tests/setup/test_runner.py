@@ -101,6 +101,12 @@ def test_it_installs_for_a_host(repo):
     assert needed_secrets(config) == {"VENDOR_API_KEY": "VENDOR_API_KEY"}
 
 
+@pytest.mark.parametrize(("args", "expected"), [([], {"A_TOKEN"}), (["dist/a.js"], set())])
+def test_a_server_that_would_exit_there_is_given_no_secret(repo, args, expected):
+    server = {"command": "node", "args": args, "env": {"A": "${A_TOKEN}"}}
+    assert needed_secrets(loaded(repo, {}, server)).keys() == expected
+
+
 def test_only_secrets_that_someone_must_create_are_asked_for(repo):
     plain = "GITHUB_TOKEN TMPDIR LOG_LEVEL HOME GITHUB_WORKSPACE API_BASE_URL B_TOKEN:- input:key"
     secret = "A_TOKEN GITHUB_PAT DATABASE_URL"
