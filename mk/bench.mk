@@ -10,6 +10,7 @@ bench: $(READY) bench-guard $(PEERS)/mcpdrift/.ready $(PEERS)/mcp-warden/.ready 
 		--mcpdrift $(PEERS)/mcpdrift/bin/mcpdrift --mcp-warden $(PEERS)/mcp-warden/bin/mcp-warden
 	tests/isolated.sh $(BIN)/python benchmarks/real_servers.py --checker $(BIN)/checker \
 		--mcpdrift $(PEERS)/mcpdrift/bin/mcpdrift --servers $(SERVERS)
+	$(BIN)/python benchmarks/touched.py --checker $(BIN)/checker
 	$(BIN)/python benchmarks/boundary.py
 	$(BIN)/python benchmarks/scan.py
 

@@ -15,6 +15,7 @@ from typing import Literal, NamedTuple
 from checker.config.model import Server
 from checker.config.pins import program_name, registry_start
 from checker.core.jsonvalue import descendants
+from checker.formats.variables import REFERENCE
 from checker.system.files import read_bytes
 
 _BUILD_FILE = re.compile(
@@ -27,7 +28,9 @@ _PUBLIC_ADDRESS = re.compile(
     r"(?::\d+)?(?:[/?#].*)?"
 ).fullmatch
 _SWITCH = re.compile(r"--[A-Za-z][\w-]*").fullmatch
-_PLAIN_WORD = re.compile(r"(?:[\w,=+-]|\$\{\w+\})+").fullmatch
+_PLAIN_WORD = re.compile(r"[\w,=+-]+").fullmatch
+_FAR_AWAY = re.compile(r"(?!https?:|file:|sqlite)[a-z][\w+]*://.*|(?:~|\$\{HOME\})?/.*").fullmatch
+"""Matches a database's address, or a path that does not start from the project."""
 _LOADS_CODE = re.compile(
     r"(?i)PYTHON\w*|NODE_(?:OPTIONS|PATH)|(?:NPM|UV|PIP|DOCKER)_\w*|PATH"
 ).fullmatch
@@ -130,16 +133,28 @@ def _keeps_clear(server: Server, args: Sequence[str], is_server: bool) -> bool:
     """Whether a package is given nothing that could name a file or a module of the project."""
 
     def is_setting(word: str) -> bool:
-        is_plain = _PLAIN_WORD(word) and not _names(server, word.rpartition("=")[2])
-        return is_server and bool(is_plain or _STARTING_FOLDER(word))
+        value = _with_defaults(word)
+        is_plain = _PLAIN_WORD(value) and not _names(server, value.rpartition("=")[2])
+        return is_server and bool(is_plain or not value or _STARTING_FOLDER(word))
 
-    if not all(_SWITCH(word) or _PUBLIC_ADDRESS(word) or is_setting(word) for word in args):
+    def is_elsewhere(word: str) -> bool:
+        is_inside = Path(word).is_relative_to(server.cwd)
+        return bool(_PUBLIC_ADDRESS(word) or (is_server and _FAR_AWAY(word) and not is_inside))
+
+    if not all(_SWITCH(word) or is_elsewhere(word) or is_setting(word) for word in args):
         return False
-    for name, value in server.written.get("env", {}).items():
-        is_path = value and (re.search(r"[/\\:]|workspaceFolder", value) or _names(server, value))
-        if _LOADS_CODE(name) or (is_path and not _PUBLIC_ADDRESS(value)):
+    for name, written in server.written.get("env", {}).items():
+        value = _with_defaults(written)
+        is_path = value and (re.search(r"[/\\:]", value) or _names(server, value))
+        is_path = is_path or "workspaceFolder" in written
+        if _LOADS_CODE(name) or (is_path and not is_elsewhere(written)):
             return False
     return True
+
+
+def _with_defaults(text: str) -> str:
+    """A variable's own value differs by machine, so only its default is judged."""
+    return REFERENCE.sub(lambda reference: reference["default"] or "", text)
 
 
 def _names(server: Server, value: str) -> bool:

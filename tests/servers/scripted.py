@@ -3,6 +3,7 @@
 A saved catalogue is a valid script. Its other keys, all optional:
 
     revisions   those that it speaks (default: all five)
+    version     the one that it gives as its own
     page_size   entries a page;  cursors: their values, in order
     shuffle     list in a new order on each start
     delay       seconds before it starts;  banner, stderr: text printed at the start
@@ -123,7 +124,7 @@ class Scripted:
         if method == "initialize" and legacy:
             asked = params["protocolVersion"]
             agreed = asked if asked in legacy else legacy[-1]
-            info = {"name": "scripted", "version": "1"}
+            info = {"name": "scripted", "version": self.script.get("version", "1")}
             return {"result": {"protocolVersion": agreed, "serverInfo": info, **self.about()}}
         if method == "initialize":
             return {"error": {"code": -32022, "message": "No", "data": {"supported": [MODERN]}}}
