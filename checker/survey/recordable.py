@@ -57,9 +57,8 @@ class Recordable(NamedTuple):
         return self._replace(comparison=restated(self.comparison, config))
 
     def leaving_out(self, servers: Collection[str]) -> "Recordable":
-        """Keep what is on record for these servers, as if they had not been read."""
-        stored = self.comparison.history.last_known
-        return self._with_listed(servers, stored)._replace(unread=self.unread | {*servers})
+        """Keep what is on record for these servers, whatever they list now."""
+        return self._with_listed(servers, self.comparison.history.last_known)
 
     def going_without(self, servers: Collection[str]) -> "Recordable":
         """Excuse these servers. A catalogue that was read from another definition is dropped."""

@@ -245,11 +245,8 @@ def test_the_advice_on_a_new_command_has_a_grant_only_if_it_allows_more(repo, to
     repo.adopt()
     repo.write(".claude/commands/find.md", front({"allowed-tools": tool}))
     (finding,) = unlisted(repo.verify().expect(1))
-    assert ("--grant" in re.search(r"Then run: .*", finding["mend"])[0]) == needs_grant
-    assert ".claude/commands/find.md" in repo.record().out
-    imports = yaml.safe_load(re.search(r"(?m)^import: .*$", finding["mend"])[0])
-    repo.write("checker.yaml", yaml.safe_load(repo.read("checker.yaml")) | imports)
-    repo.record().expect(1 if needs_grant else 0)
+    assert ("--grant" in finding["mend"].splitlines()[0]) == needs_grant
+    assert "add .claude/commands/** to `import`" in repo.record().expect(int(needs_grant)).out
 
 
 @pytest.mark.slow

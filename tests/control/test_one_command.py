@@ -93,6 +93,14 @@ CHANGES = {
         {".claude/settings.json": allowing("mcp__notes")},
         lambda c: [w["rule"] for w in c["waivers"]] == ["open-allowlist"],
     ),
+    "an example comes beside one that is checked": (
+        {
+            "checker.yaml": lambda c: c["import"].append("examples/a/**"),
+            "examples/a/.mcp.json": NEW_SERVER,
+        },
+        {"examples/b/.mcp.json": NEW_SERVER},
+        lambda c: c["exclude"] == ["examples/b/.mcp.json"],
+    ),
     "test data comes": (
         {},
         {"tests/data/.mcp.json": NEW_SERVER},

@@ -56,7 +56,10 @@ FILES = {
 def publish(repo, server, *tools, version="1.0.0"):
     """What the server's maker serves. Its script lies outside the repository."""
     usual = records_tools() if server == "records" else [tool("read_note")]
-    repo.write(f"../{server}.json", {"tools": [*usual, *tools], "version": version})
+    repo.write(
+        f"../{server}.json",
+        {"tools": [*usual, *tools], "version": version, "revisions": ["2025-11-25"]},
+    )
 
 
 def take_down(repo, server):

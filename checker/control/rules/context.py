@@ -42,7 +42,7 @@ class RuleContext:
         )
 
     def command(self, *, grant: bool, waive: bool = False) -> str:
-        flags = [*["--grant"] * grant, *["--waive"] * waive, *self.record_flags]
+        flags = [*["--grant"] * grant, *self.record_flags, *["--waive"] * waive]
         return " ".join(['checker record --why "..."', *flags])
 
     @cached_property

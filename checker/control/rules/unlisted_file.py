@@ -18,15 +18,19 @@ def check(context: RuleContext) -> Iterator[Finding]:
     config, new = context.config, context.new_files
     commit = context.base.commit if context.base else None
     at_base = config.scanner.digests_at(commit, [file.name for file in new]) if commit else {}
+    lines = _lines(context, new)
     for file in new:
         how = "has changed" if at_base.get(file.name) else "is new"
         message = f"{_describe(file)}; its MCP content {how} since the base commit"
-        yield Finding(RULE, message, place=place_of(file.path), fix=_fix(context, file))
+        yield Finding(RULE, message, place=place_of(file.path), fix=_fix(context, file) + lines)
     names = {file.name for file in new}
     older = [file for file in config.found if file.status == "unlisted" and file.name not in names]
+    fix = f"To check it, edit {config.path.name} and run `checker record`. Set " + _lines(
+        context, older
+    )
     for file in older:
         message = f"{_describe(file)}, so it is not checked"
-        yield notice(RULE, message, place_of(file.path), _how_to_list(context, older))
+        yield notice(RULE, message, place_of(file.path), fix)
 
 
 def _describe(file: FoundFile) -> str:
@@ -42,15 +46,21 @@ def _describe(file: FoundFile) -> str:
 
 
 def _fix(context: RuleContext, file: FoundFile) -> str:
+    start = ""
     if file.error and file.is_settings_file:
-        return f"Fix the file. Or, to track it as it is by its digest: {context.record_command}"
-    return context.record_command
-
-
-def _how_to_list(context: RuleContext, files: Sequence[FoundFile]) -> str:
-    entries = [*context.config.imports, *dict.fromkeys(file.import_entry for file in files)]
+        start = "Fix the file. Or, to track it as it is by its digest: "
     return (
-        f"Set this in {context.config.path.name}, and move to `exclude` what no agent uses:\n"
-        f"import: {json.dumps(entries, ensure_ascii=False)}\n"
-        f"Then run: {context.command(grant=True)}"
+        f"{start}{context.record_command}\n"
+        f"That lists each new file in {context.config.path.name}. To choose yourself, first set "
+    )
+
+
+def _lines(context: RuleContext, files: Sequence[FoundFile]) -> str:
+    config = context.config
+    imports = [*config.imports, *dict.fromkeys(file.import_entry for file in files)]
+    exclude = [*config.exclude, *(file.name for file in files)]
+    return (
+        f"this:\nimport: {json.dumps(imports, ensure_ascii=False)}\n"
+        "Or this, with --grant, for what no agent uses:\n"
+        f"exclude: {json.dumps(exclude, ensure_ascii=False)}"
     )

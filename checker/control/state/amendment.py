@@ -26,6 +26,7 @@ from checker.control.store.records import parse_record
 from checker.core.errors import Place, UsageError
 from checker.core.items import differing
 from checker.core.jsonvalue import JsonObject
+from checker.core.patterns import PathPatterns
 from checker.formats.editing import NotEditableError, with_value
 from checker.formats.editing.saving import saved_like
 from checker.formats.yamlfile import YamlDocument
@@ -119,6 +120,8 @@ def _listing(found: Sequence[FoundFile], config: Config, value: JsonObject) -> I
     """List each file as `checker init` would."""
     for file in found:
         sample = None if file.name.startswith("../") else file.exclude_entry
+        if sample and any(map(PathPatterns([sample]).match, config.files_read)):
+            sample = file.name  # The team checks other files in that folder.
         key, entry = ("exclude", sample) if sample else ("import", file.import_entry)
         if entry not in (value.get(key) or ()):
             value[key] = [*(value.get(key) or ()), entry]

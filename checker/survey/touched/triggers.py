@@ -94,7 +94,7 @@ class Triggers:
     ) -> Trigger | None:
         cause = next(causes, None)
         if isinstance(cause, Key):
-            return Trigger(part, name, self._places.of(cause).file, f"changes `{cause}`")
+            return Trigger(part, name, self._places.of(cause).file, f"has a change to {cause}")
         return cause and Trigger(
             part, name, place_of(self._config.folder / cause.file).file, cause.why
         )
