@@ -11,12 +11,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from checker.config.model import Config
+from checker.config.named_files import project_files
+from checker.config.origins import Origins
 from checker.control import rules
 from checker.control.rules.context import RuleContext
 from checker.control.rules.waivers import terms_for, waived_until
 from checker.control.state.amendment import Amendment, amendment_of
 from checker.core.findings import Finding
-from checker.core.items import CATALOGUE_KINDS
+from checker.core.items import CATALOGUE_KINDS, Key
 from checker.core.jsonvalue import JsonObject
 from checker.core.progress import Progress
 from checker.discovery.listing import OutdatedProblem
@@ -25,6 +27,7 @@ from checker.survey import recordable
 from checker.survey.recordable import Recordable, SavedReport, edited_by_hand
 from checker.survey.selection import require_known
 from checker.survey.touched.drift import left_alone
+from checker.survey.touched.files import may_be_code
 from checker.survey.touched.servers import is_about
 
 
@@ -68,6 +71,9 @@ def propose(config: Config, request: Request, progress: Progress) -> Proposal:
     if request.servers:
         return Proposal(_pending(found.only(request.servers), amendment, request))
 
+    if _brings_own_code(found):
+        amendment = amendment.edited(_triggering)
+        found = found.with_config(amendment.config)
     whole = _pending(found, amendment, request)
     pending = whole.comparison.pending
     listed = {change.key.server for change in pending if change.key.kind in CATALOGUE_KINDS}
@@ -106,6 +112,22 @@ def _is_needed(server: str, found: Recordable) -> bool:
         for change in comparison.pending
         if not change.key.server
     )
+
+
+def _brings_own_code(found: Recordable) -> bool:
+    """Whether the first server with the project's code is new, and `triggers` names no code."""
+    config, comparison = found.config, found.comparison
+    if config.triggers is None or any(map(may_be_code, config.triggers)):
+        return False
+    origins = Origins(config.folder, project_files(config.folder, comparison.present.repository))
+    live = (server for server in config.servers.values() if not server.catalogue)
+    keys = {Key("server", server.name) for server in live if not origins.of(server).keeps_clear}
+    return bool(keys) and keys <= comparison.unrecorded and not comparison.is_first_adoption
+
+
+def _triggering(value: JsonObject) -> Iterator[str]:
+    value["triggers"] = [*(value["triggers"] or ()), "**"]
+    yield "add ** to `triggers`, since a server may now run this project's code"
 
 
 def _answers_badly(server: str, found: Recordable) -> bool:

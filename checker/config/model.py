@@ -57,6 +57,7 @@ class Server(ServerEntry):
     """The texts that `definition` hides, each with what a message shows in its place."""
     cwd: Path
     catalogue: Path | None = None
+    env_file: Path | None = None
     unset: tuple[str, ...] = ()
     """The variables that it needs but that have no value. With any, it cannot be contacted."""
     login: LoginSettings = LoginSettings()

@@ -53,6 +53,11 @@ class Origin(NamedTuple):
     may_be_installed: bool = False
     """Whether that name may be a program of any package that the project depends on."""
 
+    @property
+    def keeps_clear(self) -> bool:
+        """Whether none of the project's code can change what the server lists."""
+        return self.kind in ("remote", "package")
+
 
 class Origins:
     def __init__(self, folder: Path, names: Iterable[str]) -> None:
@@ -63,15 +68,17 @@ class Origins:
         if server.url and not server.command:
             return Origin("remote" if _PUBLIC_ADDRESS(server.url) else "nearby")
         start = registry_start(server.written.get("command", ""), server.written.get("args", ()))
-        if start is None or server.url or self._is_own(server, start.name, start.is_image):
+        if start is None:
             return Origin("project")
-        is_server = _takes_only_data([start.name, *start.args])
         is_bare = server.written["command"] == "npx" and server.written["args"][0] == start.name
-        published = Origin("package", start.name, is_bare and "/" not in start.name)
+        origin = Origin("project", start.name, is_bare and "/" not in start.name)
+        if server.url or self._is_own(server, start.name, start.is_image):
+            return origin
+        is_server = _takes_only_data([start.name, *start.args])
         if start.is_plain and _keeps_clear(server, start.args, is_server):
-            return published
+            return origin._replace(kind="package")
         is_nearby = is_server and (start.is_plain or start.is_image)
-        return published._replace(kind="nearby") if is_nearby else Origin("project")
+        return origin._replace(kind="nearby") if is_nearby else origin
 
     def _is_own(self, server: Server, package: str, is_image: bool) -> bool:
         """Whether the project may build this package or image itself."""

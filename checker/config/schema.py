@@ -281,7 +281,7 @@ class WaiverEntry(Entry):
 
 
 class ConfigFile(Entry, title="checker.yaml"):
-    """The servers, agents' files, tasks and hosts to check. Only `version: 1` is required."""
+    """A checker.yaml needs `version: 1`, and lists the servers and agents' files to check."""
 
     version: Literal[1] = Field(description="The version of this file's format, which is 1.")
     imports: tuple[Text, ...] = Field(

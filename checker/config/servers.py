@@ -145,7 +145,7 @@ def _server(context: Context, name: str, declared: Declared, has_own_entry: bool
     for secret in _other_secrets(entry, expanded, expander.used):
         context.secrets.setdefault(secret, MASK)
     oauth = OAuthClient.from_checked(expanded["oauth"]) if "oauth" in expanded else None
-    env = expanded.get("env", {})
+    env, env_file = expanded.get("env", {}), None
     if "envFile" in entry:
         env_file = declared.project / expander.expand(entry["envFile"])
         env = _read_env_file(context, env_file, place) | env
@@ -168,6 +168,7 @@ def _server(context: Context, name: str, declared: Declared, has_own_entry: bool
         cwd=context.path(expanded.get("cwd", ".")),
         catalogue=catalogue,
         env=env,
+        env_file=env_file,
         oauth=oauth,
         login=declared.login,
         headers={key: value for key, value in expanded.get("headers", {}).items() if value},

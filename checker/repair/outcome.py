@@ -66,7 +66,8 @@ def outcome_of(
         try:
             paths = [("waivers", number) for number in numbers]
             is_all = len(numbers) == len(config.waivers)
-            kept = draft.config_document.without([("waivers",)] if is_all else paths)
+            loaded = draft.config_document.without(config.leftovers.paths)
+            kept = loaded.without([("waivers",)] if is_all else paths)
             document = with_value(draft.config_document, kept.value)
             draft = draft.with_documents({config.path: document})
         except NotEditableError:

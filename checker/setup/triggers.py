@@ -22,11 +22,9 @@ _VERSION_FILES = (
 
 def choose_triggers(config: Config, names: Collection[str]) -> list[str]:
     """`names` are the project's files, by their paths from the config's folder."""
-    kinds = {
-        origin.kind for origin in map(Origins(config.folder, names).of, config.servers.values())
-    }
+    origins = map(Origins(config.folder, names).of, config.servers.values())
     has_code = any(runs_own_code(config, host) for host in config.hosts.values())
-    if has_code or not kinds or not kinds <= {"remote", "package"}:
+    if has_code or not config.servers or not all(origin.keeps_clear for origin in origins):
         return EVERY_PATH
     projects = {
         PurePosixPath(),

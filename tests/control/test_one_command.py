@@ -101,6 +101,15 @@ CHANGES = {
         {"examples/b/.mcp.json": NEW_SERVER},
         lambda c: c["exclude"] == ["examples/b/.mcp.json"],
     ),
+    "the first server with the project's code comes": (
+        {"checker.yaml": lambda c: c.update(triggers=["package.json", ".claude/**"])},
+        {
+            ".mcp.json": lambda s: s["mcpServers"].update(
+                own={"command": "npx", "args": ["tsx", "src/notes.ts"]}
+            )
+        },
+        lambda c: c["triggers"] == ["package.json", ".claude/**", "**"],
+    ),
     "test data comes": (
         {},
         {"tests/data/.mcp.json": NEW_SERVER},

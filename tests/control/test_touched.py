@@ -55,6 +55,8 @@ TOUCHES = [
     ({"package-lock.json": lambda lock: lock["packages"].update(other={})}, "notes", ALL),
     ({"package.json": lambda manifest: manifest.update(name="app")}, "", ALL),
     ({"uv.lock": "version = 1\n"}, "", ALL),
+    ({".env": "TOOLSETS=all\n"}, "records notes", ""),
+    ({"bin/package.json": {"name": "records-mcp"}}, "records", ALL),
     ({".npmrc": "registry=https://registry.example.test\n"}, "records notes", ALL),
     ({".github/workflows/checker.yml": WORKFLOW.replace("2.1.0", "2.2.0")}, "", ALL),
     ({".github/workflows/checker.yml": WORKFLOW + "        env: {MODE: b}\n"}, "notes", ALL),
@@ -106,6 +108,15 @@ def test_a_hook_that_is_the_projects_code_follows_the_triggers(repo):
     assert touched(repo) == ("", "")
     repo.write("lib.py", "ALLOW = True\n")
     assert touched(repo) == ("", "claude-code")
+
+
+def test_a_committed_env_file_touches_its_server(repo):
+    servers = {"mcpServers": {"notes": vendors.SERVERS["notes"] | {"envFile": "notes.vars"}}}
+    files = {".cursor/mcp.json": servers, "notes.vars": "TOOLSETS=few\n"}
+    files["checker.yaml"] = {"version": 1, "import": [".cursor/mcp.json"], "triggers": []}
+    vendors.set_up(repo, **files)
+    repo.write("notes.vars", "TOOLSETS=all\n")
+    assert touched(repo) == ("notes", "reference")
 
 
 def test_a_project_touches_its_own_host_and_those_below_it(repo):

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 
 from tests.presets.support import set_up
 
@@ -125,3 +126,22 @@ def test_an_edited_file_keeps_its_owner(repo):
 
     status = (repo.path / CODEX).stat()
     assert PROMPT in repo.read(CODEX) and (status.st_uid, status.st_gid) == (1234, 5678)
+
+
+def test_a_leftover_waiver_does_not_shift_the_ones_to_delete(repo):
+    other = '[mcp_servers.other]\ncommand = "not-started"\n'
+    of_other = {"rule": "duplicate-name", "server": "other", "until": "2999-01-01", "why": "Known"}
+    kept = waiver("new-tool") | {"host": "second"}
+    project(repo, settings(), [waiver("annotation-read-only")])
+    config = yaml.safe_load(repo.read("checker.yaml"))
+    config["hosts"]["second"] = config["hosts"]["agent"]
+    config["servers"]["other"] = {"discover": "never"}
+    config["waivers"] = [of_other, kept, *config["waivers"]]
+    repo.write("checker.yaml", config)
+    repo.write(CODEX, settings() + other)
+    repo.record("--grant").expect(0)
+    repo.write(CODEX, settings())
+
+    repo.run("fix", "--host", "agent", "--yes").expect(0)
+
+    assert yaml.safe_load(repo.read("checker.yaml"))["waivers"] == [kept]

@@ -1,11 +1,14 @@
 """An edit changes a file's value, and nothing else of what its author wrote."""
 
 import json
+import random
 
 import pytest
+import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from checker.core.jsonvalue import descendants
 from checker.formats.editing import NotEditableError, with_value
 from checker.formats.editing.saving import saved_like
 from checker.formats.jsonc import JsonDocument
@@ -123,3 +126,25 @@ def test_the_encoding_and_each_line_end_stay(encoding):
     saved = saved_like(original, "é\nnew\nb\nc\nd\ne")
 
     assert saved.decode(encoding) == "\ufeffé\r\nnew\r\nb\nc\r\nd\r\ne"
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_entry_can_leave_or_join_yaml_in_any_style(seed):
+    choose = random.Random(seed)
+    value = {
+        "import": [".mcp.json", "a b/*.json"],
+        "servers": {"a@.cursor/mcp.json": {"discover": "never"}, "b: c": {"args": ["x", "#y"]}},
+        "tasks": {"t": {"allow_from": "one", "deny": {"a": ["x"]}}, "u": {"prompt": "Two\nlines"}},
+        "waivers": [{"why": "A"}, {"why": "B", "until": "2027-01-01"}],
+    }
+    style = {
+        "default_flow_style": choose.choice([None, True, False]),
+        "indent": choose.choice([2, 4]),
+    }
+    document = YamlDocument(yaml.safe_dump(value, width=choose.choice([20, 200]), **style), "f")
+    paths = [at for at, _ in descendants(value) if len(at) < 4]
+    removable = [at for at in paths if at[0] != "waivers" or len(at) < 3]
+    wanted = document.without(choose.sample(removable, 2)).value
+    wanted["import"] = [*wanted.get("import", ()), "new: *"]
+    wanted["servers"] = wanted.get("servers", {}) | {"n@x": {"discover": "if-possible"}}
+    assert with_value(document, wanted).value == wanted

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from checker import store
+from checker.agents.table import AGENTS
 from checker.config.locks import NPM_LOCK_FILES
 from checker.config.model import Config
 from checker.config.named_files import project_files
@@ -37,6 +38,12 @@ _CI_FILE = re.compile(
     r"\.github/workflows/[^/]*\.ya?ml|\.gitlab-ci\.yml|\.(?:gitlab|circleci|buildkite)/.*\.ya?ml"
     r"|(?:azure|bitbucket)-pipelines\.yml|Jenkinsfile"
 ).fullmatch
+
+
+def may_be_code(trigger: str) -> bool:
+    """Whether an entry of `triggers` is more than a manifest, a lock file or an agent's folder."""
+    is_an_agents = any(agent.folder in trigger.split("/") for agent in AGENTS if agent.folder)
+    return not (is_an_agents or _SETS_VERSIONS(trigger) or _CHOOSES_A_REGISTRY(trigger))
 
 
 class Cause(NamedTuple):

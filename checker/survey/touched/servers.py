@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from pathlib import Path
 
 from checker.access.names import cleaned
 from checker.access.rules import ANY_SERVER
@@ -21,8 +22,11 @@ def files_behind(server: Server, files: ChangedFiles) -> Iterator[Cause]:
         yield from (Cause(name, "can set its version") for name in files.pinning(origin))
     references = REFERENCE.finditer(json.dumps(server.written))
     variables = {match["name"] for match in references if match["name"]}
-    yield from (Cause(name, "sets one of its variables") for name in files.mentioning(variables))
-    if origin.kind in ("nearby", "project"):
+    # Many packages load a `.env` from the folder in which they start.
+    env_files = filter(None, (server.env_file, server.command and server.cwd / ".env"))
+    for name in (*files.mentioning(variables), *files.among(map(Path, env_files))):
+        yield Cause(name, "sets one of its variables")
+    if not origin.keeps_clear:
         paths = (p for p in server_paths(server) if origin.kind == "project" or p != server.cwd)
         yield from (Cause(name, "is named by its definition") for name in files.among(paths))
         yield from (Cause(name, files.why_it_counts) for name in files.code)
