@@ -1,6 +1,5 @@
 """`--markdown` and GitHub's job summary. All text that is not our own is set as code."""
 
-import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -36,10 +35,11 @@ from checker.reports.shared.markdown_text import (
 
 
 class RecordPage(NamedTuple):
-    """The page on GitHub where a maintainer starts the record workflow, and the branch to give."""
+    """The page on GitHub where a maintainer starts the record workflow, and what to give it."""
 
     url: str
     branch: str
+    needs_grant: bool
 
 
 def render(report: Report, record_page: RecordPage | None = None) -> str:
@@ -140,7 +140,7 @@ def _fixes(report: Report, record_page: RecordPage | None) -> str:
             to_paste(as_reviewed, "sh"),
         ]
         if record_page:
-            grant = ", and tick `grant`" if "--grant" in shlex.split(command) else ""
+            grant = ", and tick `grant`" if record_page.needs_grant else ""
             parts.append(
                 f"Or, with no checkout, [run the record workflow]({record_page.url}). "
                 f"Give it {code(record_page.branch)} as `branch`{grant}."

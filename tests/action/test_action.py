@@ -124,6 +124,21 @@ def test_the_summary_links_to_a_record_workflow_that_can_serve(
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(("tool", "is_linked"), [("label_record", True), ("*", False)])
+def test_the_link_asks_for_a_grant_and_is_left_out_where_a_waiver_is_needed(
+    adopted, tmp_path, tool, is_linked
+):
+    adopted.write(
+        "checker.yaml", adopted.read("checker.yaml").replace("lookup_record", f"'{tool}'")
+    )
+    adopted.write(".github/workflows/checker-record.yml", "on: workflow_dispatch\n")
+    job = check_out(adopted, tmp_path / "job", adopted.commit())
+    branch = {"GITHUB_REF_TYPE": "branch", "GITHUB_REF_NAME": "main"}
+    run_action(job, "schedule", {}, QUICK, **branch).expect(1)
+    assert ("`main` as `branch`, and tick `grant`" in summary(job)) == is_linked
+
+
+@pytest.mark.slow
 def test_the_base_input_outranks_the_event_and_a_report_can_be_turned_off(history, tmp_path):
     job = check_out(history.origin, tmp_path, history.merged, depth=0)
     run_action(job, "schedule", {}, {**QUICK, "base": history.fork, "junit": ""}).expect(0)

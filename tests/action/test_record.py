@@ -8,7 +8,7 @@ import pytest
 from tests.action import forge
 from tests.action.forge import RECORD_ACTION, check_out, describe, outputs, run_action, summary
 from tests.servers import scripted
-from tests.support import records_config
+from tests.support import records_config, tool
 
 pytestmark = pytest.mark.slow
 
@@ -23,12 +23,12 @@ class Jobs:
         origin.git("checkout", "-q", "-b", "feature")
         describe(origin, "label_record", "Set a label. ##[error]\n::error::Also for look-ups.")
 
-    def read(self, branch="feature"):
+    def read(self, branch="feature", **secrets):
         self.branch, self.commit = branch, self.origin.commit()
         self.origin.git("checkout", "-q", "--detach")
         self.origin.git("update-ref", f"refs/heads/{branch}", self.commit)
         first = check_out(self.origin, self.folder / "read", self.commit, 0, credentials=False)
-        run_action(first, "workflow_dispatch", {}, READ).expect(0)
+        run_action(first, "workflow_dispatch", {}, READ, **secrets).expect(0)
         self.report = first.path / outputs(first)["json"]
         default = self.origin.git("rev-parse", "refs/heads/main")
         self.job = check_out(self.origin, self.folder / "record", default, 0)
@@ -81,6 +81,29 @@ def test_more_access_needs_the_grant_switch(jobs):
     jobs.read().record().expect(1)
     assert "`grant` ticked" in summary(jobs.job)
     jobs.record(grant="true").expect(0)
+
+
+def test_the_commit_has_the_edit_to_the_config_that_a_new_file_needs(jobs):
+    server = scripted.entry(jobs.origin.write("notes.json", {"tools": [tool("read_note")]}))
+    jobs.origin.write(".mcp.json", {"mcpServers": {"notes": server | {"env": {"K": "${A_TOKEN}"}}}})
+    jobs.read(A_TOKEN="dummy-secret").record(grant="true").expect(0)
+    assert "checker.yaml" in jobs.pushed("--name-only", "--format=").split()
+    jobs.origin.git("checkout", "-q", outputs(jobs.job)["commit"])
+    jobs.origin.verify("--base", "main", env={"A_TOKEN": "dummy-secret"}).expect(0)
+
+
+def test_an_unrelated_server_that_is_down_does_not_stop_it(repo, tmp_path):
+    script = repo.write("../notes.json", {"tools": [tool("read_note")]})
+    repo.set_up_records(
+        servers={"records": {"catalogue": "records.json"}, "notes": scripted.entry(script)},
+        triggers=["agent/**"],
+    )
+    repo.adopt()
+    script.unlink()
+    jobs = Jobs(repo, tmp_path).read()
+    assert json.loads(jobs.report.read_text())["state"]["failed"] == ["notes"]
+    jobs.record().expect(0)
+    assert outputs(jobs.job)["branch"] == "feature"
 
 
 def test_nothing_of_the_branch_is_run(jobs, tmp_path):

@@ -41,7 +41,7 @@ def run() -> int:
             )
         options = _options(paths.get("evidence"))
         if is_for_record := step.choice("mode", _MODES) == "read":
-            options = replace(options, no_cases=True, if_touched=False)
+            options = replace(options, for_record=True, no_cases=True, if_touched=False)
     except UsageError as error:
         report = publish(stopped_by(error), reports)
     else:

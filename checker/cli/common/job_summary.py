@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 from pathlib import Path
 from urllib.parse import quote
 
@@ -28,12 +29,14 @@ def repository_url() -> str:
 
 def record_page(report: Report) -> RecordPage | None:
     """Return where to start the record workflow, if there is one and it can serve this run."""
-    if not report.record_command or not (branch := _branch()):
+    words = shlex.split(report.record_command)
+    if not words or "--waive" in words or not (branch := _branch()):
         return None
     workflow = workflow_files(Path(report.root), Path(report.config)).record
     if not workflow.is_file():
         return None
-    return RecordPage(f"{repository_url()}/actions/workflows/{workflow.name}", branch)
+    url = f"{repository_url()}/actions/workflows/{workflow.name}"
+    return RecordPage(url, branch, needs_grant="--grant" in words)
 
 
 def _branch() -> str | None:
