@@ -8,7 +8,6 @@ import click
 from checker.cli.common import output
 from checker.cli.common.options import FILE, base_option
 from checker.cli.record import author_of, writing_in
-from checker.core.errors import UsageError
 from checker.core.text import visible
 from checker.setup.init import Console, InitOptions, initialise
 from checker.store.location import CONFIG_NAME
@@ -69,17 +68,9 @@ def command(
     console = Console(
         say=lambda line: output.show(visible(line) + "\n"),
         confirm=lambda question: yes or output.confirm(question),
-        offer=None if yes else _offer,
+        offer=None if yes else output.offer,
         progress=output.progress,
         author=lambda: author_of(by, path.parent),
         writing=lambda: writing_in(path.parent),
     )
     initialise(InitOptions(path, for_github, action, code_owner, grant, base, no_cases), console)
-
-
-def _offer(question: str) -> bool:
-    """With no input left to read, the answer is no."""
-    try:
-        return output.confirm(question)
-    except UsageError:
-        return False

@@ -134,7 +134,8 @@ def test_a_leftover_waiver_does_not_shift_the_ones_to_delete(repo):
     kept = waiver("new-tool") | {"host": "second"}
     project(repo, settings(), [waiver("annotation-read-only")])
     config = yaml.safe_load(repo.read("checker.yaml"))
-    config["hosts"]["second"] = config["hosts"]["agent"]
+    config["hosts"]["second"] = config["hosts"]["agent"] | {"command": ["not-installed"]}
+    config["authorization"]["scope"].append("second")
     config["servers"]["other"] = {"discover": "never"}
     config["waivers"] = [of_other, kept, *config["waivers"]]
     repo.write("checker.yaml", config)

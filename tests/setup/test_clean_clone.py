@@ -142,7 +142,10 @@ def test_a_server_that_only_the_runner_can_start_does_not_fail_the_first_pull_re
 
 @pytest.mark.slow
 def test_beside_a_config_it_prints_the_command_and_edits_nothing(repo):
-    servers = {name: {"command": "mine"} for name in ("a b", "marked")} | {"fine": REMOTE}
+    servers = {name: {"command": "mine"} for name in ("a b", "marked")} | {
+        "saved": {"catalogue": "a.json"}
+    }
+    repo.write("app/a.json", {"tools": records_tools()})
     servers["marked"]["discover"] = "if-possible"
     before = repo.write("app/checker.yaml", {"version": 1, "servers": servers}).read_text()
 
@@ -151,6 +154,9 @@ def test_beside_a_config_it_prints_the_command_and_edits_nothing(repo):
     assert "a b: it needs `mine`" in said
     assert " --grant --config app/checker.yaml --unread 'a b'\n" in said
     assert repo.read("app/checker.yaml") == before
+    (command,) = (line for line in said.splitlines() if "--unread" in line)
+    repo.run(*shlex.split(command)[1:], "--yes").expect(0)
+    repo.verify("--config", "app/checker.yaml").expect(0)
 
 
 @pytest.mark.slow
