@@ -52,7 +52,8 @@ class PendingRecord:
             change.key not in comparison.older.restated for change in comparison.pending
         )
         is_harmed = history.downgraded or history.base_is_damaged
-        return not (to_record or to_fix or is_harmed or self.config_edits)
+        is_first = comparison.is_first_adoption  # Even of nothing, so that what follows is new.
+        return not (to_record or to_fix or is_harmed or is_first or self.config_edits)
 
     def is_news(self, change: Change) -> bool:
         """Whether a change does more than put what is on record into today's form."""
@@ -122,7 +123,7 @@ def write(
         changes = [*(Change(key, None, item) for key, item in pending.baseline.items()), *changes]
     contents: dict[Path, str | bytes] = {one.path: one.content for one in history.rewritten}
     record = None
-    if changes:
+    if changes or pending.comparison.is_first_adoption:
         when = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
         servers = {change.key.server for change in changes if change.key.kind != "permission"}
         record = Record(

@@ -53,9 +53,10 @@ def verify(config: Config, options: Options, progress: Progress = silent) -> Rep
     config, checkout = survey.config, survey.checkout
 
     record_flags = checkout.record_flags(options.config_flag)
-    context = rules.with_record_flags(
-        RuleContext(config, survey.comparison, record_flags, checkout.repository, checkout.base)
+    context = RuleContext(
+        config, survey.comparison, record_flags, checkout.repository, checkout.base
     )
+    context = rules.with_record_flags(replace(context, absent=survey.absent))
     found = [*rules.findings(context), *ignored_by_git(config.folder, checkout.repository)]
 
     if options.no_cases:

@@ -2,7 +2,7 @@
 
 import contextlib
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import click
@@ -12,6 +12,7 @@ from checker.cli.common import output
 from checker.cli.common.options import FILE, base_option, config_option, selector
 from checker.config.load import load
 from checker.core.errors import UsageError
+from checker.core.findings import Problem
 from checker.core.text import count, visible
 from checker.proposal import Proposal, Request, propose
 from checker.reports.commands.pending import grant_needed, render_drift, render_pending
@@ -22,9 +23,9 @@ from checker.system.git.repository import Repository, identity
 
 _WAYS_OUT = """\
 Nothing was recorded. If a server cannot be read from here, do one of these:
-  Record what a run elsewhere saw, such as CI's: checker record --from REPORT.json --why "..."
-  Go on without its tools: checker record --why "..." --grant {unread}
-  Record only another server: checker record --server NAME --why "...\""""
+  Record what a run elsewhere saw, such as CI's: {command} --from REPORT.json
+  Go on without its tools: {command} --grant {unread}
+  Record only another server: {command} --server NAME"""
 
 
 @click.command("record")
@@ -78,7 +79,13 @@ def command(
     with writing_in(config.folder):
         with output.progress() as progress:
             proposal = propose(config, request, progress)
-        code = _confirm_and_write(proposal, author, why, ticket, grant, yes)
+        given = {"--base": base, "--config": config_path}
+        flags = [f"{flag} {shlex.quote(str(value))}" for flag, value in given.items() if value]
+        again = " ".join(['checker record --why "..."', *flags, *["--waive"] * waive])
+        if problems := proposal.needed.problems:
+            code = _stopped_by(problems, again, unread)
+        else:
+            code = _confirm_and_write(proposal, author, why, ticket, grant, yes, again)
     raise click.exceptions.Exit(code)
 
 
@@ -101,16 +108,20 @@ def author_of(by: str | None, folder: Path) -> str:
     )
 
 
+def _stopped_by(problems: Sequence[Problem], command: str, unread: Sequence[str]) -> int:
+    for problem in problems:
+        output.show_problem(problem)
+    names = dict.fromkeys([*unread, *(problem.name for problem in problems)])
+    flags = shlex.join(word for name in names for word in ("--unread", name))
+    output.show(_WAYS_OUT.format(command=visible(command), unread=visible(flags)), err=True)
+    return 3
+
+
 def _confirm_and_write(
-    proposal: Proposal, by: str, why: str, ticket: str | None, grant: bool, yes: bool
+    proposal: Proposal, by: str, why: str, ticket: str | None, grant: bool, yes: bool, again: str
 ) -> int:
+    """`again` is the start of a command that has the same base and config."""
     pending = proposal.needed
-    if pending.problems:
-        for problem in pending.problems:
-            output.show_problem(problem)
-        flags = (word for problem in pending.problems for word in ("--unread", problem.name))
-        output.show(_WAYS_OUT.format(unread=visible(shlex.join(flags))), err=True)
-        return 3
     output.show(render_pending(pending, output.colour()))
     if pending.is_empty:
         return 0
@@ -120,7 +131,7 @@ def _confirm_and_write(
     if not yes and not output.confirm("Record this?"):
         output.show("Nothing was recorded.", err=True)
         return 1
-    if proposal.whole and _takes_the_rest(proposal.whole, pending, grant, yes):
+    if proposal.whole and _takes_the_rest(proposal.whole, pending, grant, yes, again):
         pending = proposal.whole
     written = record.write(pending, by=by, why=why, ticket=ticket, grants=grant)
     folder = files.place_of(pending.config.folder / store.FOLDER).file
@@ -138,7 +149,7 @@ def _confirm_and_write(
 
 
 def _takes_the_rest(
-    whole: record.PendingRecord, needed: record.PendingRecord, grant: bool, yes: bool
+    whole: record.PendingRecord, needed: record.PendingRecord, grant: bool, yes: bool, again: str
 ) -> bool:
     """Show the changes that the branch neither made nor needs. Only a person may add them."""
     servers = sorted(whole.drifted - needed.drifted)
@@ -147,6 +158,6 @@ def _takes_the_rest(
     if not (yes or lacks_grant) and output.offer("Record these too, for the same reason?"):
         return True
     flags = ["--grant"] * lacks_grant + [word for name in servers for word in ("--server", name)]
-    command = f'checker record --why "..." {shlex.join(flags)}'
+    command = f"{again} {shlex.join(flags)}"
     output.show(visible(f"These are left out. To record them apart, run: {command}"))
     return False

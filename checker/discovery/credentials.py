@@ -63,8 +63,7 @@ class Credentials:
             login = f", or run {store.command('login', server.name)}" if server.oauth else ""
             raise UnreachableError(
                 f"needs a value for {', '.join(unset)}, which is not set",
-                fix=f"Set the variable{login}. If it is not always available, as in pull requests "
-                "from forks, give the server `discover: if-possible`.",
+                fix=f"Set the variable{login}. Pull requests from forks get no secrets.",
             )
 
     def headers(self) -> dict[str, str]:

@@ -19,6 +19,8 @@ class Listing:
     """Why it failed."""
     notices: tuple[Finding, ...] = ()
     seconds: float = 0
+    is_absent: bool = False
+    """Whether it failed in a way that `discover: if-possible` would excuse."""
 
 
 class SignInProblem(Problem):

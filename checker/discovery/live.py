@@ -149,7 +149,8 @@ class LiveServer:
     def _unread(self, error: UnavailableError, seconds: float) -> Listing:
         server, secrets = self.server, self._kept_from_messages()
         cause = clean_start(error.message, secrets)
-        if server.discover == "if-possible" and isinstance(error, UnreachableError):
+        is_absent = isinstance(error, UnreachableError)
+        if is_absent and server.discover == "if-possible":
             reason = f"it {cause}"
             if isinstance(error, NotSignedInError):
                 reason += (
@@ -171,7 +172,7 @@ class LiveServer:
             error.fix or "Fix the server, or its entry in the config, and try again.",
             "\n".join(filter(None, detail)),
         )
-        return Listing(server.name, "failed", problem=problem, seconds=seconds)
+        return Listing(server.name, "failed", problem=problem, seconds=seconds, is_absent=is_absent)
 
 
 def _start_process(server: Server, command: str) -> ChildProcess:

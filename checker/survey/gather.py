@@ -86,6 +86,11 @@ class Survey:
     def failures(self) -> dict[str, Problem]:
         return {name: one.problem for name, one in self.listings.items() if one.problem}
 
+    @property
+    def absent(self) -> list[str]:
+        """The servers that fail the run because they could not be started or reached."""
+        return [name for name, listing in self.listings.items() if listing.is_absent]
+
     @cached_property
     def _recorded(self) -> dict[str, dict[Key, Item]]:
         return by_server(self.history.last_known) if self.unread else {}

@@ -55,7 +55,7 @@ def with_change_control(report: Report, survey: Survey, context: RuleContext) ->
     if not survey.history.baseline.exists and not survey.history.ledger.records:
         unchecked |= {"unrecorded-change", "ungranted-widening"}
     is_pending = any(finding.rule in rules.FIXED_BY_RECORD for finding in report.findings)
-    is_pending |= bool(context.new_files)
+    is_pending |= bool(context.new_files or context.new_and_absent)
     reported = versions.reported_versions(survey)
     drifted = drift.changed_by_themselves(comparison, survey.checkout, survey.unread)
     servers = versions.with_versions(list(report.servers), comparison, reported)
@@ -66,7 +66,10 @@ def with_change_control(report: Report, survey: Survey, context: RuleContext) ->
         changes=tuple(changes),
         recorded=tuple(ranking.groups(recorded, comparison.state)),
         left_out=(*report.left_out, *counts.gaps(survey.config), *_not_yet_recorded(context)),
-        problems=(*_damaged_base(survey, context.record_command), *report.problems),
+        problems=(
+            *_damaged_base(survey, context.record_command),
+            *(_with_way_out(problem, context) for problem in report.problems),
+        ),
         record_command=context.record_command if is_pending else "",
     )
 
@@ -111,6 +114,14 @@ def _with_commits(survey: Survey, changes: list[Change]) -> list[Change]:
     commits = repository.adding_commits(store.CHANGES, since)
     records = {name: with_commit(record, commits) for name, record in records.items()}
     return [replace(one, records=tuple(records[r.id] for r in one.records)) for one in changes]
+
+
+def _with_way_out(problem: Problem, context: RuleContext) -> Problem:
+    if problem.part != "server" or problem.name not in context.absent:
+        return problem
+    command = context.command_without([*context.new_and_absent, problem.name])
+    way_out = f"If it cannot always be read here, mark it `discover: if-possible`: {command}"
+    return replace(problem, fix=f"{problem.fix} {way_out}")
 
 
 def _damaged_base(survey: Survey, command: str) -> Iterator[Problem]:

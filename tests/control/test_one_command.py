@@ -224,6 +224,54 @@ def test_the_printed_way_out_goes_on_without_a_server(repo, edit):
     assert not repo.verify("--base", base).expect(0).report["complete"]
 
 
+@pytest.mark.parametrize(
+    ("server", "at_home"),
+    [
+        ({"command": "not-installed"}, {}),
+        (NEW_SERVER["mcpServers"]["archive"] | {"env": {"A": "${KEY}"}}, {}),
+        (NEW_SERVER["mcpServers"]["archive"] | {"env": {"A": "${KEY}"}}, {"KEY": "a-long-secret"}),
+    ],
+)
+@pytest.mark.parametrize("records_first", [False, True])
+def test_a_new_server_that_the_run_lacks_takes_one_command(repo, server, at_home, records_first):
+    base = vendors.set_up(repo)
+    vendors.write(repo, {".mcp.json": lambda file: file["mcpServers"].update(archive=server)})
+    if records_first:
+        repo.record("--grant", env=at_home).expect(0 if at_home else 3)
+    red = repo.verify("--if-touched", "--base", base)
+    assert red.code and f"`discover: if-possible`: {red.report['record_command']}" in red.out
+
+    run_printed(repo, red, env=at_home).expect(0)
+
+    assert recorded_tools(repo, "archive") == ({"read_note"} if at_home else set())
+    assert not repo.verify("--if-touched", "--base", base).expect(0).report["complete"]
+
+
+def test_the_printed_command_gives_up_no_server_that_is_only_down_or_not_asked(repo):
+    base = vendors.set_up(repo)
+    vendors.take_down(repo, "notes")
+    vendors.write(repo, {".claude/settings.json": allowing("mcp__notes__read_note")})
+    red = repo.verify("--base", base).expect(1)
+    assert "--unread" not in red.report["record_command"]
+    assert f"--grant --base {base} --unread notes" in red.out
+
+    vendors.write(repo, {".mcp.json": lambda file: file["mcpServers"].update(a={"command": "b"})})
+    assert "--unread" not in repo.verify("--offline").expect(1).text
+
+
+def test_a_first_record_of_nothing_is_green_and_what_follows_needs_a_grant(repo):
+    repo.write("checker.yaml", "version: 1\n")
+    repo.commit()
+    run_printed(repo, repo.verify().expect(1)).expect(0)
+    repo.verify().expect(0)
+    repo.commit()
+
+    repo.write(".claude/settings.json", {"permissions": {"allow": ["mcp__notes__read_note"]}})
+    repo.record().expect(1)
+    run_printed(repo, repo.verify().expect(1)).expect(0)
+    repo.verify().expect(0)
+
+
 class TestAServerThatChangedByItself:
     @pytest.fixture
     def drifted(self, repo):

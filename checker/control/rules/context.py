@@ -1,6 +1,7 @@
 """What every rule is given, with helpers for building its findings."""
 
-from collections.abc import Iterable
+import shlex
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -28,11 +29,25 @@ class RuleContext:
     amended_needs_grant: bool = False
     """Whether the files that `checker record` would import allow more."""
     needs_waivers: bool = False
+    absent: Sequence[str] = ()
+    """The servers that this run could not start or reach."""
 
     @cached_property
     def record_command(self) -> str:
         """The `checker record` command that makes this branch pass."""
-        return self.command(grant=self.needs_grant, waive=self.needs_waivers)
+        return self.command_without(self.new_and_absent)
+
+    def command_without(self, servers: Iterable[str]) -> str:
+        """Return the command that also lets a run go on without these servers."""
+        unread = [f"--unread {shlex.quote(name)}" for name in dict.fromkeys(servers)]
+        start = self.command(grant=self.needs_grant or bool(unread), waive=self.needs_waivers)
+        return " ".join([start, *unread])
+
+    @property
+    def new_and_absent(self) -> list[str]:
+        """Those that the base lacks. Any other may only be down, so it is not given up unasked."""
+        base = self.comparison.base
+        return [name for name in self.absent if Key("server", name) not in base]
 
     @property
     def needs_grant(self) -> bool:
