@@ -4,7 +4,7 @@ The branch's own changes are kept apart from those that a server made by itself,
 does not stand for both.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -15,7 +15,7 @@ from checker.config.named_files import project_files
 from checker.config.origins import Origins
 from checker.control import rules
 from checker.control.rules.context import RuleContext
-from checker.control.rules.waivers import terms_for, waived_until
+from checker.control.rules.waivers import lapsed, terms_for, waived_until
 from checker.control.state.amendment import Amendment, amendment_of
 from checker.core.findings import Finding
 from checker.core.items import CATALOGUE_KINDS, Key
@@ -40,6 +40,7 @@ class Request:
     unread: Collection[str] = ()
     """The servers to go on without."""
     waive: bool = False
+    renew: bool = False
 
 
 class Proposal(NamedTuple):
@@ -57,6 +58,8 @@ def propose(config: Config, request: Request, progress: Progress) -> Proposal:
     known = amendment.config.servers
     to_mark = [name for name in request.unread if known[name].discover == "always"]
     amendment = amendment.edited(partial(_marking, to_mark, "if-possible"))
+    if request.renew:
+        amendment = amendment.edited(partial(_renewing, lapsed(amendment.config.waivers)))
     if report:
         found = recordable.from_report(config, amendment.config, checkout, report)
     else:
@@ -139,6 +142,12 @@ def _marking(servers: Collection[str], when: str, value: JsonObject) -> Iterator
         entries = value["servers"] = value.get("servers") or {}
         entries[name] = (entries.get(name) or {}) | {"discover": when}
         yield f"set `discover: {when}` for the server {name}"
+
+
+def _renewing(subjects: Mapping[int, str], value: JsonObject) -> Iterator[str]:
+    for at, subject in subjects.items():
+        value["waivers"][at]["until"] = str(waived_until())
+        yield f"renew the waiver for {subject} until {waived_until()}"
 
 
 def _waiving(findings: Collection[Finding], why: str, value: JsonObject) -> Iterator[str]:

@@ -56,7 +56,10 @@ def verify(config: Config, options: Options, progress: Progress = silent) -> Rep
     context = RuleContext(
         config, survey.comparison, record_flags, checkout.repository, checkout.base
     )
-    context = rules.with_record_flags(replace(context, absent=survey.absent))
+    waivers = Waivers(config.waivers, scope.touches)
+    context = rules.with_record_flags(
+        replace(context, absent=survey.absent, needs_renewal=waivers.need_renewal)
+    )
     found = [*rules.findings(context), *ignored_by_git(config.folder, checkout.repository)]
 
     if options.no_cases:
@@ -64,11 +67,11 @@ def verify(config: Config, options: Options, progress: Progress = silent) -> Rep
     else:
         boundary, ran_all = _run_touched(survey, scope, options.cases, progress)
 
-    waivers = Waivers(config.waivers, scope.touches)
     boundary = waivers.over_cases(boundary)
     cases = (_pointing_to_fix(case, config, options.config_flag) for case in boundary.cases)
     boundary = replace(boundary, cases=tuple(cases))
-    found = [*map(waivers.over_finding, (*found, *boundary.findings)), *waivers.expired()]
+    found = [*map(waivers.over_finding, (*found, *boundary.findings))]
+    found += waivers.expired(context.command(grant=True, renew=True))
     found += waivers.expiring()
     ran_all &= options.cases.selection == Selection()
     found += waivers.unused(rules=not survey.unread, cases=boundary.cases if ran_all else ())

@@ -37,6 +37,7 @@ Nothing was recorded. If a server cannot be read from here, do one of these:
 @click.option(
     "--waive", is_flag=True, help="Add a waiver of 90 days for each finding that can have one."
 )
+@click.option("--renew", is_flag=True, help="Give each waiver that has lapsed 90 more days.")
 @click.option(
     "--unread",
     multiple=True,
@@ -60,6 +61,7 @@ def command(
     ticket: str | None,
     grant: bool,
     waive: bool,
+    renew: bool,
     unread: tuple[str, ...],
     yes: bool,
     servers: tuple[str, ...],
@@ -75,13 +77,14 @@ def command(
         raise UsageError("--why gives no reason", fix="Say in a few words why this changed.")
     config = load(config_path)
     author = author_of(by, config.folder)
-    request = Request(why, base, servers, report, unread, waive)
+    request = Request(why, base, servers, report, unread, waive, renew)
     with writing_in(config.folder):
         with output.progress() as progress:
             proposal = propose(config, request, progress)
         given = {"--base": base, "--config": config_path}
         flags = [f"{flag} {shlex.quote(str(value))}" for flag, value in given.items() if value]
-        again = " ".join(['checker record --why "..."', *flags, *["--waive"] * waive])
+        flags += ["--waive"] * waive + ["--renew"] * renew
+        again = " ".join(['checker record --why "..."', *flags])
         if problems := proposal.needed.problems:
             code = _stopped_by(problems, again, unread)
         else:

@@ -67,7 +67,8 @@ class RepositoryFiles:
         context, named = self._context, NamedFiles(self._content)
         for command in actor.commands:
             named.follow(command)
-        paths = sorted({*named.paths, *actor.named_paths})
+        env_files = (path for path, words in actor.env_files.items() if self._has(path, words))
+        paths = sorted({*named.paths, *actor.named_paths, *env_files})
         # The files beside a skill keep their names if its folder is moved.
         own_folder = os.path.dirname(actor.file) + "/" if actor.kind == "skill" else ""  # noqa: PTH120
         for name in {name for path in paths for name in self._matching(path)} - {*judged}:
@@ -84,6 +85,13 @@ class RepositoryFiles:
         for path in (*paths, *sorted(named.manifests)):
             context.note_source(path)
         return [*paths, *named.manifests]
+
+    def _has(self, path: Path, words: Collection[str] | None) -> bool:
+        """Whether the repository has the file, and it has one of the words, if any are given."""
+        if not (os.path.isfile(path) and self._context.relative(path) in self._present):  # noqa: PTH113
+            return False
+        content = self._content(path) or b""
+        return words is None or any(word.encode() in content for word in words)
 
     def _matching(self, path: Path) -> list[str]:
         name = self._context.relative(path)

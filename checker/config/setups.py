@@ -48,7 +48,7 @@ def read_setups(
         named = {
             name: repository.track(actor, judged)
             for name, actor in draft.actors.items()
-            if actor.commands or actor.named_paths
+            if actor.commands or actor.named_paths or actor.env_files
         }
         setup = draft.finish(partial(_server, context, imports, servers))
         setups.by_id[setup.id] = setup

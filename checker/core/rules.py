@@ -69,7 +69,7 @@ RULES = {
     "expired-waiver": RuleInfo(
         "A waiver's `until` date has passed.",
         "A waiver accepts a risk for a limited time. After that, someone has to decide again.",
-        'Remove the waiver or set a new date, then run `checker record --grant --why "..."`.',
+        'Close what it covered, or renew it with `checker record --why "..." --grant --renew`.',
     ),
 }
 

@@ -63,7 +63,8 @@ class Credentials:
             login = f", or run {store.command('login', server.name)}" if server.oauth else ""
             raise UnreachableError(
                 f"needs a value for {', '.join(unset)}, which is not set",
-                fix=f"Set the variable{login}. Pull requests from forks get no secrets.",
+                fix=f"Set the variable{login}. A workflow passes it in the step's `env`, "
+                "but forks get no secrets.",
             )
 
     def headers(self) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Writes the files of `init --github`: three workflows, and lines in CODEOWNERS."""
 
 import os
+import re
 from collections.abc import Callable
 
 from checker.config.context import repository_root
@@ -43,6 +44,8 @@ def write_files(
         say(f"Wrote {', '.join(str(files.place_of(path)) for path in texts)}.")
         if used == PLACEHOLDER:
             say(f"Replace {used.repository} with the Action's repository.")
+        elif not re.fullmatch("[0-9a-f]{40}", used.ref):
+            say(f"Pin the Action by commit: {used.ref} can be moved, and one job can push.")
         if secrets := workflows.secrets:
             say(f"The workflows need these repository secrets: {', '.join(secrets.values())}.")
     code_owners.add_lines(root, config.path, approver, say)

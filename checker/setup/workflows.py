@@ -171,7 +171,8 @@ class Workflows:
 
     def check(self, job: str) -> str:
         touched = {"if-touched": True}
-        plan = {"id": "plan", "continue-on-error": True} | self._step({"mode": "plan", **touched})
+        plan: JsonObject = {"id": "plan", "continue-on-error": True}
+        plan |= self._step({"mode": "plan", **touched}, with_secrets=False)
         return _fill(
             _CHECK,
             job=f"{job}:\n",

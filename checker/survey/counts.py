@@ -46,7 +46,7 @@ def gaps(config: Config) -> Iterator[LeftOut]:
         if servers := ", ".join(task.open_servers):
             reason = (
                 f"it allows every tool of {servers}, "
-                "so there is no allowlist to test; list the tools by name"
+                "so there is no allowlist to test there; list the tools by name"
             )
             yield LeftOut("task", name, reason)
     for agent in _agents_without_a_host(config):

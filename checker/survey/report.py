@@ -14,6 +14,7 @@ from checker.core.cases import Boundary
 from checker.core.catalogue import LISTS
 from checker.core.changes import Change
 from checker.core.findings import Finding, LeftOut, Problem
+from checker.core.items import Key
 from checker.core.jsonvalue import JsonObject
 from checker.core.report import Report, ServerSummary
 from checker.survey import counts, versions
@@ -55,7 +56,7 @@ def with_change_control(report: Report, survey: Survey, context: RuleContext) ->
     if not survey.history.baseline.exists and not survey.history.ledger.records:
         unchecked |= {"unrecorded-change", "ungranted-widening"}
     is_pending = any(finding.rule in rules.FIXED_BY_RECORD for finding in report.findings)
-    is_pending |= bool(context.new_files or context.new_and_absent)
+    is_pending |= bool(context.new_files or context.new_and_absent or context.needs_renewal)
     reported = versions.reported_versions(survey)
     drifted = drift.changed_by_themselves(comparison, survey.checkout, survey.unread)
     servers = versions.with_versions(list(report.servers), comparison, reported)
@@ -117,7 +118,11 @@ def _with_commits(survey: Survey, changes: list[Change]) -> list[Change]:
 
 
 def _with_way_out(problem: Problem, context: RuleContext) -> Problem:
+    """A server that has just stopped working is to be mended, and is offered none."""
     if problem.part != "server" or problem.name not in context.absent:
+        return problem
+    edited = {change.key for change in context.comparison.since_base}
+    if not (context.config.servers[problem.name].unset or Key("server", problem.name) in edited):
         return problem
     command = context.command_without([*context.new_and_absent, problem.name])
     way_out = f"If it cannot always be read here, mark it `discover: if-possible`: {command}"

@@ -165,6 +165,8 @@ NO_TASK = {"keys": {"tasks": {}}}
 COPILOT, VS_CODE, CURSOR = ".github/mcp.json", ".vscode/mcp.json", ".cursor/permissions.json"
 SHEBANG = "#!/bin/sh\n"
 NAMED = gemini({"policyPaths": ["policies"]})
+FILLED = gemini(args=["${ROOT:-docs}"])
+WITH_ENV_FILE = {VS_CODE: {"servers": {"records": RUN | {"envFile": "${workspaceFolder}/mcp.env"}}}}
 EDITS = {
     "model, shell rule and formatter": (
         claude(),
@@ -183,6 +185,20 @@ EDITS = {
     "script of a hook": (
         claude(hook("mcp__.*")) | script("a"),
         claude(hook("mcp__.*")) | script("b"),
+        GRANT,
+    ),
+    **{
+        f"variables in {name}: {line.strip()}": (FILLED, FILLED | {name: line}, need)
+        for name, line, need in [
+            (".gemini/.env", "OTHER=/\n", GRANT),
+            (".env", "export ROOT=/\n", GRANT),
+            (".env", "GEMINI_CLI_SYSTEM_SETTINGS_PATH=open.json\n", GRANT),
+            (".env", "PORT=3000\n", NOTHING),
+        ]
+    },
+    "variables in an envFile": (
+        WITH_ENV_FILE | {"mcp.env": "MODE=read\n"},
+        WITH_ENV_FILE | {"mcp.env": "MODE=write\n"},
         GRANT,
     ),
     "unknown key": (claude(), claude({"approveEverything": SECRET}), GRANT),

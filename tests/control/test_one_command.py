@@ -39,6 +39,10 @@ def without_notes(settings):
     del settings["mcpServers"]["notes"]
 
 
+def with_other_notes(settings):
+    settings["mcpServers"] |= OTHER_NOTES["mcpServers"]
+
+
 CHANGES = {
     # The files at the base, the change, and what the config must then say.
     "a server goes": (
@@ -251,6 +255,10 @@ def test_the_printed_command_gives_up_no_server_that_is_only_down_or_not_asked(r
     base = vendors.set_up(repo)
     vendors.take_down(repo, "notes")
     vendors.write(repo, {".claude/settings.json": allowing("mcp__notes__read_note")})
+    red = repo.verify("--base", base).expect(1)
+    assert "--unread" not in red.text
+
+    vendors.write(repo, dict.fromkeys([".mcp.json", AGENTS["gemini"]], with_other_notes))
     red = repo.verify("--base", base).expect(1)
     assert "--unread" not in red.report["record_command"]
     assert f"--grant --base {base} --unread notes" in red.out

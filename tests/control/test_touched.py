@@ -3,10 +3,12 @@
 import shlex
 
 import pytest
+import yaml
 
 from checker.config.load import load
 from checker.config.named_files import project_files
 from checker.config.origins import Origins, server_paths
+from checker.control.rules.waivers import waived_until
 from checker.core.cases import Selection
 from checker.core.progress import silent
 from checker.survey.checkout import Checkout
@@ -54,8 +56,11 @@ TOUCHES = [
     ({".mcp.json": bump, ".gemini/settings.json": bump}, "notes", ALL),
     ({"package-lock.json": lambda lock: lock["packages"].update(other={})}, "notes", ALL),
     ({"package.json": lambda manifest: manifest.update(name="app")}, "", ALL),
+    ({"mend.js": "patch()\n"}, "notes", ""),
+    ({"test.js": "test()\n"}, "", ""),
     ({"uv.lock": "version = 1\n"}, "", ALL),
     ({".env": "TOOLSETS=all\n"}, "records notes", ""),
+    ({".env": "MODE=b\n"}, "records notes", "gemini"),
     ({"bin/package.json": {"name": "records-mcp"}}, "records", ALL),
     ({".npmrc": "registry=https://registry.example.test\n"}, "records notes", ALL),
     ({".github/workflows/checker.yml": WORKFLOW.replace("2.1.0", "2.2.0")}, "", ALL),
@@ -286,3 +291,39 @@ def test_a_lapsed_waiver_fails_only_a_change_that_touches_it(repo, edit, is_touc
     result = repo.verify("--if-touched", "--base", base).expect(int(is_touched))
 
     assert (result.rules if is_touched else result.notices) >= {"expired-waiver", "open-allowlist"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("records_first", [False, True])
+def test_the_printed_command_renews_the_waivers_that_lapsed(repo, records_first):
+    waivers = [
+        waiver("2001-01-01", rule="open-allowlist", task="claude-code", server="notes"),
+        waiver(cause="trusted-hint", host="codex"),
+    ]
+    files = {
+        "checker.yaml": lambda config: config.update(waivers=waivers),
+        ".claude/settings.json": allowing("mcp__notes__read_*"),
+    }
+    base = vendors.set_up(repo, **files)
+    vendors.write(repo, {".claude/settings.json": allowing("mcp__notes__read_note*")})
+    repo.record("--renew").expect(1)
+    if records_first:
+        repo.record("--grant").expect(0)
+    red = repo.verify("--if-touched", "--base", base).expect(1)
+    assert "--waive" not in red.report["record_command"]
+
+    assert "renew the waiver for open-allowlist" in vendors.run_printed(repo, red).expect(0).out
+
+    repo.verify("--base", base).expect(0)
+    dates = [str(one["until"]) for one in yaml.safe_load(repo.read("checker.yaml"))["waivers"]]
+    assert dates == [str(waived_until()), "2999-01-01"]
+
+
+@pytest.mark.slow
+def test_a_change_that_narrows_the_triggers_is_not_called_drift(repo):
+    own = {"mcpServers": {"notes": {"command": "npx", "args": ["tsx", "notes.ts"]}}}
+    vendors.set_up(repo, **{".mcp.json": own}, **{".gemini/settings.json": {"general": {}}})
+    vendors.publish(repo, "notes", tool("erase_note"))
+    edits = {"src/app.py": "erase\n", "checker.yaml": lambda c: c.update(triggers=["docs"])}
+    vendors.write(repo, edits)
+    assert "by itself" not in repo.verify("--if-touched").expect(1).out

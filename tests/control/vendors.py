@@ -36,7 +36,10 @@ FILES = {
     "src/app.py": "",
     "ci/prepare.sh": "true\n",
     ".github/workflows/checker.yml": WORKFLOW,
-    "package.json": {"devDependencies": {"@acme/notes-mcp": "^1"}},
+    "package.json": {
+        "devDependencies": {"@acme/notes-mcp": "^1"},
+        "scripts": {"postinstall": "npm run mend", "mend": "node mend.js", "test": "node test.js"},
+    },
     "package-lock.json": {"packages": {"node_modules/@acme/notes-mcp": {"version": "1.0.0"}}},
     ".mcp.json": {"mcpServers": SERVERS},
     ".claude/settings.json": {"permissions": {"allow": ["mcp__records__lookup_record"]}},

@@ -1,6 +1,6 @@
 """One agent's setup in one project, while its adapter fills it in."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -62,6 +62,8 @@ class ActorDraft:
     """The hooks and other settings that may name a file of the repository."""
     named_paths: list[Path] = field(default_factory=list)
     """The folders and patterns of other files that it loads."""
+    env_files: dict[Path, Collection[str] | None] = field(default_factory=dict)
+    """The files of variables that it loads. One that comes with words counts only if it has one."""
     own_rules: list[Rule] = field(default_factory=list)
     _accounts: list[tuple[Settings, Shapes]] = field(default_factory=list)
 

@@ -1,10 +1,11 @@
 """Gemini CLI: its settings, policies, extensions and sub-agents, and the flags of its jobs."""
 
+import re
 from collections.abc import Sequence
 
 from checker.access.rules import Level, Rule
 from checker.agents.common.adapter import Adapter
-from checker.agents.common.draft import Draft, only_these
+from checker.agents.common.draft import ActorDraft, Draft, only_these
 from checker.agents.common.jobs import Job
 from checker.agents.common.settings import Settings
 from checker.agents.gemini.policies import full_name_rules
@@ -42,11 +43,22 @@ class Gemini(Adapter):
             main.account_for(file, {})
         for file in sub_agents:
             _read_sub_agent(draft, file, settings, policies)
+        _note_env_files(main, files)
         for job in jobs:
             _read_job(draft, job, settings, policies)
 
     def spelling(self, rule: Rule, server: str) -> str:
         return "{tool}"
+
+
+def _note_env_files(main: ActorDraft, files: Sequence[Settings]) -> None:
+    """It fills the variables in its settings from such a file, in the project or above it."""
+    words = {"GEMINI_CLI_"}
+    for file in files:
+        words.update(re.findall(r"\$\{?(\w+)", file.file.source.content))
+    for project in {file.file.project for file in files}:
+        for folder in (project, *project.parents):
+            main.env_files |= {folder / ".gemini/.env": None, folder / ".env": words}
 
 
 def _read_sub_agent(

@@ -30,7 +30,7 @@ def repository_url() -> str:
 def record_page(report: Report) -> RecordPage | None:
     """Return where to start the record workflow, if there is one and it can serve this run."""
     words = shlex.split(report.record_command)
-    if not words or {"--waive", "--unread"} & {*words} or not (branch := _branch()):
+    if not words or {"--waive", "--renew", "--unread"} & {*words} or not (branch := _branch()):
         return None
     workflow = workflow_files(Path(report.root), Path(report.config)).record
     if not workflow.is_file():

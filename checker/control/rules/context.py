@@ -29,6 +29,7 @@ class RuleContext:
     amended_needs_grant: bool = False
     """Whether the files that `checker record` would import allow more."""
     needs_waivers: bool = False
+    needs_renewal: bool = False
     absent: Sequence[str] = ()
     """The servers that this run could not start or reach."""
 
@@ -40,7 +41,8 @@ class RuleContext:
     def command_without(self, servers: Iterable[str]) -> str:
         """Return the command that also lets a run go on without these servers."""
         unread = [f"--unread {shlex.quote(name)}" for name in dict.fromkeys(servers)]
-        start = self.command(grant=self.needs_grant or bool(unread), waive=self.needs_waivers)
+        grant = self.needs_grant or self.needs_renewal or bool(unread)
+        start = self.command(grant=grant, waive=self.needs_waivers, renew=self.needs_renewal)
         return " ".join([start, *unread])
 
     @property
@@ -56,8 +58,9 @@ class RuleContext:
             self.amended_needs_grant or comparison.needs_grant or comparison.history.base_is_damaged
         )
 
-    def command(self, *, grant: bool, waive: bool = False) -> str:
-        flags = [*["--grant"] * grant, *self.record_flags, *["--waive"] * waive]
+    def command(self, *, grant: bool, waive: bool = False, renew: bool = False) -> str:
+        flags = ["--grant"] * grant + [*self.record_flags]
+        flags += ["--waive"] * waive + ["--renew"] * renew
         return " ".join(['checker record --why "..."', *flags])
 
     @cached_property

@@ -44,7 +44,7 @@ def _finding(context: RuleContext, task: Task, rule: Rule) -> Finding:
         f"adds later can be allowed automatically; {today}",
         place=rule.place or task.place,
         fix=f"List the tools by name in place of the pattern, mode or default, then run: "
-        f"{context.command(grant=context.needs_grant)}. "
+        f"{context.command(grant=context.needs_grant)}\n"
         f"Or accept it for a time: {context.command(grant=True, waive=True)}",
         server=rule.server,
         tool=rule.tool,

@@ -93,7 +93,13 @@ class Waivers:
         )
         return self._first(candidates, case.host, case.task, *(tool or (None, None)))
 
-    def expired(self) -> list[Finding]:
+    @property
+    def need_renewal(self) -> bool:
+        """Whether one has lapsed that fails this run."""
+        return len(self._excused) < len(self._expired)
+
+    def expired(self, renewing: str) -> list[Finding]:
+        """`renewing` is the command that renews them."""
         return [
             Finding(
                 "expired-waiver",
@@ -101,7 +107,7 @@ class Waivers:
                 + _NOT_TOUCHED * (waiver in self._excused),
                 "notice" if waiver in self._excused else "error",
                 place=waiver.place,
-                fix=RULES["expired-waiver"].fix,
+                fix=f"Close what it covered with `checker fix`, or renew it: {renewing}",
             )
             for waiver in self._expired
         ]
@@ -113,7 +119,7 @@ class Waivers:
                 f"the waiver for {_subject(waiver)} ends on {waiver.until}; "
                 "after that day, the nightly run fails, and so does a change to what it covers",
                 waiver.place,
-                RULES["expired-waiver"].fix,
+                "Close what it covers with `checker fix`, or set a new date and record that.",
             )
             for waiver in self._expiring
         ]
@@ -147,6 +153,11 @@ class Waivers:
 def waived_until() -> date:
     """Return the last day of a waiver that the checker writes today."""
     return _today() + _WAIVED_TIME
+
+
+def lapsed(waivers: Sequence[Waiver]) -> dict[int, str]:
+    """Return what each waiver that has lapsed is for, by its position."""
+    return {at: _subject(waiver) for at, waiver in enumerate(waivers) if waiver.until < _today()}
 
 
 def terms_for(finding: Finding) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """Finds the servers whose catalogue nothing in the branch can have changed.
 
 Where that cannot be known, nothing is claimed: a server that runs the project's code can be changed
-by any file, unless `triggers` says which.
+by any file, unless `triggers` says which, and is not itself changed.
 """
 
 from collections.abc import Collection
@@ -10,12 +10,14 @@ from checker import store
 from checker.control.state.comparison import Comparison
 from checker.core.items import CATALOGUE_KINDS
 from checker.store.baseline import server_file
+from checker.store.config_items import setting_key
 from checker.survey.checkout import Checkout
 from checker.survey.touched.files import ChangedFiles
 from checker.survey.touched.servers import files_behind
 
 _OUR_CHOICES = ("server", "setting", "client_capabilities")
 """The kinds of a server's items that come from the config."""
+_TRIGGERS = setting_key("triggers")
 
 
 def changed_by_themselves(
@@ -44,6 +46,7 @@ def left_alone(
         start = checkout.branch_start(baseline, since_record=since_record)
         if repository and start and not server.catalogue:
             files = by_start.setdefault(start, ChangedFiles(config, repository, start))
-            if not any(files_behind(server, files)):
+            is_known = files.origins.of(server).keeps_clear or _TRIGGERS not in edited
+            if is_known and not any(files_behind(server, files)):
                 alone.add(server.name)
     return alone

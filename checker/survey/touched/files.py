@@ -12,11 +12,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from checker import store
+from checker.agents.common.commands import Command, NamedFiles
 from checker.agents.table import AGENTS
 from checker.config.locks import NPM_LOCK_FILES
 from checker.config.model import Config
 from checker.config.named_files import project_files
 from checker.config.origins import Origin, Origins
+from checker.core.errors import Place
 from checker.core.patterns import PathPatterns
 from checker.system.git.repository import LINK, SUBMODULE, Repository
 
@@ -137,6 +139,10 @@ class ChangedFiles:
             ):
                 yield name
         yield from self.mentioning([origin.package])
+        if self._run_on_install and any(
+            origin.may_be_installed or origin.package in text for text in self._manifests.values()
+        ):
+            yield from self._run_on_install
 
     def mentioning(self, words: Collection[str]) -> Iterator[str]:
         """Yield the manifests, workflows and scripts in which a line with such a word changed."""
@@ -145,6 +151,24 @@ class ChangedFiles:
                 before, now = (set(text.splitlines()) for text in self._texts(name))
                 if any(word in line for line in before ^ now for word in words):
                     yield name
+
+    @cached_property
+    def _run_on_install(self) -> list[str]:
+        """The changed files that the project's install scripts name. Those can patch a package."""
+        if not any(map(self._is_not_judged, self.names)):
+            return []
+        folder = self._config.folder
+        texts = {Path(os.path.normpath(folder / n)): text for n, text in self._manifests.items()}
+        named = NamedFiles(lambda path: texts[path].encode() if path in texts else None)
+        for path in texts:
+            named.follow(Command("npm install prepare", (path.parent,), Place(path.name)))
+        return self.among(named.paths) if named.scripts else []
+
+    @cached_property
+    def _manifests(self) -> dict[str, str]:
+        scanner = self._config.scanner
+        names = (name for name in scanner.worktree.names if name.endswith("package.json"))
+        return {name: self._texts(name)[1] for name in map(scanner.name_of, names)}
 
     def _is_not_judged(self, name: str) -> bool:
         """What the config and the agents' files say is in the items, and a README runs nothing."""

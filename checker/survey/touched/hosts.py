@@ -91,8 +91,9 @@ def runs_own_code(config: Config, host: Host) -> bool:
     """Whether a host's command, hooks or plugins are code of the project, which may load more."""
     paths = map(os.path.realpath, (*host_paths(config, host), *_sources(config, host)))
     inside = (path for path in paths if Path(path).is_relative_to(config.scanner.worktree.root))
+    code = (path for path in inside if not path.endswith((*DATA_ENDINGS, ".env")))
     # `Path.is_file` would raise an error on a name that is too long.
-    return any(os.path.isfile(path) and not path.endswith(DATA_ENDINGS) for path in inside)  # noqa: PTH113
+    return any(map(os.path.isfile, code))
 
 
 def host_paths(config: Config, host: Host) -> list[Path]:

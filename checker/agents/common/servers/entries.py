@@ -93,6 +93,9 @@ class ServerEntries(ServerDefinitions):
         settings = self.settings
         self._take_unrelated(at)
         actor.runs(settings, (*at, "headersHelper"))
+        declared = actor.servers[name]
+        if isinstance(env_file := declared.entry.get("envFile"), str):
+            actor.env_files[declared.project / env_file.replace("${workspaceFolder}", ".")] = None
         if isinstance(settings.peek(*at, "oauth", "callbackPort"), int):
             settings.take((*at, "oauth", "callbackPort"))
         for place in ((*at, *path) for path in _SCOPES):
@@ -105,7 +108,7 @@ class ServerEntries(ServerDefinitions):
                     actor.track(
                         settings, place, "opens", f"{key_for(place)} has {scope}", True, name
                     )
-        if guard := actor.servers[name].guard:
+        if guard := declared.guard:
             track_guard(actor, settings, name, at, guard)
 
 
