@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.control.vendors import run_printed
 from tests.servers import scripted
 from tests.setup.support import init, install_agent, put_on_path, written
 from tests.support import records_tools, tool
@@ -182,20 +183,19 @@ def test_an_agent_gets_a_host_only_if_a_file_of_its_own_shows_its_use(team, file
 def test_a_server_that_comes_and_goes_has_a_way_out_each_time(team):
     init(team).expect(0)
     team.commit()
-    before, config = team.read(".mcp.json"), written(team)
+    before, config = team.read(".mcp.json"), team.read("checker.yaml")
     team.write(".mcp.json", before.replace('"records"', '"new": {"command": "no-such"}, "records"'))
     refusal = team.record("--grant").expect(3).err
-    assert "--from" in refusal and "discover: if-possible" in refusal
-    team.write("checker.yaml", config | {"servers": {"new": {"discover": "if-possible"}}})
-    team.record("--grant").expect(0)
+    assert "--from" in refusal and "--unread new" in refusal
+    team.record("--grant", "--unread", "new").expect(0)
     team.commit()
 
     team.write(".mcp.json", before)
-    assert "`checker record`" in team.verify().expect(2).text
-    team.write("checker.yaml", config)
-    team.record().expect(0)
+    run_printed(team, team.verify().expect(1)).expect(0)
+    assert team.read("checker.yaml") == config
     team.git("rm", ".claude/settings.json")
-    assert "`checker record`" in team.verify().expect(2).text
+    run_printed(team, team.verify().expect(1)).expect(0)
+    team.verify().expect(0)
 
 
 def test_many_notices_take_a_line_for_each_rule_and_every_host_is_accounted_for(team):

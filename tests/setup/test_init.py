@@ -113,7 +113,7 @@ def test_with_nothing_to_find_it_writes_a_starter_that_works_once_filled_in(repo
 
     repo.run("init", "--github").expect(0)
     steps = written(repo, ".github/workflows/checker.yml")["jobs"]["checker"]["steps"]
-    assert steps[1]["uses"].startswith("OWNER/checker@v")
+    assert steps[1]["uses"].startswith("OWNER/checker/on-runner@v")
     assert "/.checker/ team@example.test\n" in repo.read(".github/CODEOWNERS")
 
 
@@ -132,7 +132,7 @@ def test_a_second_config_grants_only_when_told_to(team):
     steps = written(team, ".github/workflows/checker-app.yml")["jobs"]["checker-app"]["steps"]
     commands = "\n".join(step.get("run", "") for step in steps)
     assert "@github/copilot@" in commands
-    assert steps[-2]["with"] == {"config": "app/checker.yaml"}
+    assert steps[-2]["with"] == {"config": "app/checker.yaml", "if-touched": True}
 
 
 @pytest.mark.slow
