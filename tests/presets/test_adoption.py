@@ -31,6 +31,8 @@ def test_init_then_verify_with_every_agent(project):
     for preset in CODING_AGENTS:
         for name, content in held(preset, server)[0].items():
             project.write(name, content)
+    # Only a file of its own shows that Copilot CLI is used.
+    project.write(".github/mcp.json", project.read(".mcp.json"))
     project.commit()
 
     project.run("init", "--yes", "--no-cases").expect(0)
