@@ -104,9 +104,12 @@ PIECES = [*"{}[],:\"'#&*!|>-?%\\/=. \t\n\r\0", "<<", "---", "a", "1", "é", "\x8
 @SEEDED
 @given(st.binary(max_size=40) | st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
 def test_any_bytes(project, content):
-    assert not loads(project, content)
+    """A config or a file with no server is valid, so each is also asked for the server `s`."""
+    task = "\ntasks: {t: {allow: {s: [lookup]}}}\n"
+    assert not loads(project, content + (task if isinstance(content, str) else task.encode()))
     for name in ("a.json", "a.toml"):
-        assert not loads(project, {"import": [name]}, {name: content})
+        config = {"import": [name], "tasks": {"t": {"allow": {"s": ["lookup"]}}}}
+        assert not loads(project, config, {name: content})
 
 
 VALUES = st.recursive(
