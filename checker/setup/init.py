@@ -20,12 +20,14 @@ from checker.core.errors import CheckerError, UnavailableError, UsageError
 from checker.core.progress import Progress
 from checker.core.report import Report
 from checker.discovery.listing import SignInProblem
-from checker.setup import excuses, github, summary
-from checker.setup.action_name import parse_action
-from checker.setup.code_owners import Approver
+from checker.setup import excuses, intent, summary
 from checker.setup.draft import ConfigDraft
+from checker.setup.github import advice
+from checker.setup.github.action_name import parse_action
+from checker.setup.github.code_owners import Approver
+from checker.setup.github.obstacles import obstacles, obstacles_of_hosts
+from checker.setup.github.writing import write_files
 from checker.setup.layout import lay_out
-from checker.setup.obstacles import obstacles, obstacles_of_hosts
 from checker.system import files
 
 
@@ -82,8 +84,8 @@ def initialise(options: InitOptions, console: Console) -> None:
     config = _kept(path, console) if exists else _create(options, console)
     if options.for_github and config and (config.servers or config.files_read):
         owner = Approver(approver, bool(options.code_owner))
-        github.write_files(config, owner, console.say, action=options.action)
-        console.say_all(summary.hosts_on_the_runner(obstacles_of_hosts(config)))
+        write_files(config, owner, console.say, action=options.action)
+        console.say_all(advice.hosts_on_the_runner(obstacles_of_hosts(config)))
     elif options.for_github:
         console.say("There is nothing to check yet, so --github wrote nothing.")
 
@@ -91,7 +93,7 @@ def initialise(options: InitOptions, console: Console) -> None:
 def _kept(path: Path, console: Console) -> Config:
     console.say(f"Kept the existing {files.place_of(path)}.")
     config = load(path)
-    console.say_all(summary.not_marked(config, obstacles(config)))
+    console.say_all(advice.not_marked(config, obstacles(config)))
     return config
 
 
@@ -100,14 +102,14 @@ def _create(options: InitOptions, console: Console) -> Config | None:
     path = options.path
     layout = lay_out(path)
     draft = layout.draft
-    console.say_all(summary.files_found(layout))
+    console.say_all(intent.files_found(layout))
     if draft.is_starter:
         files.write_file(path, draft.text())
         console.say(f"Found no MCP server, so wrote a starter config to {files.place_of(path)}.")
         console.say('Add a server to it, then run `checker record --why "Adopt"`.')
         return None
     draft.owner = console.author()
-    console.say_all(summary.intent(draft, not options.no_cases))
+    console.say_all(intent.to_be_started(draft, not options.no_cases))
     if not console.confirm("Continue?"):
         raise NotAdoptedError("cancelled: nothing was started or written")
     with console.writing():

@@ -1,41 +1,31 @@
-"""What `init` tells the team. Long lists are cut short, so that it all fits on one screen."""
+"""What `init` says when it is done. Long lists are cut short, so that it fits on one screen."""
 
-import os
 import re
-import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from checker import store
 from checker.access.rules import Level
 from checker.access.tasks import Task
-from checker.agents.common.commands import Command, NamedFiles
 from checker.agents.table import BY_NAME, PRESETS
-from checker.boundary.hosts.presets.hooks import DecidingHook, deciding_hooks
-from checker.boundary.hosts.presets.settings import TeamSettings
-from checker.config.concealment import concealed
-from checker.config.model import Config, Server
+from checker.config.model import Config
 from checker.control.diff.flags import has_alarm
 from checker.control.rules.waivers import waived_until
 from checker.core.cases import Boundary, CaseResult
 from checker.core.catalogue import ToolRef
-from checker.core.errors import UsageError
 from checker.core.findings import Finding, Problem
 from checker.core.text import count, first_few
 from checker.discovery.listing import SignInProblem
 from checker.record import PendingRecord
 from checker.setup.draft import ConfigDraft
+from checker.setup.github import advice
+from checker.setup.github.obstacles import Obstacle
 from checker.setup.layout import Layout
-from checker.setup.obstacles import Obstacle
-from checker.store.location import CONFIG_NAME
 from checker.system.files import place_of
 
 _LISTED = 4
 _LINE = 200
-_MAY_NOT_START = "A clean clone on GitHub's runner may not be able to read"
 _SWITCH_ON = 'remove the # before {} under `hosts`, and run `checker record --why "Test it"`.'
 
 
@@ -53,63 +43,6 @@ class Outcome:
     """Why each host that has no verdict has none."""
     waived: list[Finding] = field(default_factory=list)
     notices: list[Finding] = field(default_factory=list)
-
-
-def files_found(layout: Layout) -> Iterator[str]:
-    if layout.imported:
-        yield f"Found {count(len(layout.imported), 'MCP file')}: {first_few(layout.imported)}."
-    if layout.excluded:
-        yield (
-            f"Excluded {count(len(layout.excluded), 'file')} as test data or examples: "
-            f"{first_few(layout.draft.exclude)}."
-        )
-    if layout.outside:
-        yield f"Not covered, since they are outside this folder: {first_few(layout.outside)}."
-    for name in layout.ignored:
-        yield (
-            f"{name} is left out: git ignores it, so CI would not have it. "
-            "To check it, commit it and add it to `import`."
-        )
-
-
-def intent(draft: ConfigDraft, runs_cases: bool) -> Iterator[str]:
-    """List all that will be started, with where it is written, for the user to agree to."""
-    config = draft.config()
-    by_start: dict[str, list[Server]] = {}
-    for server in config.servers.values():
-        entry = server.definition
-        env = [f"{key}={value}" for key, value in entry.get("env", {}).items()]
-        how = entry.get("url") or shlex.join([*env, entry["command"], *entry.get("args", ())])
-        headers = "".join(f"  [{key}: {value}]" for key, value in entry.get("headers", {}).items())
-        by_start.setdefault(how + headers, []).append(server)
-    if by_start:
-        yield "These servers will be started or contacted to list tools. No tool will be called."
-    for how, servers in by_start.items():
-        places = ", ".join(dict.fromkeys(str(server.place) for server in servers))
-        yield f"  {', '.join(server.name for server in servers)}: {how}  ({places})"
-    yield from _hooks(config)
-    if draft.hosts:
-        agents = ", ".join(dict.fromkeys(draft.hosts.values()))
-        now = " The cases will run now, on fixtures." if runs_cases and draft.tested_hosts else ""
-        yield f"The config will say that {draft.owner} authorizes testing {agents}.{now}"
-
-
-def _hooks(config: Config) -> Iterator[str]:
-    projects: dict[DecidingHook, Path] = {}
-    for host in config.hosts.values():
-        with suppress(UsageError):  # With a file that cannot be read, the host is never started.
-            settings = TeamSettings(config, host)
-            projects |= dict.fromkeys(deciding_hooks(settings), settings.project)
-    if projects:
-        yield "These hooks can decide on an MCP call, so the cases run them, as you and unconfined."
-    for (kind, place, command), project in projects.items():
-        shown = concealed({"command": ["sh", "-c", command]}, lambda _: False)["command"][-1]
-        yield f"  {kind}: {shown}  ({place})" if command else f"  {kind}  ({place})"
-        named = NamedFiles(lambda _: None)
-        named.follow(Command(command, (project,), place))
-        scripts = (place_of(path).file for path in sorted(named.paths) if os.path.isfile(path))  # noqa: PTH113  (the name may be too long)
-        if hidden := first_few(name for name in scripts if name not in shown):
-            yield f"    It names {hidden}."
 
 
 def standing(layout: Layout, outcome: Outcome, pending: PendingRecord) -> Iterator[str]:
@@ -153,42 +86,9 @@ def _servers(draft: ConfigDraft, outcome: Outcome) -> Iterator[str]:
             f"CI cannot sign in to {first_few(outcome.signed_in)}, so it will use the tools that "
             "are now on record."
         )
-    if outcome.obstacles:
-        yield (
-            f"{_MAY_NOT_START} {count(len(outcome.obstacles), 'server')}. Each is marked under "
-            "`servers`, so that it is then listed as not checked:"
-        )
-        yield from _obstacles(outcome.obstacles)
+    yield from advice.marked(outcome.obstacles)
     if names := [one.name for one in outcome.unread if one.name in outcome.obstacles]:
         yield f"Once CI can read {first_few(names)}, the check will ask for a record of the tools."
-
-
-def not_marked(config: Config, obstacles: Mapping[str, list[Obstacle]]) -> Iterator[str]:
-    """Name the servers of an existing config that would make the check inconclusive on a runner."""
-    names = [name for name in obstacles if config.servers[name].discover == "always"]
-    if names:
-        yield f"{_MAY_NOT_START} {count(len(names), 'server')}:"
-        yield from _obstacles({name: obstacles[name] for name in names})
-        shown = place_of(config.path).file
-        flags = ["--config", shown] if shown != CONFIG_NAME else []
-        flags += (word for name in names for word in ("--unread", name))
-        yield "To keep the check from being inconclusive where one cannot start, run:"
-        yield f'  checker record --why "CI cannot always start it" --grant {shlex.join(flags)}'
-
-
-def hosts_on_the_runner(obstacles: Mapping[str, list[Obstacle]]) -> Iterator[str]:
-    if obstacles:
-        yield "Before you require the check, give the runner what these hosts or their hooks need:"
-        yield from _obstacles(obstacles)
-
-
-def _obstacles(obstacles: Mapping[str, list[Obstacle]]) -> Iterator[str]:
-    names: dict[Obstacle, list[str]] = {}
-    for name, each in obstacles.items():
-        for obstacle in each:
-            names.setdefault(obstacle, []).append(name)
-    for (cause, fix), some in names.items():
-        yield f"  {first_few(some)}: it {cause}. {fix}"
 
 
 def _hosts(draft: ConfigDraft, outcome: Outcome, tasks: Mapping[str, Task]) -> Iterator[str]:

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from checker.config.load import load
-from checker.setup.obstacles import obstacles
+from checker.setup.github.obstacles import obstacles
 from tests.servers import scripted
 from tests.setup.support import init, put_on_path, written
 from tests.support import Repo, records_tools

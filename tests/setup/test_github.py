@@ -4,7 +4,7 @@ import pytest
 
 from checker.agents.table import PRESETS
 from checker.core.errors import UsageError
-from checker.setup.action_name import parse_action
+from checker.setup.github.action_name import parse_action
 from tests.setup.support import init, put_on_path, written
 from tests.support import records_config
 

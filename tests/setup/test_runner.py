@@ -3,7 +3,7 @@
 import pytest
 
 from checker.config.load import load
-from checker.setup.runner import install_steps, needed_secrets
+from checker.setup.github.runner import install_steps, needed_secrets
 
 BUILDS = {"scripts": {"build": "tsc", "mcp": "tsx src/server.ts"}, "dependencies": {"a": "1"}}
 NPM = {"package.json": BUILDS, "package-lock.json": '{"packages": {"node_modules/@o/mcp": {}}}'}

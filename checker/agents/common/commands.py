@@ -20,7 +20,7 @@ _PROJECT = re.compile(r"\$\{?\w+(?::[^{}]*)?\}?[\"']?(?=[/\\])|\$\(git rev-parse
 _WORD = re.compile(r"[^\s\"'`;&|<>()=,]+")
 _QUOTED = re.compile(r"\"([^\"]+)\"|'([^']+)'")
 _RUNS_SCRIPTS = re.compile(r"\b(?:npm|pnpm|yarn|bun|run-[sp])\b|\bnode --run\b")
-_SIMPLE_COMMAND = re.compile(r"""(?:"(?:\\.|[^"\\])*+"|'[^']*+'|[<>]&|[^;&|\n])++""")
+SIMPLE_COMMAND = re.compile(r"""(?:"(?:\\.|[^"\\])*+"|'[^']*+'|[<>]&|[^;&|\n])++""")
 _BEFORE_PROGRAM = re.compile(
     r"""(?:[\s({!]|(?:if|then|elif|else|do|while|exec)\s|\w+=(?:\$\(|"[^"]*"|\S*))*+"""
 )
@@ -61,7 +61,7 @@ class NamedFiles:
     def _resolves(self, line: str, starts: Collection[Path]) -> bool:
         folders = _folders(line, starts)
         self.paths.update(_paths(line, folders))
-        steps = [self._step(one, folders) for one in _SIMPLE_COMMAND.findall(line)]
+        steps = [self._step(one, folders) for one in SIMPLE_COMMAND.findall(line)]
         return all(steps)
 
     def _step(self, step: str, folders: Collection[Path]) -> bool:

@@ -10,7 +10,7 @@ from checker.cli.common import output
 from checker.core.jsonvalue import value_at
 from checker.core.report import Report
 from checker.reports.markdown import RecordPage
-from checker.setup.workflow_files import workflow_files
+from checker.setup.github.workflow_files import workflow_files
 
 
 def append(text: str) -> None:

@@ -13,10 +13,10 @@ from typing import NamedTuple
 from checker.config.model import Config, Server
 from checker.core.jsonvalue import descendants
 from checker.formats.variables import REFERENCE, Expander
-from checker.setup.clone import Clone
-from checker.setup.command_uses import Uses
-from checker.setup.runner_variables import JOB_TOKEN, secret_for, variables_in
-from checker.setup.started import follow_host, follow_server, live_servers
+from checker.setup.github.clone import Clone
+from checker.setup.github.command_uses import Uses
+from checker.setup.github.runner_variables import JOB_TOKEN, secret_for, variables_in
+from checker.setup.github.started import follow_host, follow_server, live_servers
 
 _PROGRAMS = """
     node npm npx yarn python python3 pip pipx uv uvx docker podman git gh sh bash

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from checker import store
-from checker.setup.workflow_files import workflow_files
+from checker.setup.github.workflow_files import workflow_files
 from checker.system import files
 
 _BYTE_ORDER_MARK = "\ufeff"

@@ -12,10 +12,22 @@ import yaml
 
 from checker.config.model import Config
 from checker.core.jsonvalue import JsonObject
-from checker.setup import runner
-from checker.setup.action_name import ActionName
-from checker.setup.agent_packages import install_commands
+from checker.setup.github import runner
+from checker.setup.github.action_name import ActionName
+from checker.setup.github.agent_packages import install_commands
 from checker.store.location import CONFIG_NAME
+
+_CHECKING_JOB = """\
+runs-on: ubuntu-latest
+timeout-minutes: 20
+steps:
+  %checkout
+  %plan
+  %project
+  %agents
+  %check
+  %upload
+"""
 
 _CHECK = """\
 name: MCP boundary
@@ -30,15 +42,7 @@ permissions:
 
 jobs:
   %job
-    runs-on: ubuntu-latest
-    timeout-minutes: 20
-    steps:
-      %checkout
-      %plan
-      %project
-      %agents
-      %check
-      %upload
+    %body
 """
 _PLAN = "# Starts nothing. If it cannot decide, everything is installed and the check says why.\n"
 _AGENTS = "# Keep these at the versions that the team uses.\n"
@@ -59,27 +63,13 @@ permissions:
 
 jobs:
   %job
-    runs-on: ubuntu-latest
-    timeout-minutes: 20
-    steps:
-      %checkout
-      %project
-      %agents
-      %check
-      %upload
+    %body
 """
 _NEWEST = """
   # Tries each agent's newest release on the recorded catalogues, with no secret.
   # Keep these versions within `authorization.versions`, if the config has it.
   newest-agents:
-    runs-on: ubuntu-latest
-    timeout-minutes: 20
-    steps:
-      %checkout
-      %project
-      %agents
-      %check
-      %upload
+    %body
 """
 
 _RECORD = """\
@@ -173,34 +163,34 @@ class Workflows:
         touched = {"if-touched": True}
         plan: JsonObject = {"id": "plan", "continue-on-error": True}
         plan |= self._step({"mode": "plan", **touched}, with_secrets=False)
-        return _fill(
-            _CHECK,
-            job=f"{job}:\n",
+        body = _fill(
+            _CHECKING_JOB,
             plan=_PLAN + _steps([plan]) if self._project or self._agents else "",
             project=_steps({"if": _IF_ANY} | step for step in self._project),
             agents=_installing(self._agents, _AGENTS, {"if": _IF_HOSTS}),
             check=_steps([self._step(touched)]),
             upload=_upload("checker-reports"),
         )
+        return _fill(_CHECK, job=f"{job}:\n", body=body)
 
     def nightly(self, job: str) -> str:
-        text = _fill(
-            _NIGHTLY,
-            job=f"{job}:\n",
-            project=_steps(self._project),
-            agents=_installing(self._agents, _AGENTS, {}),
-            check=_steps([self._step({})]),
-            upload=_upload("checker-reports"),
-        )
+        def body(agents: str, check: JsonObject, artifact: str) -> str:
+            return _fill(
+                _CHECKING_JOB,
+                plan="",
+                project=_steps(self._project),
+                agents=agents,
+                check=_steps([check]),
+                upload=_upload(artifact),
+            )
+
+        drift = body(_installing(self._agents, _AGENTS, {}), self._step({}), "checker-reports")
+        text = _fill(_NIGHTLY, job=f"{job}:\n", body=drift)
         if self._newest == self._agents:
             return text
-        return text + _fill(
-            _NEWEST,
-            project=_steps(self._project),
-            agents=_installing(self._newest, "", {}),
-            check=_steps([self._step({"offline": True}, with_secrets=False)]),
-            upload=_upload("checker-reports-newest-agents"),
-        )
+        offline = self._step({"offline": True}, with_secrets=False)
+        newest = body(_installing(self._newest, "", {}), offline, "checker-reports-newest-agents")
+        return text + _fill(_NEWEST, body=newest)
 
     def record(self) -> str:
         base = "refs/remotes/origin/${{ github.event.repository.default_branch }}"

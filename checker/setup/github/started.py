@@ -7,7 +7,7 @@ from checker.boundary.hosts.presets.hooks import deciding_hooks
 from checker.boundary.hosts.presets.settings import TeamSettings
 from checker.config.model import Config, Host, Server
 from checker.core.errors import UsageError
-from checker.setup.command_uses import Uses
+from checker.setup.github.command_uses import Uses
 
 
 def live_servers(config: Config) -> list[Server]:

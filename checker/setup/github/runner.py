@@ -2,11 +2,11 @@
 
 from checker.config.model import Config
 from checker.core.jsonvalue import JsonObject
-from checker.setup.clone import Clone
-from checker.setup.command_uses import Uses
-from checker.setup.obstacles import would_exit
-from checker.setup.runner_variables import JOB_TOKEN, secret_for, variables_in
-from checker.setup.started import follow_host, follow_server, live_servers
+from checker.setup.github.clone import Clone
+from checker.setup.github.command_uses import Uses
+from checker.setup.github.obstacles import would_exit
+from checker.setup.github.runner_variables import JOB_TOKEN, secret_for, variables_in
+from checker.setup.github.started import follow_host, follow_server, live_servers
 
 
 def install_steps(config: Config) -> list[JsonObject]:

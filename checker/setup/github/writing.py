@@ -6,13 +6,11 @@ from collections.abc import Callable
 
 from checker.config.context import repository_root
 from checker.config.model import Config
-from checker.setup import code_owners
-from checker.setup.action_name import PLACEHOLDER, parse_action
-from checker.setup.workflow_files import workflow_files
-from checker.setup.workflows import Workflows
+from checker.setup.github import code_owners
+from checker.setup.github.action_name import PLACEHOLDER, parse_action
+from checker.setup.github.workflow_files import workflow_files
+from checker.setup.github.workflows import Workflows
 from checker.system import files
-
-__all__ = ["parse_action", "write_files"]
 
 
 def write_files(

@@ -16,6 +16,7 @@ from dataclasses import dataclass, field
 from itertools import dropwhile, pairwise
 from pathlib import Path
 
+from checker.agents.common.commands import SIMPLE_COMMAND
 from checker.agents.table import CODE_ENDINGS
 from checker.config.pins import fetched, program_name
 from checker.core.errors import CheckerError
@@ -28,7 +29,6 @@ _FOLDER_FLAGS = ("--directory", "--project", "--prefix", "--cwd", "--dir", "-C")
 _BEFORE_PROGRAM = re.compile(
     r"(?s)\w+=.*|(?:/usr/bin/)?env|exec|if|then|else|do|!|\{|-\w+"
 ).fullmatch
-_SIMPLE_COMMAND = re.compile(r"""(?:"(?:\\.|[^"\\])*+"|'[^']*+'|[<>]&|[^;&|\n])++""")
 _SOME_FOLDER = re.compile(r"(?:\$(?!\{?HOME)\{?\w+(?::[^{}]*)?\}?|\$\([^()]*\))(?=\"?/)")
 _RELATIVE_IMPORT = re.compile(r"""(?:from|import|require)[\s(]+["'](\.\.?/[^"'\n]+)""")
 _PYTHON_IMPORT = re.compile(r"(?m)^(?:import|from) ([A-Za-z_][\w.]*)")
@@ -111,7 +111,7 @@ class Uses:
         """
         here = os.path.relpath(beside or folder, folder)
         text = _SOME_FOLDER.sub(lambda _: here, re.sub(r"(?m)^\s*#.*|\\\n", "", text))
-        for step in _SIMPLE_COMMAND.findall(text):
+        for step in SIMPLE_COMMAND.findall(text):
             with suppress(ValueError):
                 words = list(dropwhile(_BEFORE_PROGRAM, shlex.split(re.sub(r">\s*\S+", "", step))))
                 if words[:1] == ["cd"]:

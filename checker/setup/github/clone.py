@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from checker.config.context import repository_root
 from checker.core.jsonvalue import JsonObject, mapping_or_empty
-from checker.setup.command_uses import Uses, manifest_in, text_of
+from checker.setup.github.command_uses import Uses, manifest_in, text_of
 from checker.system.git.repository import Repository
 
 _NODE_LOCKS = {

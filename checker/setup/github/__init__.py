@@ -1,0 +1,1 @@
+"""What `init --github` adds: the workflows, the code owners, and what a runner needs."""
