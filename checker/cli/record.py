@@ -123,7 +123,10 @@ def _stopped_by(problems: Sequence[Problem], command: str, unread: Sequence[str]
 def _confirm_and_write(
     proposal: Proposal, by: str, why: str, ticket: str | None, grant: bool, yes: bool, again: str
 ) -> int:
-    """`again` is the start of a command that has the same base and config."""
+    """Show the changes, ask, and write the record. Return the exit code.
+
+    `again` is the start of a `checker record` command with the same base and config.
+    """
     pending = proposal.needed
     output.show(render_pending(pending, output.colour()))
     if pending.is_empty:

@@ -16,7 +16,10 @@ NPM_LOCK_FILES = (
 
 
 def is_locked(context: Context, entry: JsonObject, package: str) -> bool:
-    """A version or a tag on the command line overrides the lock file, and so does `dlx`."""
+    """Return whether the entry starts the version of `package` that a lock file holds.
+
+    A version or a tag on the command line overrides the lock file, and so does `dlx`.
+    """
     if program_name(entry["command"]) not in ("npx", "npm", "bunx") or "@" in package[1:]:
         return False
     start, top = context.path(entry.get("cwd", ".")), context.root or context.folder

@@ -3,17 +3,15 @@
 import os
 import shlex
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from checker.agents.common.commands import Command, NamedFiles
-from checker.boundary.hosts.presets.hooks import DecidingHook, deciding_hooks
-from checker.boundary.hosts.presets.settings import TeamSettings
+from checker.boundary.hosts.presets.hooks import DecidingHook
 from checker.config.concealment import concealed
 from checker.config.model import Config, Server
-from checker.core.errors import UsageError
 from checker.core.text import count, first_few
 from checker.setup.draft import ConfigDraft
+from checker.setup.github.started import hooks_of
 from checker.setup.layout import Layout
 from checker.system.files import place_of
 
@@ -60,9 +58,7 @@ def to_be_started(draft: ConfigDraft, runs_cases: bool) -> Iterator[str]:
 def _hooks(config: Config) -> Iterator[str]:
     projects: dict[DecidingHook, Path] = {}
     for host in config.hosts.values():
-        with suppress(UsageError):  # With a file that cannot be read, the host is never started.
-            settings = TeamSettings(config, host)
-            projects |= dict.fromkeys(deciding_hooks(settings), settings.project)
+        projects |= hooks_of(config, host)
     if projects:
         yield "These hooks can decide on an MCP call, so the cases run them, as you and unconfined."
     for (kind, place, command), project in projects.items():

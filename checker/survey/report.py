@@ -118,7 +118,10 @@ def _with_commits(survey: Survey, changes: list[Change]) -> list[Change]:
 
 
 def _with_way_out(problem: Problem, context: RuleContext) -> Problem:
-    """A server that has just stopped working is to be mended, and is offered none."""
+    """Add the command that goes on without a server, if that is new, edited or lacks a variable.
+
+    Any other server worked before, and should be mended.
+    """
     if problem.part != "server" or problem.name not in context.absent:
         return problem
     edited = {change.key for change in context.comparison.since_base}

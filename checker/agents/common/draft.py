@@ -63,7 +63,7 @@ class ActorDraft:
     named_paths: list[Path] = field(default_factory=list)
     """The folders and patterns of other files that it loads."""
     env_files: dict[Path, Collection[str] | None] = field(default_factory=dict)
-    """The files of variables that it loads. One that comes with words counts only if it has one."""
+    """The `.env` files that it loads, each with words that it must contain to count, or None."""
     own_rules: list[Rule] = field(default_factory=list)
     _accounts: list[tuple[Settings, Shapes]] = field(default_factory=list)
 

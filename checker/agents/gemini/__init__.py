@@ -52,7 +52,7 @@ class Gemini(Adapter):
 
 
 def _note_env_files(main: ActorDraft, files: Sequence[Settings]) -> None:
-    """It fills the variables in its settings from such a file, in the project or above it."""
+    """Note the `.env` files, in the project or above it, that can fill the settings' variables."""
     words = {"GEMINI_CLI_"}
     for file in files:
         words.update(re.findall(r"\$\{?(\w+)", file.file.source.content))

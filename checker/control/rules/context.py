@@ -47,7 +47,10 @@ class RuleContext:
 
     @property
     def new_and_absent(self) -> list[str]:
-        """Those that the base lacks. Any other may only be down, so it is not given up unasked."""
+        """The absent servers that the branch adds.
+
+        Only these get `--unread` in the printed command, since an older one may just be down.
+        """
         base = self.comparison.base
         return [name for name in self.absent if Key("server", name) not in base]
 

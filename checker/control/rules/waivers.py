@@ -99,7 +99,7 @@ class Waivers:
         return len(self._excused) < len(self._expired)
 
     def expired(self, renewing: str) -> list[Finding]:
-        """`renewing` is the command that renews them."""
+        """Report each waiver that has lapsed. `renewing` is the command that renews them."""
         return [
             Finding(
                 "expired-waiver",

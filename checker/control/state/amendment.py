@@ -77,7 +77,10 @@ class Amendment(NamedTuple):
 
 
 def amendment_of(config: Config, commit: str | None) -> Amendment:
-    """`commit` is where the branch starts. With none, no file is imported."""
+    """Return the config with the branch's new files listed, and without its leftover entries.
+
+    `commit` is where the branch starts. With none, no file is imported.
+    """
     listing = partial(_listing, new_files(config, commit) if commit else [], config)
     # A server that has moved to a new file is not gone, so the files come first.
     return Amendment(config, config.text).edited(listing).without_leftovers()

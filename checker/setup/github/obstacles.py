@@ -141,7 +141,7 @@ def _variables(server: Server, is_given_secrets: bool) -> Iterator[Obstacle]:
         elif is_secret and not has_default:
             cause = f"needs the secret {secret_for(name)}, which forks and Dependabot lack"
             later = "" if is_given_secrets else "Once it can start, add it to the check's `env`. "
-            yield Obstacle(cause, f"{later}Keep the mark even with the secret.")
+            yield Obstacle(cause, f"{later}Keep its `discover` setting for those runs.")
         elif is_secret:
             cause = f"was given {name} here, and may not start without it"
             yield Obstacle(cause, "Set it from a secret under the check's `env`.")

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from checker.boundary.hosts.presets.hooks import deciding_hooks
+from checker.boundary.hosts.presets.hooks import DecidingHook, deciding_hooks
 from checker.boundary.hosts.presets.settings import TeamSettings
 from checker.config.model import Config, Host, Server
 from checker.core.errors import UsageError
@@ -27,11 +27,17 @@ def follow_server(server: Server, uses: Uses) -> None:
 def follow_host(config: Config, host: Host, uses: Uses) -> None:
     for line in (host.command, host.setup, host.version_command):
         uses.command(line, config.folder)
+    for hook, project in hooks_of(config, host).items():
+        if hook.command:
+            uses.shell(hook.command, project)
+        else:
+            uses.command(["node", str(Path(hook.place.file).absolute())], project)
+
+
+def hooks_of(config: Config, host: Host) -> dict[DecidingHook, Path]:
+    """Return the hooks that a host's cases run, each with the folder in which it starts."""
     if host.preset:
         with suppress(UsageError):  # With a file that cannot be read, the host is never started.
             settings = TeamSettings(config, host)
-            for hook in deciding_hooks(settings):
-                if hook.command:
-                    uses.shell(hook.command, settings.project)
-                else:
-                    uses.command(["node", str(Path(hook.place.file).absolute())], settings.project)
+            return dict.fromkeys(deciding_hooks(settings), settings.project)
+    return {}

@@ -43,7 +43,10 @@ def write_files(
         if used == PLACEHOLDER:
             say(f"Replace {used.repository} with the Action's repository.")
         elif not re.fullmatch("[0-9a-f]{40}", used.ref):
-            say(f"Pin the Action by commit: {used.ref} can be moved, and one job can push.")
+            say(
+                f"Replace @{used.ref} with a full commit hash. A tag or a branch can be moved, "
+                "and the record workflow lets the Action push."
+            )
         if secrets := workflows.secrets:
             say(f"The workflows need these repository secrets: {', '.join(secrets.values())}.")
     code_owners.add_lines(root, config.path, approver, say)
