@@ -39,6 +39,7 @@ lint: $(READY)
 
 schema: $(READY)
 	$(BIN)/checker schema > checker.schema.json
+	$(BIN)/checker schema --policy > policy.schema.json
 
 lock: $(READY)
 	$(UV) pip compile -q --universal --python-version 3.11 --no-header --no-annotate \

@@ -17,6 +17,9 @@ inputs:
     default: verify
   base:
     description: The git ref to compare with. By default, the base of the pull request or other event.
+  policy:
+    description: >-
+      Policy files to meet, one on each line. With one, the repository needs no checker.yaml.
   if-touched:
     description: >-
       `true` leaves out each server and host that the changes since the base cannot affect.

@@ -1,57 +1,108 @@
-"""The job of `checker fix`: run the cases, prove edits that close failures, and write them."""
+"""The job of `checker fix`: meet the policy, pin versions, and close the failed cases."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from checker import verify
 from checker.config.model import Config
+from checker.control.policy.check import PolicyCheck
 from checker.core.cases import Boundary, CaseOptions, Selection
 from checker.core.progress import Progress
 from checker.core.text import count, first_few
 from checker.formats.editing.saving import saved_like
+from checker.repair import pinning
+from checker.repair.draft import Draft
 from checker.repair.outcome import FixResult, outcome_of
 from checker.repair.search import Search, in_settings
 from checker.repair.snapshot import Snapshot
 from checker.repair.steps import HostSettings
 from checker.survey.checkout import Checkout
 from checker.survey.gather import Survey, take_survey
+from checker.survey.policy import known_tools
 from checker.survey.selection import check_selectors
 from checker.system import files
 
 
-def prepare(
-    config: Config,
-    hosts: tuple[str, ...],
-    ask_destructive: bool,
-    progress: Callable[[], AbstractContextManager[Progress]],
-    accepts_guard: Callable[[], bool],
-    say: Callable[[str], None],
-) -> FixResult:
-    """Work out the edits. `accepts_guard` is asked only if settings leave a failure for it."""
+@dataclass(frozen=True)
+class FixOptions:
+    hosts: tuple[str, ...] = ()
+    ask_destructive: bool = False
+    guard: bool = False
+    pin: bool = False
+    policies: tuple[Path, ...] = ()
+    config_flag: str | None = None
 
+    @property
+    def only_pins(self) -> bool:
+        return self.pin and not (self.hosts or self.ask_destructive or self.guard)
+
+
+@dataclass(frozen=True)
+class Console:
+    progress: Callable[[], AbstractContextManager[Progress]]
+    accepts_guard: Callable[[], bool]
+    """It is asked only if settings leave a failure for the guard."""
+    say: Callable[[str], None]
+
+
+def prepare(config: Config, options: FixOptions, console: Console) -> FixResult:
+    """Work out the edits. The cases come last, so that they run on the other edits too."""
+    check_selectors(config, Selection(hosts=options.hosts))
+    policy = PolicyCheck(config, options.policies, options.config_flag)
+    read = Snapshot(config, (file.source.path for file in policy.inventory.files.values()))
+    runs_cases = not (config.is_stand_in or options.only_pins)
+    checkout = Checkout.of(config, None)
+
+    def survey_of(config: Config, servers: Sequence[str]) -> Survey:
+        config = PolicyCheck(config, options.policies).config_sparing_forbidden()
+        with console.progress() as shown:
+            return take_survey(
+                config, checkout, shown, not_contacting="it is not needed", excepting=servers
+            )
+
+    start = Draft(survey_of(config, list(config.servers) if runs_cases else []))
+    known = known_tools(start.survey)
+    to_pin = [*policy.breaking("pinned"), *pinning.of_the_team(policy.inventory) * options.pin]
+    pins = pinning.pin(start, policy.inventory, dict.fromkeys(to_pin), survey_of)
+    documents, effects = policy.edits(known, pins.documents)
+    draft = start.with_documents(documents) if documents else start
+    result = FixResult(read, draft)
+    if runs_cases:
+        result = _close_failures(start, draft, read, options, console)
+    left = PolicyCheck(result.draft.config, options.policies, options.config_flag).verdict(known)
+    return replace(
+        result,
+        effects=[*pins.effects, *effects, *result.effects],
+        violations=[finding for finding in left.findings if finding.level == "error"],
+        refused_pins=pins.refused,
+        problems=[*pins.problems, *result.problems],
+    )
+
+
+def _close_failures(
+    start: Draft, draft: Draft, read: Snapshot, options: FixOptions, console: Console
+) -> FixResult:
     def run_cases(survey: Survey, selection: Selection) -> Boundary:
         cases = count(len(selection.cases), "case") if selection.cases else "the cases"
         edited = ", with edited settings" if survey.config.edited else ""
-        say(f"Running {cases} on {first_few(selection.hosts)}{edited}.")
-        with progress() as shown:
+        console.say(f"Running {cases} on {first_few(selection.hosts)}{edited}.")
+        with console.progress() as shown:
             boundary = verify.run_cases_on(survey, CaseOptions(selection), shown)
         read.require_unchanged()
         return boundary
 
-    check_selectors(config, Selection(hosts=hosts))
-    read = Snapshot(config)
-    with progress() as shown:
-        survey = take_survey(config, Checkout.of(config, None), shown)
-    search = Search(survey, hosts, run_cases)
+    search = Search(draft, options.hosts, run_cases)
     search.close_failures(in_settings)
-    if ask_destructive:
+    if options.ask_destructive:
         search.make_destructive_ask()
     guard_may_help = search.can_try(HostSettings.guards)
-    if guard_may_help and accepts_guard():
+    if guard_may_help and console.accepts_guard():
         read.require_unchanged()
         search.close_failures(HostSettings.guards)
         guard_may_help = False
-    return outcome_of(search, read, guard_may_help, ask_destructive)
+    return outcome_of(search, start, read, guard_may_help, options.ask_destructive)
 
 
 def write(outcome: FixResult) -> None:

@@ -3,7 +3,8 @@
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from checker.agents.table import adapter_of
 from checker.config.model import Config
@@ -14,14 +15,18 @@ from checker.control.state.amendment import amendment_of
 from checker.core.cases import Boundary, CaseOptions, CaseResult, Selection
 from checker.core.findings import LeftOut, Problem
 from checker.core.progress import Progress, silent
-from checker.core.report import Report
+from checker.core.report import Report, Tally
 from checker.survey.checkout import Checkout, ignored_by_git
-from checker.survey.gather import Survey
+from checker.survey.gather import Survey, take_survey
+from checker.survey.policy import policy_check, with_policy
 from checker.survey.report import report_of, state_for_record, with_change_control
 from checker.survey.scope import UNTOUCHED, Scope
 from checker.survey.selection import check_selectors, unselected
 from checker.survey.servers import UNSAFE_EVENT, UNSAFE_EVENT_FIX, is_unsafe_event
 from checker.survey.subject import subject_of
+
+if TYPE_CHECKING:
+    from checker.control.policy.check import PolicyCheck
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,8 @@ class Options:
     no_cases: bool = False
     cases: CaseOptions = field(default_factory=CaseOptions)
     require_complete: bool = False
+    policies: tuple[Path, ...] = ()
+    """The policy files to meet, besides those that the config names."""
     config_flag: str | None = None
     """`--config` as it was given, for the commands that findings print."""
     with_state: bool = False
@@ -48,7 +55,9 @@ class Plan(NamedTuple):
 
 
 def verify(config: Config, options: Options, progress: Progress = silent) -> Report:
-    scope = _scope(config, options)
+    if config.is_stand_in:
+        return _policy_alone(config, options)
+    scope, policy = _scope(config, options)
     survey = scope.survey(progress)
     config, checkout = survey.config, survey.checkout
 
@@ -77,7 +86,7 @@ def verify(config: Config, options: Options, progress: Progress = silent) -> Rep
     found += waivers.unused(rules=not survey.unread, cases=boundary.cases if ran_all else ())
     report = with_change_control(report_of(survey, boundary, found), survey, context)
     return replace(
-        report,
+        with_policy(report, policy, survey) if policy else report,
         triggers=tuple(scope.triggered),
         state=state_for_record(survey) if options.with_state else None,
         requires_complete=options.require_complete,
@@ -86,7 +95,7 @@ def verify(config: Config, options: Options, progress: Progress = silent) -> Rep
 
 def plan(config: Config, options: Options) -> Plan:
     """Say what `verify` would start, without starting anything."""
-    scope = _scope(config, options)
+    scope, _ = _scope(config, options)
     hosts = [host.name for host in scope.hosts if config.hosts and not options.no_cases]
     # A server that is read may turn out to have another catalogue, and then every host runs.
     skipped = [] if scope.servers else scope.untouched_hosts()
@@ -95,7 +104,7 @@ def plan(config: Config, options: Options) -> Plan:
 
 def observe(config: Config, options: Options, progress: Progress = silent) -> Report:
     """Run the cases with a real model, and skip change control."""
-    survey = _scope(config, options).survey(progress)
+    survey = _scope(config, options)[0].survey(progress)
     boundary = Waivers(config.waivers).over_cases(run_cases_on(survey, options.cases, progress))
     return report_of(survey, boundary, boundary.findings)
 
@@ -113,15 +122,33 @@ def _pointing_to_fix(case: CaseResult, config: Config, config_flag: str | None) 
     return replace(case, fix=start + case.fix, causes=causes)
 
 
-def _scope(config: Config, options: Options) -> Scope:
+def _policy_alone(config: Config, options: Options) -> Report:
+    """Hold the agents' files to the policy, in a repository that has no config."""
+    checkout = Checkout.of(config, options.base)
+    checkout.require_no_config_at_base(config)
+    survey = take_survey(config, Checkout(checkout.repository), silent)
+    report = Report(
+        root=checkout.root,
+        files=Tally(len(config.found), sum(not file.error for file in config.found)),
+        problems=(checkout.problem,) if checkout.problem and options.base else (),
+        requires_complete=options.require_complete,
+    )
+    policy = policy_check(config, options.policies)
+    return with_policy(report, policy, survey) if policy else report
+
+
+def _scope(config: Config, options: Options) -> "tuple[Scope, PolicyCheck | None]":
     selection = options.cases.selection
     check_selectors(config, selection)
     checkout = Checkout.of(config, options.base)
     if options.for_record:
         config = amendment_of(config, checkout.start_of_records(config)).config
-    return Scope(
+    if policy := policy_check(config, options.policies, options.config_flag):
+        config = policy.config_sparing_forbidden()
+    scope = Scope(
         config, checkout, selection, if_touched=options.if_touched, offline=options.offline
     )
+    return scope, policy
 
 
 def _run_touched(

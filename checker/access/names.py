@@ -26,6 +26,11 @@ def cleaned(name: str, filler: str = "_") -> str:
     return re.sub("[^A-Za-z0-9_-]", filler, name)
 
 
+def cleaned_pattern(pattern: str) -> str:
+    """Like `cleaned`, but keep each `*`."""
+    return "*".join(map(cleaned, pattern.split("*")))
+
+
 class Naming(NamedTuple):
     """How an agent makes a tool's full name, such as `mcp__records__lookup_record`."""
 

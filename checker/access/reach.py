@@ -51,16 +51,20 @@ class Project:
 
     def access(self, actor: Actor, route: Route, tool: str) -> Access | None:
         """Return a tool's level, or None if the agent lacks its server and has no rule on it."""
-        about = actor.rules.about(route.name, tool)
-        if (task := self._guard_task(route)) and not task.permission(route.server, tool):
-            guard = Rule(
-                Level.REFUSED, route.name, tool, place=route.own.place if route.own else None
-            )
-            about = Ruling([[Match("guard", guard)], *about.gates])
+        about = self.about(actor, route, tool)
         definitions = self.tools.get(route.server, {}).get(tool) or [frozenset()]
-        found = max((_access(about, facts) for facts in definitions), key=lambda a: a.level)
+        found = max((access_with(about, facts) for facts in definitions), key=lambda a: a.level)
         is_unruled = found.ruling.cause.rule.origin == "default"
         return None if route.own is None and is_unruled else found
+
+    def about(self, actor: Actor, route: Route, tool: str) -> Ruling:
+        """Return the rules that fit a tool, and any refusal by a guard in front of its server."""
+        about = actor.rules.about(route.name, tool)
+        if route.own and (task := self.tasks.get(route.own.guard_task or "")):
+            guard = Rule(Level.REFUSED, route.name, tool, place=route.own.place)
+            if not task.permission(route.server, tool):
+                return Ruling([[Match("guard", guard)], *about.gates])
+        return about
 
     def highest_level(self, server: str, tool: str) -> Level:
         """Return the most that any actor may do with one of the config's tools."""
@@ -69,9 +73,6 @@ class Project:
 
     def routes_to(self, server: str) -> list[tuple[Actor, Route]]:
         return self._routes_by_server.get(server, [])
-
-    def _guard_task(self, route: Route) -> Task | None:
-        return self.tasks.get(route.own.guard_task or "") if route.own else None
 
     @cached_property
     def _routes_by_server(self) -> dict[str, list[tuple[Actor, Route]]]:
@@ -99,9 +100,11 @@ class Project:
 
 def highest_access(about: Ruling) -> Access:
     """Return the level of a tool whose hints are not known. It is unknown if they could lift it."""
-    plain = _access(about, frozenset())
+    plain = access_with(about, frozenset())
     hints = frozenset(filter(is_hint, about.conditions))
-    highest = max((_access(about, facts) for facts in possible_facts(hints)), key=lambda a: a.level)
+    highest = max(
+        (access_with(about, facts) for facts in possible_facts(hints)), key=lambda a: a.level
+    )
     return (
         plain
         if highest.level == plain.level
@@ -109,8 +112,11 @@ def highest_access(about: Ruling) -> Access:
     )
 
 
-def _access(about: Ruling, facts: Facts) -> Access:
-    """A rule whose condition only shows at run time may approve a call, but is not relied on."""
+def access_with(about: Ruling, facts: Facts) -> Access:
+    """Return the level of a tool with these hints.
+
+    A rule whose condition only shows at run time may approve a call, but is not relied on.
+    """
     ruling = about.under(facts)
     for name in sorted(about.conditions):
         if not is_hint(name):

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from checker import store
-from checker.cli.common.options import base_option, config_option
+from checker.cli.common.options import base_option, config_option, policy_option
 from checker.cli.common.reporting import run_and_report
 from checker.config.model import Config
 from checker.core.findings import Finding, notice
@@ -22,7 +22,8 @@ from checker.verify import Options, verify
 @click.command("hook", hidden=True)
 @config_option
 @base_option
-def command(config_path: Path | None, base: str | None) -> None:
+@policy_option
+def command(config_path: Path | None, base: str | None, policies: tuple[Path, ...]) -> None:
     """Check before a commit that changes are recorded. Starts no server and runs no case."""
     # Hooks are also run in CI, on checkouts that cannot reach the event's base.
     options = Options(
@@ -30,6 +31,7 @@ def command(config_path: Path | None, base: str | None) -> None:
         if_touched=True,
         offline=True,
         no_cases=True,
+        policies=policies,
         config_flag=str(config_path) if config_path else None,
     )
 
@@ -37,7 +39,7 @@ def command(config_path: Path | None, base: str | None) -> None:
         report = verify(config, options, progress)
         return replace(report, findings=(*report.findings, *_unstaged(config.folder)))
 
-    raise click.exceptions.Exit(run_and_report(check, config_path, {}).exit_code)
+    raise click.exceptions.Exit(run_and_report(check, config_path, {}, policies=policies).exit_code)
 
 
 def _unstaged(folder: Path) -> Iterator[Finding]:

@@ -6,9 +6,10 @@ from pathlib import Path
 import click
 
 from checker.cli.common import output
-from checker.cli.common.options import FILE, base_option
+from checker.cli.common.options import FILE, base_option, policy_option
 from checker.cli.record import author_of, writing_in
-from checker.core.text import visible
+from checker.core.text import count, visible
+from checker.reports import terminal
 from checker.setup.init import Console, InitOptions, initialise
 from checker.store.location import CONFIG_NAME
 
@@ -52,6 +53,7 @@ from checker.store.location import CONFIG_NAME
 )
 @click.option("--no-cases", is_flag=True, help="Do not run the cases on the agents.")
 @base_option
+@policy_option
 def command(
     config_path: Path | None,
     yes: bool,
@@ -62,6 +64,7 @@ def command(
     grant: bool,
     no_cases: bool,
     base: str | None,
+    policies: tuple[Path, ...],
 ) -> None:
     """Find your MCP settings, and write checker.yaml and a baseline."""
     path = Path(os.path.abspath(config_path or CONFIG_NAME))  # noqa: PTH100
@@ -73,4 +76,10 @@ def command(
         author=lambda: author_of(by, path.parent),
         writing=lambda: writing_in(path.parent),
     )
-    initialise(InitOptions(path, for_github, action, code_owner, grant, base, no_cases), console)
+    options = InitOptions(path, for_github, action, code_owner, grant, base, no_cases, policies)
+    if violations := initialise(options, console):
+        output.show(terminal.render_findings(violations, output.colour()))
+        output.show(
+            f"`checker verify` fails until the policy is met: {count(len(violations), 'finding')}."
+        )
+        raise click.exceptions.Exit(1)

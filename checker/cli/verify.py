@@ -6,7 +6,13 @@ from pathlib import Path
 
 import click
 
-from checker.cli.common.options import base_option, case_options, config_option, offline_option
+from checker.cli.common.options import (
+    base_option,
+    case_options,
+    config_option,
+    offline_option,
+    policy_option,
+)
 from checker.cli.common.reporting import ReportingCommand, report_options, run_and_report
 from checker.core.cases import CaseOptions, Selection
 from checker.core.report import Report
@@ -16,6 +22,7 @@ from checker.verify import Options, verify
 @click.command("verify", cls=ReportingCommand)
 @config_option
 @base_option
+@policy_option
 @click.option(
     "--if-touched",
     is_flag=True,
@@ -33,6 +40,7 @@ from checker.verify import Options, verify
 def command(
     config_path: Path | None,
     base: str | None,
+    policies: tuple[Path, ...],
     if_touched: bool,
     offline: bool,
     no_cases: bool,
@@ -51,9 +59,12 @@ def command(
     Compares the servers' catalogues and the allowlists with the base, and fails on a change that
     no record covers. Then runs the cases, which test that each host refuses the tools that are not
     allowed, whatever a server says about them.
+
+    With a policy, it also works where there is no checker.yaml. It then holds the agents' files to
+    the policy, and starts nothing.
     """
     chosen = CaseOptions(Selection(servers, hosts, tasks, cases), jobs, evidence)
-    options = Options(base, if_touched, offline, no_cases, chosen, require_complete)
+    options = Options(base, if_touched, offline, no_cases, chosen, require_complete, policies)
     raise click.exceptions.Exit(run(config_path, options, reports, verbose=verbose).exit_code)
 
 
@@ -71,6 +82,7 @@ def run(
         lambda config, progress: verify(config, options, progress),
         config_path,
         reports,
+        policies=options.policies,
         evidence=options.cases.evidence,
         verbose=verbose,
     )

@@ -7,10 +7,10 @@ from functools import cached_property
 from pathlib import Path
 
 from checker.config.concealment import CONCEALED_KEYS, concealed
-from checker.config.secrets import MASK, can_be_told_from_text, is_variable_name, mask, secrets_in
+from checker.config.secrets import MASK, can_be_told_from_text, mask, secret_paths, secrets_in
 from checker.core.errors import Place, UnavailableError, UsageError
 from checker.core.findings import Finding, notice
-from checker.core.jsonvalue import Json, JsonObject, JsonPath, descendants, dotted, value_at
+from checker.core.jsonvalue import Json, JsonObject, JsonPath, dotted
 from checker.core.text import nearest
 from checker.formats.yamlfile import YamlDocument
 from checker.system.files import require_inside
@@ -118,13 +118,8 @@ class Context:
         """Return `value` with its secrets masked, and give a notice if it had any."""
         found: list[str] = []
         masked = mask(value, found)
-        if secrets := [secret for secret in found if not is_variable_name(secret)]:
-            where = ", ".join(
-                f"`{dotted(at)}`"
-                for at, text in descendants(masked)
-                if isinstance(text, str) and MASK in text
-                if any(secret in value_at(value, *at) for secret in secrets)
-            )
+        if found and (paths := secret_paths(value)):
+            where = ", ".join(f"`{dotted(at)}`" for at in paths if at)
             where = f" at {where}" if where else ""  # The value may be one text, with no key.
             message = f"{owner} seems to contain a secret{where}, which is masked in every output"
             fix = "Replace it with a variable, and revoke it if it was ever committed."

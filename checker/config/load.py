@@ -22,8 +22,8 @@ from checker.core.jsonvalue import descendants, dotted
 from checker.core.rules import RULES
 from checker.core.text import UNUSABLE
 from checker.formats.yamlfile import YamlDocument, read_yaml
-from checker.store.location import find
-from checker.system.files import require_inside
+from checker.store.location import CONFIG_NAME, find
+from checker.system.files import place_of, require_inside
 
 
 def load(path: Path | None = None) -> Config:
@@ -32,6 +32,13 @@ def load(path: Path | None = None) -> Config:
     if root := repository_root(path.parent):
         require_inside(path, root)
     return from_document(path, read_yaml(path))
+
+
+def stand_in() -> Config:
+    """Return an empty config at the top of the repository, for one that has none."""
+    path = (repository_root(Path.cwd()) or Path.cwd()) / CONFIG_NAME
+    config = from_document(path, YamlDocument("version: 1\n", place_of(path).file))
+    return config.model_copy(update={"is_stand_in": True})
 
 
 def with_imported(config: Config, entries: Sequence[str]) -> Config:
@@ -80,6 +87,9 @@ def from_document(
         context, scanner, [*files.listed.values(), *companions], in_use, imports, servers
     )
     not_understood = (file._replace(status="read") for file in companions if not file.understood)
+    policy = _policy_files(context, written)
+    # A managed-settings file names servers, but defines none.
+    found = (file for file in scanner.found if file.path not in policy.values())
     return Config.from_checked(
         dict(written),
         path=path,
@@ -90,6 +100,7 @@ def from_document(
         hosts=hosts,
         authorization=_authorization(context, written.authorization),
         waivers=tuple(waivers),
+        policy=policy,
         case_files=case_files,
         agents=setups.by_id,
         actor_sources=setups.sources,
@@ -97,7 +108,7 @@ def from_document(
         task_files=imports.task_files,
         task_agents=imports.task_agents,
         found=(
-            *with_status(scanner.found, scanner, path, files.listed, written.exclude),
+            *with_status(found, scanner, path, files.listed, written.exclude),
             *not_understood,
         ),
         scanner=scanner,
@@ -157,6 +168,16 @@ def _waiver(
     if not entry.why.strip():
         raise context.error((*at, "why"), "`why` is empty", "Say why the failure is accepted.")
     return Waiver.from_checked(dict(entry), place=context.document.place(at))
+
+
+def _policy_files(context: Context, written: ConfigFile) -> dict[str, Path]:
+    """A path may openly lead out of the repository, but one inside must not be a link that does."""
+    names = [written.policy] if isinstance(written.policy, str) else written.policy
+    paths = {name: context.path(name) for name in names}
+    for path in paths.values():
+        if path.is_relative_to(context.root or context.folder):
+            context.source(path)
+    return paths
 
 
 def _case_files(context: Context, written: ConfigFile) -> tuple[Path, ...]:

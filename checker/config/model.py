@@ -60,6 +60,8 @@ class Server(ServerEntry):
     env_file: Path | None = None
     unset: tuple[str, ...] = ()
     """The variables that it needs but that have no value. With any, it cannot be contacted."""
+    is_forbidden: bool = False
+    """Whether a policy does not allow it. It is then never started or contacted."""
     login: LoginSettings = LoginSettings()
     """What the agent's file says about signing in to it."""
 
@@ -102,6 +104,8 @@ class Config(ConfigFile):
     hosts: Mapping[str, Host]
     authorization: Authorization | None
     waivers: tuple[Waiver, ...]
+    policy: Mapping[str, Path]
+    """The policy files that it names, by their paths as they are written."""
     case_files: tuple[Path, ...]
     agents: Mapping[str, AgentSetup]
     """Each agent's setup in each project, by its id."""
@@ -125,6 +129,8 @@ class Config(ConfigFile):
     notices: tuple[Finding, ...]
     secrets: Mapping[str, str]
     """Each value that must not appear in any output, with the text to show in its place."""
+    is_stand_in: bool = False
+    """Whether the repository has no config, and this empty one takes its place."""
 
     @property
     def folder(self) -> Path:
@@ -136,6 +142,13 @@ class Config(ConfigFile):
             return self
         tasks = {name: task.with_real_names(tools) for name, task in self.tasks.items()}
         return self.model_copy(update={"tasks": tasks})
+
+    def forbidding(self, names: Collection[str | None]) -> "Config":
+        servers = {
+            name: server.model_copy(update={"is_forbidden": True}) if name in names else server
+            for name, server in self.servers.items()
+        }
+        return self.model_copy(update={"servers": servers})
 
     def with_secrets(self, secrets: Mapping[str, str]) -> "Config":
         return self.model_copy(update={"secrets": {**self.secrets, **secrets}})

@@ -15,7 +15,7 @@ from typing import Literal, NamedTuple
 from checker.config.model import Server
 from checker.config.pins import program_name, registry_start
 from checker.core.jsonvalue import descendants
-from checker.formats.variables import REFERENCE
+from checker.formats.variables import with_defaults
 from checker.system.files import read_bytes
 
 _BUILD_FILE = re.compile(
@@ -140,7 +140,7 @@ def _keeps_clear(server: Server, args: Sequence[str], is_server: bool) -> bool:
     """Whether a package is given nothing that could name a file or a module of the project."""
 
     def is_setting(word: str) -> bool:
-        value = _with_defaults(word)
+        value = with_defaults(word)
         is_plain = _PLAIN_WORD(value) and not _names(server, value.rpartition("=")[2])
         return is_server and bool(is_plain or not value or _STARTING_FOLDER(word))
 
@@ -151,17 +151,12 @@ def _keeps_clear(server: Server, args: Sequence[str], is_server: bool) -> bool:
     if not all(_SWITCH(word) or is_elsewhere(word) or is_setting(word) for word in args):
         return False
     for name, written in server.written.get("env", {}).items():
-        value = _with_defaults(written)
+        value = with_defaults(written)
         is_path = value and (re.search(r"[/\\:]", value) or _names(server, value))
         is_path = is_path or "workspaceFolder" in written
         if _LOADS_CODE(name) or (is_path and not is_elsewhere(written)):
             return False
     return True
-
-
-def _with_defaults(text: str) -> str:
-    """A variable's own value differs by machine, so only its default is judged."""
-    return REFERENCE.sub(lambda reference: reference["default"] or "", text)
 
 
 def _names(server: Server, value: str) -> bool:

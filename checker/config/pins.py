@@ -4,7 +4,9 @@ An unpinned one, such as `npx some-server`, can change without any change in the
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import takewhile
 from typing import NamedTuple
 
 
@@ -12,6 +14,7 @@ class _Runner(NamedTuple):
     """A program that downloads a package and runs it, such as `npx` or `docker run`."""
 
     words: tuple[str, ...]
+    registry: str
     is_pinned: Callable[[str], object]
     package_flags: tuple[str, ...]
     """Flags whose value is the package."""
@@ -56,41 +59,65 @@ _PLAIN_FLAGS = re.compile(
 
 _RUNNERS = (
     *(
-        _Runner(tuple(words.split()), _NPM, ("-p", "--package"), _NPM_VALUE, _NPM_NAME)
+        _Runner(tuple(words.split()), "npm", _NPM, ("-p", "--package"), _NPM_VALUE, _NPM_NAME)
         for words in NPM_RUNNERS
     ),
     *(
-        _Runner(tuple(words.split()), _PYPI, ("--from", "--spec"), _PYPI_VALUE, _PYPI_NAME)
+        _Runner(tuple(words.split()), "pypi", _PYPI, ("--from", "--spec"), _PYPI_VALUE, _PYPI_NAME)
         for words in PYPI_RUNNERS
     ),
     *(
-        _Runner(tuple(words.split()), _IMAGE, (), _IMAGE_VALUE, _IMAGE_NAME)
+        _Runner(tuple(words.split()), "docker", _IMAGE, (), _IMAGE_VALUE, _IMAGE_NAME)
         for words in IMAGE_RUNNERS
     ),
 )
+RUNNER_PROGRAMS = frozenset(runner.words[0] for runner in _RUNNERS)
+PACKAGE_FLAGS = frozenset(flag for runner in _RUNNERS for flag in runner.package_flags)
 _SHELLS = frozenset({"sh", "bash", "zsh", "cmd", "powershell", "pwsh", "env", "wsl"})
 
 
 class Fetched(NamedTuple):
     package: str
     pinned: bool
+    registry: str = ""
+    """`npm`, `pypi` or `docker`. It is empty if the runner is not known."""
+    runner: Sequence[str] = ()
+    """The words in front of the package, from the runner's name on."""
 
 
 def fetched(command: str, args: Sequence[str]) -> Fetched | None:
-    """Return the package or image that the command line downloads, or None if there is none."""
+    """Return the package or image that the command line downloads. An unpinned one comes first."""
     words = [command, *args]
     if program_name(command) in _SHELLS:
         words = [word.strip("\"'") for argument in args for word in argument.split()]
     words = [word for word in words[:200] if len(word) < 500]
-    latest = next((Fetched(word, False) for word in words if word.endswith("@latest")), None)
-    for at, word in enumerate(words):
-        for runner in _RUNNERS:
-            end = at + len(runner.words)
-            if (program_name(word), *words[at + 1 : end]) == runner.words:
-                package = _package(runner, words[end:])
-                if package and not _LOCAL(package):
-                    return latest or Fetched(package, bool(runner.is_pinned(package)))
-    return latest
+    found = [*_fetched_by_runners(words)]
+    found += (Fetched(word, False) for word in words if word.endswith("@latest"))
+    return min(found, key=lambda one: one.pinned, default=None)
+
+
+def _fetched_by_runners(words: list[str]) -> Iterator[Fetched]:
+    for at in range(len(words)):
+        if runner := _runner_of(words[at:]):
+            package = _package(runner, words[at + len(runner.words) :])
+            if package and not _LOCAL(package):
+                before = takewhile(partial(_is_not, package), words[at:])
+                yield Fetched(package, bool(runner.is_pinned(package)), runner.registry, [*before])
+
+
+def _is_not(package: str, word: str) -> bool:
+    return package not in (word, word.partition("=")[2])
+
+
+def registry_of(words: Sequence[str]) -> str:
+    """Return where the runner at the start of these words fetches from, or an empty text."""
+    runner = _runner_of(words)
+    return runner.registry if runner else ""
+
+
+def _runner_of(words: Sequence[str]) -> _Runner | None:
+    start = (program_name(words[0]), *words[1:3]) if words else ()
+    return next((r for r in _RUNNERS if start[: len(r.words)] == r.words), None)
 
 
 class RegistryStart(NamedTuple):
@@ -114,7 +141,7 @@ def registry_start(command: str, args: Sequence[str]) -> RegistryStart | None:
         if package in rest and (match := runner.published.fullmatch(package)):
             at = rest.index(package)
             is_plain = _PLAIN_FLAGS.fullmatch("".join(f"{word} " for word in rest[:at]))
-            is_image = runner.published is _IMAGE_NAME
+            is_image = runner.registry == "docker"
             return RegistryStart(match["name"], rest[at + 1 :], is_image, bool(is_plain))
     return None
 

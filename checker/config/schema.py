@@ -49,6 +49,9 @@ def _parse_date(text: str) -> date:
         raise ValueError(f"`{text[:40]}` is not a date") from None
 
 
+Day = Annotated[date, ValidateAs(Text, _parse_date)]
+
+
 class OAuthClient(Entry):
     """Client credentials, with which CI gets a token for a server without a person."""
 
@@ -275,9 +278,7 @@ class WaiverEntry(Entry):
     server: Omittable[Text] = Field(default=None, description="Limits the waiver to this server.")
     tool: Omittable[Text] = Field(default=None, description="Limits the waiver to this tool.")
     why: Text = Field(description="Why the failure is accepted.")
-    until: Annotated[date, ValidateAs(Text, _parse_date)] = Field(
-        description="The last day on which the waiver applies, as YYYY-MM-DD."
-    )
+    until: Day = Field(description="The last day on which the waiver applies, as YYYY-MM-DD.")
 
 
 class ConfigFile(Entry, title="checker.yaml"):
@@ -304,6 +305,9 @@ class ConfigFile(Entry, title="checker.yaml"):
         default=None,
         description="The owner's consent, which is needed to run anything under `hosts`.",
     )
+    policy: _TextOrList = Field(
+        default=(), description="One or more files with a policy that the repository must meet."
+    )
     watch: tuple[Text, ...] = Field(
         default=(), description="Other files whose changes need a record."
     )
@@ -317,7 +321,7 @@ class ConfigFile(Entry, title="checker.yaml"):
     cases: Text = Field(default="cases", description="The folder that holds your own cases.")
 
 
-def json_schema() -> JsonObject:
+def json_schema(model: type[Entry]) -> JsonObject:
     """Return the JSON Schema that `checker schema` prints."""
     from pydantic.json_schema import GenerateJsonSchema
 
@@ -332,5 +336,5 @@ def json_schema() -> JsonObject:
                 described.pop("default", None)
             return described
 
-    schema = ConfigFile.model_json_schema(schema_generator=ForEditors)
+    schema = model.model_json_schema(schema_generator=ForEditors)
     return {"$schema": ForEditors.schema_dialect, **schema}

@@ -11,7 +11,7 @@ of a mode, such as the one after `--auth`, or a placeholder such as `YOUR_KEY_HE
 import re
 from collections.abc import Callable
 
-from checker.core.jsonvalue import Json
+from checker.core.jsonvalue import Json, JsonPath, descendants, value_at
 
 MASK = "<secret>"
 HIDDEN = re.compile("<sha256:[0-9a-f]{32}>")
@@ -128,6 +128,19 @@ def secrets_in(text: str, name: str = "") -> list[str]:
 def mask(value: Json, found: list[str]) -> Json:
     """Return `value` with each literal secret masked, and add those secrets to `found`."""
     return _mask(value, found, "", _is_harmless)
+
+
+def secret_paths(value: Json) -> list[JsonPath]:
+    """Return the path of each text that holds a secret. A variable's name is none."""
+    found: list[str] = []
+    masked = mask(value, found)
+    secrets = [secret for secret in found if not is_variable_name(secret.rpartition("/")[2] or "/")]
+    return [
+        at
+        for at, text in [((), masked), *descendants(masked)]
+        if isinstance(text, str) and MASK in text
+        if any(secret in value_at(value, *at) for secret in secrets)
+    ]
 
 
 def masked_examples(examples: Json, found: list[str] | None = None) -> Json:

@@ -13,7 +13,7 @@ from pydantic_core import ErrorDetails
 from checker.core.errors import UsageError
 from checker.core.jsonvalue import Json, JsonObject, JsonPath, dotted, value_at
 from checker.core.text import nearest
-from checker.formats.yamlfile import YamlDocument
+from checker.formats.document import Document
 
 
 class Entry(BaseModel):
@@ -58,7 +58,7 @@ _EXPECTED = {
 }
 
 
-def validate(document: YamlDocument, model: type[_Model]) -> _Model:
+def validate(document: Document, model: type[_Model]) -> _Model:
     """Return the document as an instance of `model`, or raise a `UsageError`.
 
     YAML guesses a value's type from its looks, and the model knows better. Where the model wants
@@ -94,7 +94,7 @@ def _path(value: Json, error: ErrorDetails) -> JsonPath:
     return tuple(path)
 
 
-def _correct_type(document: YamlDocument, path: JsonPath, error: ErrorDetails) -> bool:
+def _correct_type(document: Document, path: JsonPath, error: ErrorDetails) -> bool:
     """Give the scalar at `path` the type that the model wants. Return whether that was possible."""
     spelling = document.spelling(path)
     if not path or spelling is None:

@@ -25,6 +25,8 @@ class Finding:
     host: str | None = None
     waiver: str = ""
     """The reason and end date of the waiver that covers it."""
+    policy: Place | None = None
+    """The line of the policy that it breaks."""
 
 
 def notice(rule: str, message: str, place: Place | None = None, fix: str = "") -> Finding:

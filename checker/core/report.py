@@ -68,6 +68,8 @@ class Report:
     """Those of the other agents that the checker cannot start."""
     requires_complete: bool = False
     """Whether a run that is not complete is inconclusive, as with --require-complete."""
+    policies: tuple[str, ...] = ()
+    """The policy files that the repository was held to."""
     rules: tuple[str, ...] = ()
     """The rules that were checked. One that is not listed here has not passed."""
     changes: tuple[Change, ...] = ()
@@ -126,10 +128,15 @@ class Report:
         return Tally(len(self.servers), sum(one.status == "read" for one in self.servers))
 
     @property
+    def is_of_policy_alone(self) -> bool:
+        """Whether the repository has no config, so that only the policy applies."""
+        return bool(self.policies) and not self.config
+
+    @property
     def checked_nothing(self) -> bool:
         """Whether the run got as far as the servers, yet read no tool and tested no host."""
         read = (one for one in self.servers if one.status == "read")
-        has_run = bool(self.servers or self.rules)
+        has_run = bool(self.servers or self.rules) and not self.is_of_policy_alone
         return has_run and not (self.hosts.checked or any(one.counts.get("tool") for one in read))
 
     @property

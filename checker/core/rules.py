@@ -14,7 +14,15 @@ class RuleInfo(NamedTuple):
 
 _WAIVE = 'Or accept it for a time: `checker record --why "..." --grant --waive`.'
 
+POLICY_RULE = "policy-violation"
+
 RULES = {
+    POLICY_RULE: RuleInfo(
+        "A server or a permission breaks the organisation's policy.",
+        "No record, grant or waiver excuses this. Only the policy's own `exceptions` do.",
+        "Make the edit that the finding shows, or ask the policy's owner for an exception.",
+        tags=("MCP02", "ASI03", "ASI04"),
+    ),
     "unrecorded-change": RuleInfo(
         "A tool, an allowlist or a setting changed, and no record covers the change.",
         "These decide what the model reads and what a host runs, so each change needs a review.",

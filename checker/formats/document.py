@@ -30,6 +30,10 @@ class Document(ABC):
     def span(self, path: JsonPath) -> Span | None:
         """Return where the value at `path` is written, or None if there is no such value."""
 
+    def spelling(self, path: JsonPath) -> str | None:
+        """Return the scalar at `path` as it was typed, in a format that guesses its type."""
+        return None
+
     def place(self, path: JsonPath) -> Place:
         """Return the line of `path`. If it does not exist, use its nearest parent that does."""
         for length in range(len(path), -1, -1):

@@ -45,6 +45,11 @@ class Expander:
         return match[0]
 
 
+def with_defaults(text: str, otherwise: str = "") -> str:
+    """Put each variable's default in its place. Its own value differs by machine."""
+    return REFERENCE.sub(lambda reference: reference["default"] or otherwise, text)
+
+
 def literal(text: str) -> str:
     """Escape `text` so that expanding it changes nothing."""
     return text.replace("${", "$${")

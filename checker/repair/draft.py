@@ -46,18 +46,19 @@ class Draft:
 
     @cached_property
     def config_document(self) -> YamlDocument:
-        return _config_document(self.config.path, self.edits)
+        return _config_document(self.config, self.edits)
 
     def with_documents(self, documents: Mapping[Path, Document]) -> "Draft":
         config, edits = self.config, dict(self.edits)
         for path, document in documents.items():
             real = real_path(path)
-            original = edits[real].original if real in edits else files.read_bytes(real)
-            edits[real] = FileEdit(original, document)
+            if real not in edits:
+                edits[real] = FileEdit(files.read_bytes(real) if real.exists() else b"", document)
+            edits[real] = edits[real]._replace(document=document)
         # One file may be known by several paths, through links.
         paths = {*config.sources, *config.edited, *documents}
         texts = {one: edit.document.text for one in paths if (edit := edits.get(real_path(one)))}
-        edited = from_document(config.path, _config_document(config.path, edits), texts)
+        edited = from_document(config.path, _config_document(config, edits), texts)
         return Draft(self.survey.with_config(edited.with_secrets(config.secrets)), edits)
 
     def why_wider(self, earlier: "Draft") -> str:
@@ -98,7 +99,8 @@ def real_path(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
-def _config_document(path: Path, edits: Mapping[Path, FileEdit]) -> YamlDocument:
-    edit = edits.get(real_path(path))
-    text = edit.document.text if edit else files.read_text(path)
-    return YamlDocument(text, files.place_of(path).file)
+def _config_document(config: Config, edits: Mapping[Path, FileEdit]) -> YamlDocument:
+    edit = edits.get(real_path(config.path))
+    return YamlDocument(
+        edit.document.text if edit else config.text, files.place_of(config.path).file
+    )

@@ -1,10 +1,12 @@
 """What `checker fix` has to show: the edits, what they close, and what is left."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from checker.access.rules import Level
+from checker.config.model import Host
 from checker.config.secrets import MASK, mask
 from checker.core.cases import CaseResult
 from checker.core.catalogue import ToolRef
@@ -13,7 +15,6 @@ from checker.formats.editing import NotEditableError, with_value
 from checker.repair.draft import Draft, FileEdit, real_path
 from checker.repair.search import Search
 from checker.repair.snapshot import Snapshot
-from checker.repair.standing import Standing
 from checker.repair.steps import HostSettings
 from checker.repair.waivers import unneeded
 
@@ -31,35 +32,49 @@ class ForPeople(NamedTuple):
 @dataclass(frozen=True)
 class FixResult:
     read: Snapshot
-    edits: dict[Path, FileEdit]
-    effects: list[str]
-    hosts: dict[str, ForPeople]
-    asks_destructive: bool
+    draft: Draft
+    effects: Sequence[str] = ()
+    hosts: Mapping[str, ForPeople] = field(default_factory=dict)
+    asks_destructive: bool = False
     """Whether a destructive tool that runs unasked counts as a failure."""
-    secrets: dict[str, str]
-    """What the diff must not show."""
-    closed: list[str]
+    closed: Sequence[str] = ()
     """The failures that the edits close."""
-    waivers_removed: int
-    passed: int
-    failed: list[CaseResult]
-    """Like the next three, this is what remains after the edits."""
-    wildcards: list[Finding]
-    undecided: list[CaseResult]
-    problems: list[Problem]
-    notes: list[str]
-    guard_may_help: bool
+    waivers_removed: int = 0
+    passed: int | None = None
+    """How many cases passed, if any were to be run."""
+    failed: Sequence[CaseResult] = ()
+    """Like the next five, this is what remains after the edits."""
+    wildcards: Sequence[Finding] = ()
+    violations: Sequence[Finding] = ()
+    refused_pins: Sequence[Problem] = ()
+    undecided: Sequence[CaseResult] = ()
+    problems: Sequence[Problem] = ()
+    notes: Sequence[str] = ()
+    guard_may_help: bool = False
+
+    @property
+    def edits(self) -> Mapping[Path, FileEdit]:
+        return self.draft.edits
+
+    @property
+    def secrets(self) -> dict[str, str]:
+        """What the diff must not show."""
+        literal: list[str] = []
+        mask([edit.document.value for edit in self.edits.values()], literal)
+        return dict.fromkeys(literal, MASK) | dict(self.draft.config.secrets)
 
     def exit_code(self, written: bool) -> int:
         unasked = self.asks_destructive and any(host.destructive for host in self.hosts.values())
-        if self.failed or self.wildcards or unasked or (self.effects and not written):
+        left = (self.failed, self.wildcards, self.violations, self.refused_pins)
+        if any(left) or unasked or (self.effects and not written):
             return 1
         return 3 if self.undecided or self.problems else 0
 
 
 def outcome_of(
-    search: Search, read: Snapshot, guard_may_help: bool, asks_destructive: bool
+    search: Search, start: Draft, read: Snapshot, guard_may_help: bool, asks_destructive: bool
 ) -> FixResult:
+    """`start` is the repository with no edit."""
     draft, notes = search.draft, _notes(search)
     config = draft.config
     if numbers := unneeded(draft, search.standings):
@@ -78,21 +93,18 @@ def outcome_of(
     cases = [case for standing in now for case in standing.cases]
     tasks = {task for standing in now for task in standing.host.tasks}
     is_whole = search.selected == [*(config.hosts or search.selected)]
-    literal: list[str] = []
-    mask([edit.document.value for edit in draft.edits.values()], literal)
     problems = (*draft.survey.failures.values(), *(p for one in now for p in one.problems))
     not_run = {one.name for one in problems if one.part == "host"}
     return FixResult(
         read=read,
-        edits=dict(draft.edits),
+        draft=draft,
         hosts={
-            name: _for_people(first, draft)
+            name: _for_people(first.host, start, draft)
             for name, first in search.at_first.items()
             if first.host.preset
         },
         asks_destructive=asks_destructive,
         effects=[*search.effects],
-        secrets=dict.fromkeys(literal, MASK) | dict(config.secrets),
         closed=_closed(search),
         waivers_removed=len(numbers),
         passed=sum(case.outcome == "pass" for case in cases),
@@ -107,8 +119,8 @@ def outcome_of(
     )
 
 
-def _for_people(first: Standing, draft: Draft) -> ForPeople:
-    before, after = HostSettings(first.draft, first.host), HostSettings(draft, first.host)
+def _for_people(host: Host, start: Draft, draft: Draft) -> ForPeople:
+    before, after = HostSettings(start, host), HostSettings(draft, host)
     old, new = before.tools.levels, after.tools.levels
     fell = {ref: level for ref, level in new.items() if level < old[ref]}
     return ForPeople(

@@ -31,8 +31,8 @@ def in_settings(settings: HostSettings, server: str) -> Iterable[SettingsEdit]:
 
 
 class Search:
-    def __init__(self, survey: Survey, selected: Sequence[str], run_cases: RunCases) -> None:
-        self.draft = Draft(survey)
+    def __init__(self, draft: Draft, selected: Sequence[str], run_cases: RunCases) -> None:
+        self.draft, survey = draft, draft.survey
         """The edits that are proved so far."""
         self.effects: dict[str, None] = {}
         """What they change for the team, in sentences."""

@@ -1,5 +1,6 @@
 """The files that `checker fix` has read, as they were when it started."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from checker import store
@@ -10,9 +11,9 @@ from checker.system import files
 
 
 class Snapshot:
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, more: Iterable[Path] = ()) -> None:
         paths = {config.path, *config.sources, *(config.folder / store.FOLDER).rglob("*.json")}
-        paths.update(*config.actor_sources.values())
+        paths.update(more, *config.actor_sources.values())
         for host in (host for host in config.hosts.values() if host.preset):
             team = TeamSettings(config, host)
             paths.update(source.path for source in (team.sources | team.hook_sources).values())

@@ -35,7 +35,7 @@ class HostTools:
             [ref.tool for ref in refs],
             allowed=[ref.tool for ref in allowed],
             by_hint=[ref.tool for ref in by_hint],
-            destructive=[ref.tool for ref in self.destructive if ref.server == server],
+            must_ask=[ref.tool for ref in self.destructive if ref.server == server],
         )
 
     @cached_property

@@ -51,6 +51,7 @@ def render(report: Report) -> str:
             "base_source": report.base_source or None,
             "record_command": report.record_command or None,
             "error": _problem(report.error) if report.error else None,
+            "policies": report.policies,
             "rules": report.rules,
             "findings": [one for level, one in findings if level == "error"],
             "waived": [one for level, one in findings if level == "waived"],
@@ -128,6 +129,7 @@ def _finding(finding: Finding, group_number: int | None) -> JsonObject:
         "host": finding.host,
         "group": group_number,
         **({"waiver": finding.waiver} if finding.waiver else {}),
+        **({"policy": _place(finding.policy)} if finding.policy else {}),
     }
 
 

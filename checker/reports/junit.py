@@ -10,7 +10,7 @@ from junit_xml import TestCase, TestSuite
 from checker.core.cases import CaseResult, Run
 from checker.core.findings import Finding, Problem
 from checker.core.report import Report, ServerSummary
-from checker.core.rules import RULES
+from checker.core.rules import POLICY_RULE, RULES
 from checker.core.text import count
 from checker.reports.shared import case_tables, plain_text, sentences, verdict
 from checker.reports.shared.brevity import clip, group_by_key, listed
@@ -87,7 +87,8 @@ def _control(report: Report) -> dict[str, list[JUnitTest]]:
     servers = {server.name for server in report.servers}
     found = group_by_key(((_owner(one, servers), one.rule), one) for one in report.findings)
     # A rule that was not checked keeps its test, as skipped, so that names stay the same.
-    expected = [rule for rule in RULES if rule != "duplicate-name"] if report.rules else []
+    absent = {"duplicate-name", *[POLICY_RULE] * (not report.policies)}
+    expected = [rule for rule in RULES if rule not in absent] if report.rules else []
     others = [rule for owner, rule in found if owner is None and rule not in expected]
     unread = [server.name for server in report.servers if server.status != "read"]
     suites = {

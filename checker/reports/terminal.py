@@ -62,6 +62,12 @@ def render(report: Report, colour: bool, verbose: bool = False) -> str:
     return str(out)
 
 
+def render_findings(findings: Sequence[Finding], colour: bool) -> str:
+    out = TextWriter(colour)
+    _findings(out, findings, _MAX_FINDINGS_PER_RULE)
+    return str(out)
+
+
 def render_groups(groups: Sequence[Group], colour: bool, whole: bool = False) -> str:
     """Show changes with every edit, for someone who is about to record them.
 

@@ -42,6 +42,7 @@ class ConfigDraft:
     imports: list[str] = field(default_factory=list)
     """The agents' files and patterns to import."""
     exclude: list[str] = field(default_factory=list)
+    policy: list[str] = field(default_factory=list)
     tasks: dict[str, list[str]] = field(default_factory=dict)
     """The files that each task takes its rules from."""
     hosts: dict[str, str] = field(default_factory=dict)
@@ -77,6 +78,8 @@ class ConfigDraft:
         if self.exclude:
             comment = "These look like test data or examples. Remove any that an agent really uses."
             yield _section(comment, {"exclude": self.exclude})
+        if self.policy:
+            yield _section("Every run holds the repository to these.", {"policy": self.policy})
         if self.discover:
             yield _section(
                 "These servers cannot be read everywhere. Remove each entry once CI can read it.",

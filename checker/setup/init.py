@@ -17,10 +17,11 @@ from checker.config.load import load
 from checker.config.model import Config, Server
 from checker.core.cases import CaseOptions, Selection
 from checker.core.errors import CheckerError, UnavailableError, UsageError
+from checker.core.findings import Finding
 from checker.core.progress import Progress
 from checker.core.report import Report
 from checker.discovery.listing import SignInProblem
-from checker.setup import excuses, intent, summary
+from checker.setup import excuses, intent, policy, summary
 from checker.setup.draft import ConfigDraft
 from checker.setup.github import advice
 from checker.setup.github.action_name import parse_action
@@ -46,6 +47,7 @@ class InitOptions:
     grant: bool
     base: str | None
     no_cases: bool
+    policies: tuple[Path, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,8 @@ class Console:
             self.say(line)
 
 
-def initialise(options: InitOptions, console: Console) -> None:
+def initialise(options: InitOptions, console: Console) -> list[Finding]:
+    """Return what breaks a policy, which is all that keeps the first `verify` from passing."""
     path = options.path
     parse_action(options.action)
     if options.action is not None and not options.for_github:
@@ -88,6 +91,7 @@ def initialise(options: InitOptions, console: Console) -> None:
         console.say_all(advice.hosts_on_the_runner(obstacles_of_hosts(config)))
     elif options.for_github:
         console.say("There is nothing to check yet, so --github wrote nothing.")
+    return policy.violations(load(path), options.policies, options.base) if options.policies else []
 
 
 def _kept(path: Path, console: Console) -> Config:
@@ -103,6 +107,7 @@ def _create(options: InitOptions, console: Console) -> Config | None:
     layout = lay_out(path)
     draft = layout.draft
     console.say_all(intent.files_found(layout))
+    console.say_all(policy.apply(draft, options.policies))
     if draft.is_starter:
         files.write_file(path, draft.text())
         console.say(f"Found no MCP server, so wrote a starter config to {files.place_of(path)}.")

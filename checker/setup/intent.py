@@ -37,7 +37,7 @@ def to_be_started(draft: ConfigDraft, runs_cases: bool) -> Iterator[str]:
     """List all that will be started, with where it is written, for the user to agree to."""
     config = draft.config()
     by_start: dict[str, list[Server]] = {}
-    for server in config.servers.values():
+    for server in (one for one in config.servers.values() if one.discover != "never"):
         entry = server.definition
         env = [f"{key}={value}" for key, value in entry.get("env", {}).items()]
         how = entry.get("url") or shlex.join([*env, entry["command"], *entry.get("args", ())])

@@ -113,6 +113,12 @@ def hides_model_text(pointer: str) -> bool:
     return bool(_below([pointer_steps(pointer) or ["*"]], ["tools", "instructions"]))
 
 
+def hides_hints(pointer: str) -> bool:
+    """Whether the pointer keeps a whole tool, or a tool's annotations, out of the baseline."""
+    inner = _below([pointer_steps(pointer) or ["*"]], ["tools"])
+    return any(len(path) < 2 or glob_matches(path[1], "annotations") for path in inner)
+
+
 def _below(paths: Sequence[list[str]], names: Iterable[str]) -> list[list[str]]:
     """The rest of each path whose first part matches one of `names`."""
     return [path[1:] for name in names for path in paths if path and glob_matches(path[0], name)]

@@ -13,7 +13,7 @@ from checker.core.digest import as_set
 from checker.core.items import Item, Key, State
 from checker.core.jsonvalue import Json, JsonObject, present
 
-Section = Literal["hosts", "tasks", "waivers"]
+Section = Literal["hosts", "tasks", "waivers", "policy"]
 
 
 @dataclass(frozen=True)
@@ -95,6 +95,8 @@ class StoredConfig:
     triggers: tuple[str, ...] | None = None
     cases: str = "cases"
     authorization: JsonObject | None = None
+    policies: Mapping[str, JsonObject] = field(default_factory=dict)
+    """The lists of each policy that the config names. One outside the repository has none here."""
 
 
 def config_items(config: StoredConfig) -> dict[Key, Item]:
@@ -105,6 +107,7 @@ def config_items(config: StoredConfig) -> dict[Key, Item]:
         values |= {key: v for key, v in _server_values(name, server) if v != defaults[key]}
     for name, host in config.hosts.items():
         values[setting_key(name, "hosts")] = _with_sorted(host.definition, "tasks")
+    values |= {setting_key(name, "policy"): lists for name, lists in config.policies.items()}
     waivers = defaultdict(list)
     for waiver in config.waivers:
         waivers[waiver.key].append(present(waiver._asdict()))
@@ -146,6 +149,7 @@ def config_in(state: State) -> StoredConfig:
         triggers=texts("triggers") if setting_key("triggers") in values else None,
         cases=values.get(setting_key("cases"), StoredConfig.cases),
         authorization=values.get(setting_key("authorization")),
+        policies=section("policy"),
     )
 
 
@@ -162,7 +166,7 @@ def setting_key(name: str, section: Section | None = None) -> Key:
 
 
 def name_in(section: Section, key: Key) -> str | None:
-    """Return the name of the host, task or waiver that an item holds, if it holds one."""
+    """Return the name of the host, task, waiver or policy that an item holds, if it holds one."""
     is_in = key.kind == "setting" and not key.server and key.name.startswith(f"{section}.")
     return key.name.removeprefix(f"{section}.") if is_in else None
 

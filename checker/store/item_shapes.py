@@ -59,6 +59,7 @@ _OF_SECTION: dict[Section, Shape] = {
     "hosts": _ENTRY | {"preset": str, "tasks": [str], "fails_closed": (str, [str])},
     "tasks": {"prompt!": str, "allow_from": [str], "tools_only": bool},
     "waivers": (_WAIVER, [_WAIVER]),
+    "policy": {"*": list},
 }
 _OF_SETTING = {
     **each("import exclude watch triggers ignore", [str]),

@@ -10,7 +10,7 @@ from checker.config.model import Config
 from checker.control.git.base import BaseCommit, choose_base
 from checker.control.state.older import Older, declared_earlier, older_items
 from checker.control.store.history import History, read_history
-from checker.core.errors import UnavailableError
+from checker.core.errors import UnavailableError, UsageError
 from checker.core.findings import Finding, Problem, notice
 from checker.core.items import State
 from checker.core.text import count
@@ -40,6 +40,22 @@ class Checkout:
     @property
     def commit(self) -> str | None:
         return self.base.commit if self.base else None
+
+    @property
+    def root(self) -> str:
+        """The top of the repository, from the working directory."""
+        return files.place_of(self.repository.root).file if self.repository else "."
+
+    def require_no_config_at_base(self, stand_in: Config) -> None:
+        """Deleting the config must not turn the whole check into one of the policy alone."""
+        repository, name = self.repository, stand_in.path.name
+        if repository and self.commit and repository.blobs_at(self.commit, [name]):
+            raise UsageError(
+                "this change removes the config, so only the policy could be checked",
+                place=files.place_of(stand_in.path),
+                fix=f"Restore it with `git checkout {self.commit[:12]} -- {name}`. To stop using "
+                "it, have a maintainer merge the removal without this check.",
+            )
 
     def history(self, config: Config) -> History:
         if self.repository and self.base:

@@ -35,7 +35,7 @@ def report_of(survey: Survey, boundary: Boundary, findings: Iterable[Finding]) -
         config=files.place_of(survey.config.path).file,
         base=checkout.commit,
         base_source=checkout.base.source if checkout.base else stand_in,
-        root=files.place_of(checkout.repository.root).file if checkout.repository else ".",
+        root=checkout.root,
         servers=tuple(_servers(survey)),
         files=counts.files(survey.config),
         hosts=counts.hosts(survey.config, boundary),

@@ -38,6 +38,7 @@ class Scope:
             server
             for name, server in self._config.servers.items()
             if not (self._offline or server.catalogue or server.discover == "never")
+            and not server.is_forbidden
             and selects(self._selection.servers, name)
         ]
         if self._triggers is None:

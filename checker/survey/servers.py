@@ -1,7 +1,8 @@
 """Decide which servers a run does not read, and whether their recorded catalogues can be used.
 
-A server is not contacted under `--offline`, with `discover: never`, or when `--server` leaves it
-out. Its catalogue then comes from the baseline, and the report lists it as not checked.
+A server is not contacted under `--offline`, with `discover: never`, when `--server` leaves it out,
+or when a policy forbids it. Its catalogue then comes from the baseline, and the report lists it as
+not checked.
 """
 
 import os
@@ -35,6 +36,8 @@ def skipped_listing(server: Server, unselected: Collection[str], reason: str) ->
         return Listing(server.name, "not-checked", reason="not selected by --server")
     if server.catalogue is not None:
         return None
+    if server.is_forbidden:
+        return Listing(server.name, "not-checked", reason="the policy does not allow it")
     if server.discover == "never":
         return Listing(server.name, "not-checked", reason="`discover` is never")
     if reason:

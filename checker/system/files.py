@@ -83,7 +83,7 @@ def write_files(contents: Mapping[Path, str | bytes], *, in_place: bool = False)
 
     A full disk therefore changes nothing, and no reader sees half a file. A symbolic link at one of
     the paths is replaced, not followed. Files that root writes are given to the folder's owner.
-    With `in_place`, each file must exist, and its owner and permissions stay.
+    With `in_place`, a file that exists keeps its owner and its permissions.
     """
     staged: dict[Path, Path] = {}
     path = Path()
@@ -91,11 +91,12 @@ def write_files(contents: Mapping[Path, str | bytes], *, in_place: bool = False)
         for path, content in contents.items():
             make_folder(path.parent)
             staged[path] = draft = path.with_name(f".{path.name[:100]}.{os.urandom(4).hex()}.tmp")
+            is_kept = in_place and path.exists()
             with draft.open("xb") as file:
-                if in_place:
+                if is_kept:
                     draft.chmod(path.stat().st_mode)
                 file.write(content.encode() if isinstance(content, str) else content)
-            posix.give_to_owner_of(path if in_place else path.parent, draft)
+            posix.give_to_owner_of(path if is_kept else path.parent, draft)
         for path, draft in staged.items():
             draft.replace(path)
     except OSError as error:

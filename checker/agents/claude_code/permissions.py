@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from checker.access.hints import READ_ONLY
-from checker.access.names import Naming, after_prefix, cleaned, overlap
+from checker.access.names import Naming, after_prefix, cleaned, cleaned_pattern, overlap
 from checker.access.rules import ANY_SERVER, Level, Rule, RuleList
 from checker.agents.common.draft import ActorDraft, every_tool
 from checker.agents.common.settings import Settings
@@ -59,7 +59,7 @@ def mcp_rules(
             fix = "Write it as mcp__SERVER, mcp__SERVER__TOOL or mcp__SERVER__PREFIX*."
             file.ignored(at, f"Claude Code ignores the rule `{text}`", fix)
             continue
-        if (spelled := "*".join(map(cleaned, text.split("*")))) != text:
+        if (spelled := cleaned_pattern(text)) != text:
             file.ignored(at, f"Claude Code ignores the rule `{text}`", f"Write it as `{spelled}`.")
             continue
         pattern = f"{text}__*" if is_anchored and not separator else text

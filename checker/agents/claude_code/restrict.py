@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from functools import partial
 
-from checker.access.names import cleaned
+from checker.access.names import cleaned, cleaned_pattern
 from checker.agents.claude_code.permissions import rule_for
 from checker.agents.claude_code.settings import HOOK_EVENTS
 from checker.agents.common.editing import table
@@ -36,16 +36,18 @@ def _allow_by_name(settings: Editable) -> None:
             by_name(rules, settings.goal, partial(rule_for, settings.goal.server), patterns)
 
 
-def _ask_if_destructive(settings: Editable) -> None:
+def _ask(settings: Editable) -> None:
     """An `ask` rule outranks every rule and mode that allows, a skill's too."""
-    rules = [rule_for(settings.goal.server, tool) for tool in settings.goal.destructive]
+    goal = settings.goal
+    rules = [rule_for(goal.server, tool) for tool in goal.must_ask]
+    rules += (rule_for(goal.server, "") + cleaned_pattern(text) for text in goal.must_ask_like)
     if (file := settings.files.get(".claude/settings.json")) is not None and rules:
         add_rules(table(file, "permissions"), "ask", rules)
 
 
 class ClaudeRestrictor(Restrictor):
     edits = (blocking_hooks(HOOK_EVENTS), SettingsEdit(_allow_by_name, ASKS))
-    asking = SettingsEdit(_ask_if_destructive, ASKS_IF_DESTRUCTIVE)
+    asking = SettingsEdit(_ask, ASKS_IF_DESTRUCTIVE)
     on_hook_failure = TO_BLOCK
     on_arguments = (
         "Claude Code's permission rules cannot limit an MCP tool's arguments. Check them in a "

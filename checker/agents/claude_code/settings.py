@@ -165,6 +165,7 @@ def _track_switches(actor: ActorDraft, file: Settings) -> None:
     if any(file.peek(*at) for at in plugins):
         fix = "To check such a server, add it under `servers` in checker.yaml."
         file.not_covered(("enabledPlugins",), "servers from plugins are not checked", fix)
+        actor.plugins.append(file.place(("enabledPlugins",)))
     if file.peek("mcpServers"):
         message = "Claude Code does not read servers from its settings file"
         file.ignored(("mcpServers",), message, "Move them to .mcp.json.")

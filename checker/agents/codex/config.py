@@ -211,6 +211,7 @@ def track_settings(actor: ActorDraft, config: Settings) -> None:
     for key in ("apps", "plugins"):
         if config.peek(key):
             config.not_covered((key,), f"servers from Codex's {key} are not checked")
+            actor.plugins.append(config.place((key,)))
     if config.peek("mcpServers"):
         fix = "Rename it to `mcp_servers`."
         config.ignored(("mcpServers",), "Codex does not read `mcpServers`", fix)

@@ -38,9 +38,9 @@ def _prompt_by_default(settings: Editable) -> None:
                 entry["tools"][tool]["approval_mode"] = "prompt"
 
 
-def _ask_if_destructive(settings: Editable) -> None:
+def _ask(settings: Editable) -> None:
     for entry in settings.entries:
-        for tool in settings.goal.destructive:
+        for tool in settings.goal.must_ask:
             table(entry, "tools", tool)["approval_mode"] = "prompt"
 
 
@@ -55,7 +55,7 @@ class CodexRestrictor(Restrictor):
         SettingsEdit(_prompt_by_default, ASKS),
         SettingsEdit(_enable_only, HIDES),
     )
-    asking = SettingsEdit(_ask_if_destructive, ASKS_IF_DESTRUCTIVE)
+    asking = SettingsEdit(_ask, ASKS_IF_DESTRUCTIVE)
     on_hook_failure = TO_BLOCK
     on_arguments = (
         "Codex has no setting that limits an MCP tool's arguments. Check them in a PreToolUse hook."

@@ -11,6 +11,7 @@ from checker.access.setup import MAIN, Actor, ActorKind, AgentServer, AgentSetup
 from checker.agents.common.agent import Agent
 from checker.agents.common.commands import Command
 from checker.agents.common.servers.declared import Declared
+from checker.agents.common.servers.written import WrittenServer
 from checker.agents.common.settings import Settings, key_for
 from checker.core.digest import digest
 from checker.core.errors import Place
@@ -56,6 +57,10 @@ class ActorDraft:
     place: Place | None = None
     gates: Sequence[Gate] = ()
     servers: dict[str, Declared] = field(default_factory=dict)
+    written_servers: list[WrittenServer] = field(default_factory=list)
+    """Every entry in its files, with those that are off, replaced or of an unknown kind."""
+    plugins: list[Place] = field(default_factory=list)
+    """Where it loads plugins, whose servers are not written in its files."""
     residue: dict[str, Setting] = field(default_factory=dict)
     started_by: dict[str, Level] = field(default_factory=dict)
     commands: list[Command] = field(default_factory=list)

@@ -46,6 +46,7 @@ def read_manifest(
 def read_code(actor: ActorDraft, code: Settings) -> None:
     message = "this plugin can add servers or decide on MCP calls, and only its digest is known"
     code.not_covered((), message)
+    actor.plugins.append(code.place())
     actor.track(code, (), name="content")
 
 

@@ -26,8 +26,10 @@ class Goal(NamedTuple):
     """Those that are to keep running as they do now."""
     by_hint: Sequence[str]
     """Those of them that run unasked only because of a hint that is on record."""
-    destructive: Sequence[str]
-    """Those that say that they are destructive, and that some actor runs with nobody asked."""
+    must_ask: Sequence[str]
+    """Those that some actor runs with nobody asked, and that are to ask from now on."""
+    must_ask_like: Sequence[str] = ()
+    """Our own patterns for more such tools, which the server may add."""
 
     @property
     def refused(self) -> list[str]:
@@ -61,7 +63,7 @@ class Restrictor(ABC):
     With none, the program's files are never edited.
     """
     asking: ClassVar[SettingsEdit | None] = None
-    """The edit that makes a goal's destructive tools ask, if a setting can do that."""
+    """The edit that makes the tools of a goal's `must_ask` ask, if a setting can do that."""
     on_arguments: ClassVar[str]
     """How to make the program check a call's arguments."""
     on_hook_failure: ClassVar[str] = ""

@@ -31,16 +31,16 @@ def _allow_by_name(settings: Editable) -> None:
             by_name(rules, settings.goal, lambda tool: prefix + tool, patterns)
 
 
-def _ask_if_destructive(settings: Editable) -> None:
+def _ask(settings: Editable) -> None:
     goal = settings.goal
-    rules = [f"mcp_{goal.server}_{tool}" for tool in filter(is_plain, goal.destructive)]
+    rules = [f"mcp_{goal.server}_{tool}" for tool in filter(is_plain, goal.must_ask)]
     for file in settings.files.values() if rules else ():
         add_rules(table(file, "tools"), "confirmationRequired", rules)
 
 
 class GeminiRestrictor(Restrictor):
     edits = (SettingsEdit(_allow_by_name, ASKS), *showing_only("includeTools"))
-    asking = SettingsEdit(_ask_if_destructive, ASKS_IF_DESTRUCTIVE)
+    asking = SettingsEdit(_ask, ASKS_IF_DESTRUCTIVE)
     on_arguments = (
         "Give the tool a policy rule with `argsPattern`, and name the policy's file in "
         "`policyPaths` or under the host's `home`."

@@ -7,6 +7,7 @@ from checker.agents.common.draft import ActorDraft
 from checker.agents.common.hooks import HookEvents
 from checker.agents.common.servers.entries import ServerEntries
 from checker.agents.common.servers.variables import from_shell
+from checker.agents.common.servers.written import WrittenServer
 from checker.agents.common.settings import Settings
 from checker.agents.gemini.unrelated import UNRELATED
 from checker.core.jsonvalue import JsonPath
@@ -54,7 +55,9 @@ def read_settings(actor: ActorDraft, file: Settings) -> None:
         if key in file.peek():
             fix = 'Use nested objects, as in {"tools": {"allowed": [...]}}.'
             file.ignored((key,), f"Gemini CLI does not read the key `{key}`", fix)
-    if file.peek("mcp", "serverCommand"):
+    if line := file.peek("mcp", "serverCommand"):
+        entry = file.part({"command": "sh", "args": ["-c", line]}, ("mcp", "serverCommand"))
+        actor.written_servers.append(WrittenServer("mcp", entry, ()))
         fix = "Move it to `mcpServers`."
         file.not_covered(("mcp", "serverCommand"), "this server is not checked", fix)
     for at in (("mcp", "serverCommand"), ("tools", "discoveryCommand"), ("tools", "callCommand")):

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from checker.access.names import after_prefix, cleaned, covers
+from checker.access.names import after_prefix, cleaned, cleaned_pattern, covers
 from checker.agents.common.editing import table
 from checker.agents.common.restrict import (
     ASKS,
@@ -37,9 +37,10 @@ def _ask_then_allow(settings: Editable) -> None:
         files[0]["permission"] = first | old
 
 
-def _ask_if_destructive(settings: Editable) -> None:
-    files = _files(settings)
-    for name in _joined(settings.goal, settings.goal.destructive) if files else ():
+def _ask(settings: Editable) -> None:
+    files, goal = _files(settings), settings.goal
+    patterns = (joined_name(goal.server, "") + cleaned_pattern(p) for p in goal.must_ask_like)
+    for name in (*_joined(goal, goal.must_ask), *patterns) if files else ():
         if not any(glob_matches(pattern, name) for pattern, _ in _rules_of(files)):
             _keep_closed(files, name)
         agents = (a for file in files for a in mapping_or_empty(file.get("agent")).values())
@@ -121,7 +122,7 @@ def _rules(holder: JsonObject, key: str) -> JsonObject:
 
 class OpencodeRestrictor(Restrictor):
     edits = (SettingsEdit(_ask_then_allow, f"{ASKS}. {_OUTRANKS}"),)
-    asking = SettingsEdit(_ask_if_destructive, ASKS_IF_DESTRUCTIVE)
+    asking = SettingsEdit(_ask, ASKS_IF_DESTRUCTIVE)
     on_arguments = (
         "opencode's permissions cannot limit an MCP tool's arguments. Check them in a plugin's "
         "`tool.execute.before`."

@@ -11,6 +11,8 @@ from typing import get_args
 from checker.cli import verify
 from checker.cli.action import step
 from checker.cli.common import output
+from checker.cli.common.optional_config import load_for_policies
+from checker.cli.common.options import with_policies_of_environment
 from checker.cli.common.reporting import publish, stopped_by
 from checker.config.load import load
 from checker.core.cases import CaseOptions, Outcome, Selection
@@ -56,7 +58,8 @@ def run() -> int:
 def _plan(config_path: Path | None) -> dict[str, str]:
     """Say what the check will start. If that cannot be known, leave it to the check to say why."""
     try:
-        planned = plan(load(config_path), _options(None))
+        options = _options(None)
+        planned = plan(load_for_policies(config_path, options.policies), options)
     except Exception as cause:
         output.show(safe_line(f"Anything may be needed: {output.as_error(cause).message}"))
         return {}
@@ -76,6 +79,7 @@ def _options(evidence: Path | None) -> Options:
         no_cases=step.switch("no-cases"),
         cases=CaseOptions(selection, _jobs(), evidence),
         require_complete=step.switch("require-complete"),
+        policies=with_policies_of_environment(step.lines("policy")),
     )
 
 

@@ -1,6 +1,7 @@
 """Options that several commands take."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -31,6 +32,24 @@ base_option = click.option(
     metavar="REF",
     callback=_not_empty,
     help="Compare with the merge base of REF and HEAD. Default: the CI event's base, else HEAD.",
+)
+
+
+def with_policies_of_environment(given: Iterable[str]) -> tuple[Path, ...]:
+    """Add the files that CHECKER_POLICY names. Each must hold, so a flag does not replace them."""
+    listed = os.environ.get("CHECKER_POLICY", "").replace("\n", os.pathsep).split(os.pathsep)
+    return tuple(map(Path, dict.fromkeys([*given, *filter(None, map(str.strip, listed))])))
+
+
+policy_option = click.option(
+    "--policy",
+    "policies",
+    multiple=True,
+    metavar="FILE",
+    callback=lambda context, option, names: with_policies_of_environment(
+        _not_empty(context, option, name) or "" for name in names
+    ),
+    help="An organisation's policy to meet. It can be repeated, and CHECKER_POLICY adds more.",
 )
 offline_option = click.option(
     "--offline", is_flag=True, help="Contact no server. Use the recorded catalogues instead."

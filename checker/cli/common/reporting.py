@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import pairwise
@@ -12,8 +12,8 @@ import click
 
 from checker import reports
 from checker.cli.common import earlier, output
+from checker.cli.common.optional_config import load_for_policies
 from checker.cli.common.options import Command, output_option
-from checker.config.load import load
 from checker.config.model import Config
 from checker.core.errors import CheckerError, UsageError
 from checker.core.findings import Problem
@@ -58,6 +58,7 @@ def run_and_report(
     config_path: Path | None,
     report_paths: Mapping[str, Path | None],
     *,
+    policies: Sequence[Path] = (),
     evidence: Path | None = None,
     verbose: bool = False,
 ) -> Report:
@@ -66,7 +67,7 @@ def run_and_report(
     paths = {name: path for name, path in report_paths.items() if path is not None}
     try:
         require_own_files(paths.values())
-        config = load(config_path)
+        config = load_for_policies(config_path, policies)
         earlier.remove_reports(paths.values(), config)
         if evidence:
             earlier.remove_evidence(evidence)

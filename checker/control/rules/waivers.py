@@ -35,12 +35,12 @@ class Waivers:
     def __init__(
         self, waivers: Sequence[Waiver], is_touched: Callable[[Waiver], bool] = lambda _: True
     ) -> None:
-        today = _today()
-        current = [waiver for waiver in waivers if waiver.until >= today]
-        self._expired = [waiver for waiver in waivers if waiver.until < today]
+        now = today()
+        current = [waiver for waiver in waivers if waiver.until >= now]
+        self._expired = [waiver for waiver in waivers if waiver.until < now]
         self._excused = [waiver for waiver in self._expired if not is_touched(waiver)]
         self._live = [*current, *self._excused]
-        self._expiring = [one for one in current if one.until - today <= _WARNING_TIME]
+        self._expiring = [one for one in current if one.until - now <= _WARNING_TIME]
         self._used: set[Waiver] = set()
 
     def over_finding(self, finding: Finding) -> Finding:
@@ -152,12 +152,12 @@ class Waivers:
 
 def waived_until() -> date:
     """Return the last day of a waiver that the checker writes today."""
-    return _today() + _WAIVED_TIME
+    return today() + _WAIVED_TIME
 
 
 def lapsed(waivers: Sequence[Waiver]) -> dict[int, str]:
     """Return what each waiver that has lapsed is for, by its position."""
-    return {at: _subject(waiver) for at, waiver in enumerate(waivers) if waiver.until < _today()}
+    return {at: _subject(waiver) for at, waiver in enumerate(waivers) if waiver.until < today()}
 
 
 def terms_for(finding: Finding) -> dict[str, str]:
@@ -201,9 +201,9 @@ def _subject(waiver: Waiver) -> str:
 
 
 def _terms(waiver: Waiver) -> str:
-    when = "its waiver expired on" if waiver.until < _today() else "waived until"
+    when = "its waiver expired on" if waiver.until < today() else "waived until"
     return f"{when} {waiver.until}: {waiver.why.rstrip('.')}"
 
 
-def _today() -> date:
+def today() -> date:
     return datetime.now(UTC).date()

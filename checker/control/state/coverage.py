@@ -19,7 +19,9 @@ from typing import NamedTuple
 from checker.agents.table import PRESETS
 from checker.config.model import Config
 from checker.control.state.contents import Contents
+from checker.core.digest import canonical
 from checker.core.items import Key, differing
+from checker.core.jsonvalue import JsonObject
 from checker.core.patterns import PathPatterns
 from checker.store.config_items import StoredServer, name_in, setting_key
 from checker.system.git.repository import Repository
@@ -57,6 +59,8 @@ class _Part(NamedTuple):
     """The items that decide it. An empty field of a key matches anything."""
     members: frozenset[str] = frozenset()
     """What a limit leaves in."""
+    within: object = None
+    """The check in which it is a gap. If that check is new, the gap loses nothing."""
 
 
 class Coverage:
@@ -72,11 +76,14 @@ class Coverage:
         for name, server in self._config.servers.items():
             self._add_server(name, server)
         self._add_hosts()
+        for name, lists in self._config.policies.items():
+            self._add_policy(name, lists)
 
     def lost_since(self, earlier: "Coverage") -> dict[Key, str]:
         """Map each item whose change makes the checker look at less to the reason."""
         parts = [part for name, part in earlier._checks.items() if name not in self._checks]
-        parts += [part for name, part in self._gaps.items() if name not in earlier._gaps]
+        gaps = (part for name, part in self._gaps.items() if name not in earlier._gaps)
+        parts += [gap for gap in gaps if gap.within is None or gap.within in earlier._checks]
         for name, part in self._limits.items():
             if name_in("hosts", name) is not None and name not in earlier._contents.items:
                 continue  # A new host only adds runs, however few tasks it has.
@@ -169,6 +176,19 @@ class Coverage:
                 self._check(loss, key, *(Key("permission", task=task) for task in controls))
         for waiver in self._config.waivers:
             self._gaps[waiver] = _Part("a waiver is new or changed", (waiver.key,))
+
+    def _add_policy(self, name: str, lists: JsonObject) -> None:
+        key, loss = setting_key(name, "policy"), f"the policy {name} is dropped or allows more"
+        self._checks[key] = _Part(loss, (key,))
+        for kind, entries in lists.items():
+            names = [(key, kind, canonical(entry)) for entry in entries]
+            if kind == "allow":
+                self._checks[key, kind] = _Part(loss, (key,))
+                self._gaps |= dict.fromkeys(names, _Part(loss, (key,), within=(key, kind)))
+            elif kind == "exceptions":
+                self._gaps |= dict.fromkeys(names, _Part(loss, (key,), within=key))
+            else:
+                self._checks |= dict.fromkeys(names, _Part(loss, (key,)))
 
     def _check(self, loss: str, *keys: Key) -> None:
         self._checks[loss] = _Part(loss, keys)

@@ -1,14 +1,18 @@
 """The items that come from the config: servers, agents, allowlists, permissions and settings."""
 
+import os
 from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
 
 from checker.access.tasks import Task
 from checker.agents.reading import defaults_of
 from checker.config.model import Config, Server, Waiver
-from checker.config.named_files import digest_of_file
-from checker.config.secrets import masked_examples
+from checker.config.named_files import digest_of_file, project_files
+from checker.config.secrets import mask, masked_examples
 from checker.control.state.paths import watched_files, watched_submodules
+from checker.core.digest import as_set
 from checker.core.items import Item, Key
+from checker.core.jsonvalue import JsonObject
 from checker.store.access_items import Placed, agent_items, permission_item, task_items
 from checker.store.config_items import (
     StoredConfig,
@@ -17,6 +21,7 @@ from checker.store.config_items import (
     StoredWaiver,
     config_items,
 )
+from checker.system.files import place_of
 from checker.system.git.repository import Repository
 
 
@@ -66,7 +71,23 @@ def _stored_config(config: Config, repository: Repository | None) -> StoredConfi
         triggers=config.triggers,
         cases=config.cases,
         authorization=config.authorization.definition if config.authorization else None,
+        policies=dict(_stored_policies(config, repository)),
     )
+
+
+def _stored_policies(
+    config: Config, repository: Repository | None
+) -> Iterator[tuple[str, JsonObject]]:
+    """Only the repository's own files are stored, since any other changes by itself."""
+    if config.policy:
+        # Imported here, so that a run with no policy does not wait for it to load.
+        from checker.control.policy.loading import read_policy
+
+        own = set(project_files(config.folder, repository))
+        for name, path in config.policy.items():
+            is_own = os.path.relpath(path, config.folder) in own
+            lists = read_policy(Path(place_of(path).file)).entries if is_own else {}
+            yield name, {kind: as_set(mask(entries, [])) for kind, entries in lists.items()}
 
 
 def _stored_server(server: Server) -> StoredServer:

@@ -1,6 +1,6 @@
 """What `checker fix` shows before it asks: what is left, the diff, and what the diff does."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from difflib import unified_diff
 from itertools import islice
 from pathlib import Path
@@ -9,6 +9,7 @@ from checker.access.rules import Level
 from checker.core.catalogue import ToolRef
 from checker.core.redaction import redact
 from checker.core.text import count
+from checker.formats.document import TextDocument
 from checker.repair.draft import FileEdit
 from checker.repair.outcome import FixResult
 from checker.repair.shown import before_and_after
@@ -32,9 +33,10 @@ _STYLES = {"+": "added", "-": "removed", "@": "label"}
 def render_outcome(outcome: FixResult, colour: bool) -> str:
     out = TextWriter(colour)
     _left(out, outcome)
+    secrets = outcome.secrets
     for path, edit in outcome.edits.items():
         out.gap()
-        _diff(out, path, edit, outcome)
+        _diff(out, path, edit, secrets)
     out.gap()
     for effect in outcome.effects:
         out.add(effect)
@@ -43,13 +45,17 @@ def render_outcome(outcome: FixResult, colour: bool) -> str:
         out.add(("pass", "Closed, as the cases show: "), "; ".join(outcome.closed), ".")
     if outcome.waivers_removed:
         out.add(f"No longer needed: {count(outcome.waivers_removed, 'waiver')}.")
-    if left := [f"{one.id} on {one.host}" for one in outcome.failed] + [
-        f"{one.rule} in task {one.task}" for one in outcome.wildcards
-    ]:
+    left = [f"{one.id} on {one.host}" for one in outcome.failed]
+    left += (f"{one.rule} in task {one.task}" for one in outcome.wildcards)
+    left += (f"{one.rule} at {one.place}" for one in outcome.violations)
+    left += (f"the pin of {one.name}" for one in outcome.refused_pins)
+    if left:
         out.add(("fail", "Still failing: "), ", ".join(dict.fromkeys(left)), ".")
     elif outcome.undecided or outcome.problems:
         out.add(("inconclusive", "Not everything could be checked, so a failure may be left."))
-    elif not outcome.edits:
+    elif not outcome.edits and outcome.passed is None:
+        out.add(("pass", "Nothing to fix."))
+    elif not outcome.edits and outcome.passed is not None:
         out.add(("pass", "Nothing to fix: "), f"{count(outcome.passed, 'case')} passed.")
     if outcome.guard_may_help:
         out.add(f"{GUARD_OFFER} To try it, run this again with --guard.")
@@ -81,9 +87,12 @@ def _names(tools: Sequence[ToolRef]) -> str:
 
 
 def _left(out: TextWriter, outcome: FixResult) -> None:
-    for finding in outcome.wildcards:
+    for finding in (*outcome.violations, *outcome.wildcards):
         out.gap()
         out.finding(finding, why=False)
+    for problem in outcome.refused_pins:
+        out.gap()
+        out.problem(problem, "error")
     for first, *others in cases_by_cause([*outcome.failed, *outcome.undecided]):
         out.gap()
         out.case(first, others, steps=False, notes=False)
@@ -95,10 +104,15 @@ def _left(out: TextWriter, outcome: FixResult) -> None:
         out.field("note", note)
 
 
-def _diff(out: TextWriter, path: Path, edit: FileEdit, outcome: FixResult) -> None:
+def _diff(out: TextWriter, path: Path, edit: FileEdit, secrets: Mapping[str, str]) -> None:
     place = place_of(path)
+    if isinstance(edit.document, TextDocument):
+        out.add(
+            ("strong", place.file), " is edited too. Its lines may hold secrets, so none is shown."
+        )
+        return
     old, new = (
-        redact(text, outcome.secrets).removesuffix("\n").expandtabs(4).split("\n")
+        redact(text, secrets).removesuffix("\n").expandtabs(4).split("\n")
         for text in before_and_after(edit)
     )
     out.add(("strong", f"--- {place.file}"))

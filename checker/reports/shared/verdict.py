@@ -7,6 +7,7 @@ from checker.agents.table import BY_NAME
 from checker.core.cases import HostSummary
 from checker.core.findings import LeftOut, Problem
 from checker.core.report import Report
+from checker.core.rules import POLICY_RULE
 from checker.core.text import count
 from checker.reports.shared.brevity import group_by_key, listed
 from checker.reports.shared.case_tables import is_observation, trials
@@ -51,6 +52,7 @@ def counts_text(report: Report, *, name_hosts: bool = False) -> str:
         counted(outcomes["fail"], "case", "failed"),
         counted(outcomes["inconclusive"], "case", "inconclusive"),
         f"could not check {_count_parts(report.problems)}" if report.problems else "",
+        _policies(report),
         _changes(report),
         _coverage(report),
         _untested_runs(report) if is_observation(report) else "",
@@ -59,6 +61,7 @@ def counts_text(report: Report, *, name_hosts: bool = False) -> str:
         counted(outcomes["skipped"], "case", "skipped"),
         counted(len(report.of_level("waived")), "finding", "waived"),
         *_not_checked(report),
+        "there is no checker.yaml, so only the policy was checked" * report.is_of_policy_alone,
         "the run is not complete, and --require-complete asks for that"
         if report.falls_short
         else "",
@@ -128,6 +131,12 @@ def _count_parts(parts: Sequence[Problem | LeftOut]) -> str:
         for part, some in names.items()
     )
     return " and ".join(filter(None, [", ".join(first), last]))
+
+
+def _policies(report: Report) -> str:
+    if not report.policies or any(one.rule == POLICY_RULE for one in report.of_level("error")):
+        return ""
+    return "the policy is met" if len(report.policies) == 1 else "the policies are met"
 
 
 def _changes(report: Report) -> str:

@@ -6,7 +6,7 @@ a rule for everything, such as `* @team`, has to stay above them.
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,7 +37,11 @@ def path_in(root: Path) -> Path:
 
 
 def add_lines(
-    root: Path, config_path: Path, approver: Approver, say: Callable[[str], None]
+    root: Path,
+    config_path: Path,
+    approver: Approver,
+    say: Callable[[str], None],
+    policies: Iterable[Path] = (),
 ) -> None:
     def pattern(path: Path) -> str:
         return "/" + path.relative_to(root).as_posix().replace(" ", "\\ ")
@@ -55,6 +59,7 @@ def add_lines(
     wanted = []
     if not owners or (approver.was_named and approver.name not in owners):
         wanted += [pattern(config_path.parent / store.FOLDER) + "/", pattern(config_path)]
+        wanted += (pattern(policy) for policy in policies if policy.is_relative_to(root))
     if not owners:
         wanted += map(pattern, (*workflow_files(root, config_path), path))
     present = {rule.pattern.strip("/") for rule in rules if rule.line >= at}

@@ -49,5 +49,5 @@ def write_files(
             )
         if secrets := workflows.secrets:
             say(f"The workflows need these repository secrets: {', '.join(secrets.values())}.")
-    code_owners.add_lines(root, config.path, approver, say)
+    code_owners.add_lines(root, config.path, approver, say, config.policy.values())
     say("In the branch's rules on GitHub, require this check and a review by code owners.")

@@ -7,6 +7,7 @@ from checker.access.rules import Level, Rule, TaskUse
 from checker.agents.common.draft import ActorDraft, named_tool
 from checker.agents.common.servers.definitions import TYPE_KEYS, ServerDefinitions
 from checker.agents.common.servers.guarded import track_guard
+from checker.agents.common.servers.written import WrittenServer
 from checker.agents.common.settings import key_for
 from checker.core.jsonvalue import JsonPath
 from checker.core.shapes import Shapes, each, fits
@@ -33,11 +34,14 @@ class ServerEntries(ServerDefinitions):
         refusals = []
         for name, at in self.entries.items():
             if name in self.enabled:
-                actor.servers[name] = self.declared(at)
+                actor.servers[name] = declared = self.declared(at)
+                actor.written_servers.append(WrittenServer(name, self.settings, at, declared))
                 self._track_entry(actor, name, at)
                 continue
             self._report_unchecked(name, at)
             if self.has_connection(at):
+                written = WrittenServer(name, self.settings, at, is_off=self.is_off(at))
+                actor.written_servers.append(written)
                 actor.track(self.settings, at, "none" if self.is_off(at) else "opens")
             elif self.is_off(at):
                 self._take_unrelated(at)

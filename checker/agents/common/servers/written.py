@@ -1,0 +1,58 @@
+"""A server's entry where it is written, even if the checker cannot start the server."""
+
+import re
+from typing import NamedTuple
+
+from checker.agents import guarding
+from checker.agents.common.servers.declared import Declared
+from checker.agents.common.servers.definitions import ADDRESSES, ENV_KEYS
+from checker.agents.common.settings import Settings
+from checker.core.errors import Place
+from checker.core.jsonvalue import Json, JsonObject, JsonPath, mapping_or_empty
+
+_OTHER_ADDRESS = re.compile(r"(?i)(?:(?:server|base|http|sse|mcp)[-_]?)?(?:ur[il]|endpoint)")
+
+
+class WrittenServer(NamedTuple):
+    name: str
+    settings: Settings
+    at: JsonPath
+    declared: Declared | None = None
+    """None if the checker does not start it."""
+    is_off: bool = False
+    """Whether its agent is known to leave it out."""
+
+    @property
+    def place(self) -> Place:
+        return self.settings.place(self.at)
+
+    @property
+    def value(self) -> Json:
+        return self.settings.peek(*self.at)
+
+    @property
+    def guard(self) -> guarding.Guard | None:
+        return guarding.unwrap(_command_line(mapping_or_empty(self.value)))[0]
+
+    @property
+    def entry(self) -> JsonObject:
+        """Its command and its address, as `checker.yaml` has them. An entry may give both."""
+        value = self.value if isinstance(self.value, dict) else {"url": self.value}
+        keys = (*ADDRESSES, *filter(_OTHER_ADDRESS.fullmatch, value))
+        addresses = (value.get(key) for key in keys)
+        command, *args = guarding.unwrap(_command_line(value))[1] or [""]
+        env = (pair for key in ENV_KEYS for pair in mapping_or_empty(value.get(key)).items())
+        entry = {
+            "url": next((text for text in addresses if text and isinstance(text, str)), ""),
+            "command": command,
+            "args": args,
+            "env": {name: str(text) for name, text in env},
+        }
+        given = {key: part for key, part in entry.items() if part}
+        return given | self.declared.entry if self.declared else given
+
+
+def _command_line(entry: JsonObject) -> list[str]:
+    if isinstance(image := entry.get("container"), str):
+        return ["docker", "run", *["--entrypoint=..."] * ("entrypoint" in entry), image]
+    return guarding.command_line({"command": entry.get("cmd"), **entry})

@@ -1,0 +1,216 @@
+"""Every agent's file in the repository, read as the agents read it.
+
+The config's `import` and `exclude` have no say here. It is the repository's own word, and a policy
+holds whatever the repository says.
+"""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import NamedTuple
+
+from checker.agents.common.draft import Draft, NotUnderstood
+from checker.agents.common.servers.written import WrittenServer
+from checker.agents.common.settings import AgentFile
+from checker.agents.guarding import Guard
+from checker.agents.opening import open_file, parse_file
+from checker.agents.reading import read_files
+from checker.agents.recognising import mcp_places
+from checker.agents.table import JOBS
+from checker.config.context import Context
+from checker.config.locks import other_source
+from checker.config.model import Config
+from checker.config.named_files import RepositoryFiles
+from checker.control.policy.identity import Identity
+from checker.control.policy.managed import ALLOWED, DENIED
+from checker.core.errors import CheckerError, Place
+from checker.core.jsonvalue import Json, JsonObject, JsonPath, strings_in, value_at
+from checker.formats.yamlfile import YamlDocument
+from checker.system.files import decode, place_of
+
+_ABOUT_SERVERS = re.compile(r"(?i)mcp(?!__)").search
+
+
+@dataclass(frozen=True, eq=False)
+class Definition:
+    """One server's entry in one file."""
+
+    identity: Identity
+    place: Place
+    value: Json
+    """The entry as its file has it."""
+    locate: Callable[[JsonPath], Place]
+    """Gives the line of a part of `value`."""
+    used_by: str = ""
+    """The file of the job or sub-agent that has it, from the config's folder."""
+    is_in_use: bool = True
+    """False if it is switched off, or only adds to another entry."""
+
+
+class Unread(NamedTuple):
+    """A place that is about MCP, and that could not be read."""
+
+    place: Place
+    why: str
+    text: str = ""
+    is_settings_file: bool = False
+    may_define_servers: bool = False
+
+
+class Inventory:
+    def __init__(self, config: Config, policy_files: Iterable[Path] = ()) -> None:
+        self.config = config
+        self.context = Context(config.path, YamlDocument("", config.path.name))
+        """Nothing shows its notices, since loading the config has given them."""
+        self._policy_files = {os.path.realpath(path) for path in policy_files}
+        self._find = RepositoryFiles(self.context, config.scanner).find
+        self._in_use = {host.preset for host in config.hosts.values() if host.preset}
+
+    @cached_property
+    def files(self) -> dict[str, AgentFile]:
+        """By name, with the edits that `checker fix` is trying."""
+        config = self.config
+        files = {name: file.opened for name, file in config.scanner.relevant.items()}
+        # The config may import a file that git ignores.
+        ignored = [name for name in config.files_read if name not in files]
+        files |= {name: self.opened(self.context.path(name)) for name in ignored}
+        edited = {os.path.realpath(path): (path, text) for path, text in config.edited.items()}
+        for name, file in files.items() if edited else ():
+            if edit := edited.get(os.path.realpath(file.source.path)):
+                files[name] = self.opened(file.source.path, edit[1])
+        for path, text in edited.values():
+            if not path.exists() and path != config.path:
+                files[self.context.relative(path)] = self.opened(path, text)
+        policies = self._policy_files
+        return {n: f for n, f in files.items() if os.path.realpath(f.source.path) not in policies}
+
+    @cached_property
+    def drafts(self) -> list[Draft]:
+        return self.read(self.files.values())
+
+    def read(self, files: Iterable[AgentFile], *also_in_use: str) -> list[Draft]:
+        return read_files(files, self.context, {*self._in_use, *also_in_use}, self._find)
+
+    def opened(self, path: Path, text: str | None = None) -> AgentFile:
+        """Open a file of the repository, or `text` in its place."""
+        name = self.context.relative(path)
+        scanned = self.config.scanner.relevant.get(name)
+        is_imported = scanned is not None and scanned.opened.agent == JOBS
+        if text is None:
+            text = decode(self.config.scanner.read(name) or b"", place_of(path))
+        return open_file(self.context, parse_file(path, text), is_imported)
+
+    def identity(self, name: str, entry: JsonObject, guard: Guard | None = None) -> Identity:
+        dependency = partial(other_source, self.context, entry)
+        return Identity(name, entry, guard.program if guard else (), dependency)
+
+    @cached_property
+    def definitions(self) -> list[Definition]:
+        """Each entry in an agent's file, also one that another file replaces, and the config's."""
+        found = self._defined_by(self.drafts)
+        relevant = self.config.scanner.relevant
+        # An agent that merges two files would hide the first one's entry.
+        for draft in (draft for draft in self.drafts if len(draft.files) > 1):
+            for file in (settings.file for settings in draft.files):
+                if (alone := relevant.get(file.name)) and alone.opened is file:
+                    own = (w for one in alone.drafts for w in one.main.written_servers)
+                    found += map(self._defined, own)
+        return [*found, *self._in_config(self.config.text)]
+
+    def definitions_in(self, path: Path, text: str) -> list[Definition]:
+        """Return the entries that a file would have with this text. Raises `UsageError`."""
+        if path == self.config.path:
+            return list(self._in_config(text))
+        return self._defined_by(read_files([self.opened(path, text)], self.context))
+
+    def _defined_by(self, drafts: Sequence[Draft]) -> list[Definition]:
+        actors = (actor for draft in drafts for actor in draft.actors.values())
+        found = [self._defined(w, actor.file) for actor in actors for w in actor.written_servers]
+        unknown = {(w.place, w.at): w for one in _not_understood(drafts) for w in _in(one)}
+        return [*found, *map(self._defined, unknown.values())]
+
+    @cached_property
+    def unread(self) -> list[Unread]:
+        actors = (actor for draft in self.drafts for actor in draft.actors.values())
+        plugins = {place: None for actor in actors for place in actor.plugins}
+        found = [Unread(place, "a plugin's servers are not in the repository") for place in plugins]
+        for file in self.config.found:
+            if file.error and file.name not in self.config.scanner.relevant:
+                found.append(Unread(place_of(file.path), file.error))
+        for settings, at in _not_understood(self.drafts):
+            scanned = self.config.scanner.relevant.get(settings.file.name)
+            place, text = settings.place(at), " ".join(strings_in(settings.peek(*at)))
+            if scanned and scanned.error:
+                text = self._raw_text(scanned.name)
+                found.append(Unread(place, scanned.error, text, bool(scanned.kind), True))
+            elif {ALLOWED, DENIED}.isdisjoint(at) and all(
+                server.at != at for server in _in(NotUnderstood(settings, at))
+            ):
+                why = "it is in a form that the checker does not know"
+                found.append(Unread(place, why, text, False, bool(_ABOUT_SERVERS(text))))
+        return found
+
+    def _raw_text(self, name: str) -> str:
+        with suppress(CheckerError):
+            return (self.config.scanner.read(name) or b"").decode(errors="replace")
+        return ""
+
+    @cached_property
+    def unknown_agents(self) -> list[Place]:
+        """The files whose servers can be read, although their rules cannot."""
+        return [one.settings.place(one.at) for one in _not_understood(self.drafts) if any(_in(one))]
+
+    def _defined(self, server: WrittenServer, used_by: str = "") -> Definition:
+        return Definition(
+            self.identity(server.name, server.entry, server.guard),
+            server.place,
+            server.value,
+            lambda path: server.settings.place((*server.at, *path)),
+            used_by,
+            not server.is_off,
+        )
+
+    def _in_config(self, text: str) -> Iterator[Definition]:
+        config = self.config
+        own = [server for server in config.servers.values() if server.has_own_entry]
+        document = YamlDocument(text if own else "", place_of(config.path).file)
+        for server in own:
+            at = ("servers", server.name)
+            value = dict(value_at(document.value, *at) or {}, examples=None)
+            start = {key: value[key] for key in ("command", "args", "url") if key in value}
+            if "args" in start:
+                start["args"] = [str(word) for word in start["args"] or ()]
+            yield Definition(
+                self.identity(server.name, server.written | start),
+                document.place(at),
+                value,
+                partial(_below, document, at),
+                is_in_use=bool(start) or server.place.file == document.file,
+            )
+
+
+def _not_understood(drafts: Sequence[Draft]) -> list[NotUnderstood]:
+    found = (one for draft in drafts for one in draft.not_understood)
+    return list({(one.settings.file.name, one.at): one for one in found}.values())
+
+
+def _below(document: YamlDocument, at: JsonPath, path: JsonPath) -> Place:
+    return document.place((*at, *path))
+
+
+def _in(unknown: NotUnderstood) -> Iterator[WrittenServer]:
+    """Yield the entries with a command or an address, in a file of an unknown form."""
+    settings, value = unknown.settings, unknown.settings.peek()
+    is_named_so = "mcp" in settings.file.source.path.stem.lower()
+    for at in [*mcp_places(value)] or mcp_places(value, (), is_named_so):
+        member = settings.peek(*at)
+        is_entry = isinstance(member, dict) or str(member).startswith("http")
+        if is_entry and {ALLOWED, DENIED}.isdisjoint(at):
+            name = value_at(member, "name") or next(
+                s for s in (*at[::-1], "") if isinstance(s, str)
+            )
+            yield WrittenServer(str(name), settings, at)

@@ -1,0 +1,82 @@
+"""Words a breach as a finding: what breaks which line of the policy, and what would meet it."""
+
+from collections.abc import Sequence
+
+from checker.access.rules import Level
+from checker.control.policy.edits import Remedy
+from checker.control.policy.servers import ServerBreach
+from checker.control.policy.unasked import ToolBreach
+from checker.core.findings import Finding
+from checker.core.rules import POLICY_RULE
+from checker.core.text import first_few
+
+
+def of_server(breach: ServerBreach, server: str | None, pin_command: str = "") -> Finding:
+    fix = f"{breach.fix} Or run: {pin_command}" if pin_command else breach.fix
+    message = f"{breach.message} {breach.rule_place}"
+    return Finding(
+        POLICY_RULE, message, place=breach.place, fix=fix, server=server, policy=breach.rule_place
+    )
+
+
+def of_tools(breaches: Sequence[ToolBreach], fix: str) -> Finding:
+    """The breaches share their agent, their server, their line and the policy's rule."""
+    first = breaches[0]
+    rule, server, ruling = first.rule, first.server.route.name, first.access.ruling
+    tools = list({breach.tool: None for breach in breaches})
+    if not first.is_pattern:
+        what = f"{server} / {first_few(tools)}" + " (destructive)" * (
+            rule.only_destructive and first.tool in first.server.tools.destructive
+        )
+    else:
+        what = (
+            f"unrecorded tools of {server}" if rule.only_destructive else f"{server} / {rule.tool}"
+        )
+    if ruling.is_by_hint:
+        how = f"lets the server's hint decide whether to run {what} with nobody asked"
+    elif ruling.cause.rule.origin == "hook":
+        how = f"lets a hook decide whether to run {what} with nobody asked"
+    else:
+        verb = "runs" if first.access.level == Level.UNASKED else "may run"
+        how = f"{verb} {what} with nobody asked"
+    who = first.setup.describe(first.actor)
+    return Finding(
+        POLICY_RULE,
+        f"{who} {how}, against `never_unasked` at {rule.place}",
+        place=first.place,
+        fix=fix,
+        server=server,
+        tool=tools[0] if len(tools) == 1 else None,
+        policy=rule.place,
+    )
+
+
+def way_out(breaches: Sequence[ToolBreach], remedy: Remedy, fix: str, record: str) -> str:
+    """Say which edit meets the policy. `fix` and `record` are the commands to name."""
+    first = breaches[0]
+    left = {(breach.actor_id, breach.tool) for breach in remedy.left}
+    if remedy.steps and left.isdisjoint((breach.actor_id, breach.tool) for breach in breaches):
+        steps = (f"In {file}, {first_few(some, 3)}." for file, some in remedy.steps.items())
+        edit = f"{' '.join(steps)} Or run: {fix}"
+    elif (origin := first.access.ruling.cause.rule.origin) == "hook":
+        edit = "Keep this hook from deciding on the tool, or refuse the tool."
+    elif origin == "default":
+        edit = (
+            f"The checker knows no setting that makes {first.setup.title} ask here. "
+            "Remove the server from this file."
+        )
+    else:
+        edit = "Narrow what this line approves, so that the tool asks or is refused."
+    if first.rule.only_destructive and not first.server.tools.are_all_known and first.server.place:
+        edit += f"\nIf the server has no destructive tool, put its tools on record: {record}"
+    return edit
+
+
+def effects(breaches: Sequence[ToolBreach], remedy: Remedy) -> list[str]:
+    """Say what an edit does for the breaches of one agent and one server."""
+    left = {breach.tool for breach in remedy.left}
+    if not (remedy.documents and (met := [one for one in breaches if one.tool not in left])):
+        return []
+    setup, server = met[0].setup, met[0].server.route.name
+    tools = first_few(f"{server} / {breach.tool}" for breach in met)
+    return [f"{setup.describe(setup.main)} no longer runs {tools} with nobody asked."]
