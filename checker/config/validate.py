@@ -131,10 +131,13 @@ def _explain(path: JsonPath, error: ErrorDetails, schema: JsonObject) -> tuple[s
         return f"{name} needs the key `{key}`", f"Add `{key}`. {description((*path, key))}".strip()
     if kind == "literal_error":
         *_, literal = schemas_at(path)
-        known = [str(one) for one in literal.get("enum") or [literal["const"]]]
-        given = str(error["input"])[:60] if isinstance(error["input"], str | int | float) else ""
+        known = [_typed(one) for one in literal.get("enum") or [literal["const"]]]
+        given = _typed(error["input"])[:60] if isinstance(error["input"], str | int | float) else ""
         if given in known:
-            return f"{name} must be a number, not text", f"Write `{given}` without quotes."
+            return (
+                f"{name} must be {'a number' if given.isdigit() else given}, not text",
+                f"Write `{given}` without quotes.",
+            )
         wrong = f", not `{given}`" if given else ""
         return f"{name} must be one of {', '.join(known)}{wrong}", nearest(given, known)
     if not path and error["input"] is None:
@@ -147,6 +150,10 @@ def _explain(path: JsonPath, error: ErrorDetails, schema: JsonObject) -> tuple[s
     cause = error["msg"].removeprefix("Value error, ").replace("Tuple", "The list")
     message = f"{name} is not valid: {cause[:1].lower()}{cause[1:]}"
     return message, f"Fix the value. {description(path)}".strip()
+
+
+def _typed(value: Json) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def _schemas_at(schema: Json, path: JsonPath, definitions: JsonObject) -> Iterator[JsonObject]:

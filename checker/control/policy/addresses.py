@@ -15,7 +15,7 @@ from checker.core.text import glob_matches
 from checker.formats.variables import with_defaults
 
 _PATTERN = re.compile(
-    r"(?i)(?:(?P<scheme>[a-z*]+)://)?(?P<host>\[[\da-f:*]+\]|[\w*.-]+)(?::(?P<port>[\d*]+))?"
+    r"(?i)(?:(?P<scheme>[a-z*]+)://)?(?P<host>\[[\da-f:*]+\]|(?:[\w*-]{1,63}\.?)++)(?::(?P<port>[\d*]+))?"
     r"(?P<path>/[^?#\s]*)?(?:\?(?P<query>\S*))?"
 )
 _PLAIN = re.compile(r"(?i)[a-z]+://[^/?#\\\s${}%]+(?:[/?#][^\\\s]*)?").fullmatch

@@ -105,6 +105,7 @@ class Identity:
         for before, word in pairwise(["", *words]):
             is_program = before in _BEFORE_A_PROGRAM and not (is_known and not before)
             names = re.findall(r"node_modules[/\\](?:\.bin[/\\])?((?:@[\w.-]+/)?[\w.-]+)", word)
+            names += [word] * word.startswith("npm:")
             names += [word, pins.program_name(word), word.partition(".")[0]] * is_program
             names += [word, word.partition("=")[2], _archive_name(word)] * after_a_runner
             found += filter(None, (package_of(n, r) for n in names for r in REGISTRIES))

@@ -13,7 +13,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from checker.agents.common.draft import Draft, NotUnderstood
+from checker.agents.common.draft import ActorDraft, Draft, NotUnderstood
 from checker.agents.common.servers.written import WrittenServer
 from checker.agents.common.settings import AgentFile
 from checker.agents.guarding import Guard
@@ -29,6 +29,8 @@ from checker.control.policy.identity import Identity
 from checker.control.policy.managed import ALLOWED, DENIED
 from checker.core.errors import CheckerError, Place
 from checker.core.jsonvalue import Json, JsonObject, JsonPath, strings_in, value_at
+from checker.core.patterns import PathPatterns
+from checker.formats.source import Source
 from checker.formats.yamlfile import YamlDocument
 from checker.system.files import decode, place_of
 
@@ -68,6 +70,7 @@ class Inventory:
         """Nothing shows its notices, since loading the config has given them."""
         self._policy_files = {os.path.realpath(path) for path in policy_files}
         self._find = RepositoryFiles(self.context, config.scanner).find
+        self._entries: dict[str, list[WrittenServer]] = {}
         self._in_use = {host.preset for host in config.hosts.values() if host.preset}
 
     @cached_property
@@ -112,13 +115,10 @@ class Inventory:
     def definitions(self) -> list[Definition]:
         """Each entry in an agent's file, also one that another file replaces, and the config's."""
         found = self._defined_by(self.drafts)
-        relevant = self.config.scanner.relevant
         # An agent that merges two files would hide the first one's entry.
-        for draft in (draft for draft in self.drafts if len(draft.files) > 1):
-            for file in (settings.file for settings in draft.files):
-                if (alone := relevant.get(file.name)) and alone.opened is file:
-                    own = (w for one in alone.drafts for w in one.main.written_servers)
-                    found += map(self._defined, own)
+        merged = (s.file for draft in self.drafts if len(draft.files) > 1 for s in draft.files)
+        names = {file.name: None for file in merged if file.agent != JOBS}
+        found += (self._defined(server) for name in names for server in self._alone(name))
         return [*found, *self._in_config(self.config.text)]
 
     def definitions_in(self, path: Path, text: str) -> list[Definition]:
@@ -129,9 +129,31 @@ class Inventory:
 
     def _defined_by(self, drafts: Sequence[Draft]) -> list[Definition]:
         actors = (actor for draft in drafts for actor in draft.actors.values())
-        found = [self._defined(w, actor.file) for actor in actors for w in actor.written_servers]
-        unknown = {(w.place, w.at): w for one in _not_understood(drafts) for w in _in(one)}
-        return [*found, *map(self._defined, unknown.values())]
+        found = [
+            self._defined(w, actor.file)
+            for actor in actors
+            for w in (*actor.written_servers, *self.given_to(actor))
+        ]
+        return [*found, *map(self._defined, _in_unknown_forms(drafts))]
+
+    def given_to(self, actor: ActorDraft) -> list[WrittenServer]:
+        """Return the entries in the files that a job's flags name."""
+        names = [self.context.relative(path) for path in actor.named_paths]
+        names += filter(PathPatterns(names).match, self.files if names else ())
+        return [server for name in dict.fromkeys(names) for server in self._alone(name)]
+
+    def _alone(self, name: str) -> list[WrittenServer]:
+        """Return a file's entries. One that a job is given is JSON, whatever its name says."""
+        if name not in self._entries:
+            drafts, path = [], self.context.path(name)
+            with suppress(CheckerError):
+                file = self.files.get(name)
+                if file is None or file.agent == JOBS:
+                    file = open_file(self.context, Source(path, text=self._raw_text(name)))
+                drafts = read_files([file], self.context)
+            own = (w for draft in drafts for w in draft.main.written_servers)
+            self._entries[name] = [*own, *_in_unknown_forms(drafts)]
+        return self._entries[name]
 
     @cached_property
     def unread(self) -> list[Unread]:
@@ -196,6 +218,10 @@ class Inventory:
 def _not_understood(drafts: Sequence[Draft]) -> list[NotUnderstood]:
     found = (one for draft in drafts for one in draft.not_understood)
     return list({(one.settings.file.name, one.at): one for one in found}.values())
+
+
+def _in_unknown_forms(drafts: Sequence[Draft]) -> Iterable[WrittenServer]:
+    return {(w.place, w.at): w for one in _not_understood(drafts) for w in _in(one)}.values()
 
 
 def _below(document: YamlDocument, at: JsonPath, path: JsonPath) -> Place:

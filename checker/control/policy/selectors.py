@@ -65,26 +65,27 @@ class ByCommand(Selector):
             words = []
         if not words:
             raise ValueError("Write a command line, and close each of its quotes.")
-        return cls(tuple(map(_as_path, words)))
+        return cls(_as_paths(words))
 
     def covers(self, server: Identity, part: Part) -> bool:
-        line, wanted = [_as_path(word) for word in part.line], self.words
+        line, wanted = _as_paths(part.line), self.words
         if wanted[-1] == "*":
-            wanted, line = wanted[:-1], line[: len(wanted) - 1] if line else [""] * len(wanted)
+            wanted, line = wanted[:-1], line[: len(wanted) - 1]
         elif wanted[-1].endswith("*"):
             line = line[: len(wanted)]
         starts_elsewhere = re.match(r"[$~/]|\.\.|[A-Za-z]:", server.entry.get("cwd", ""))
         is_relative = any(re.match(r"(?![@/])[^:]*/", word) for word in wanted)
         return (
-            len(line) == len(wanted)
+            bool(part.line)
+            and len(line) == len(wanted)
             and all(map(_word_fits, wanted, line))
             and not (starts_elsewhere and is_relative)
         )
 
     def may_cover(self, server: Identity) -> bool:
         """The command may be behind a wrapper or in a shell's line, and have more arguments."""
-        words = re.findall(r"[^\s\"';&|]+", with_defaults(" ".join(server.line)))
-        pattern = " ".join([program_name(self.words[0]), *self.words[1:]])
+        words = re.findall(r"[^\s\"';&|]+", with_defaults(" ".join(_as_paths(server.line))))
+        pattern = " ".join([program_name(self.words[0]), *self.words[1:]]).removesuffix(" *")
         lines = (
             " ".join([program_name(word), *map(_as_path, words[at + 1 :])])
             for at, word in enumerate(words[:200])
@@ -121,6 +122,13 @@ def _word_fits(pattern: str, word: str) -> bool:
         return pattern == word
     is_plain = _PLAIN_WORD(word.removeprefix(re.split("[*?]", pattern)[0]))
     return bool(is_plain) and glob_matches(pattern, word)
+
+
+def _as_paths(line: Sequence[str]) -> tuple[str, ...]:
+    """A program with a folder in front is not the one on PATH, so it keeps a `./`."""
+    words = tuple(map(_as_path, line))
+    is_here = line and "/" in line[0].replace("\\", "/") and "/" not in words[0]
+    return (f"./{words[0]}", *words[1:]) if is_here else words
 
 
 def _as_path(word: str) -> str:

@@ -68,7 +68,7 @@ class Unasked:
         for name, actor in setup.actors.items():
             own = draft.actors[name]
             is_like_main = actor.rules.in_effect == setup.main.rules.in_effect
-            if name == MAIN or own.servers or own.written_servers or not is_like_main:
+            if name == MAIN or own.written_servers or own.named_paths or not is_like_main:
                 for server in self._reached(draft, own, actor.rules):
                     if only_server in (None, server.route.name):
                         yield from self._of_server(setup, name, server)
@@ -112,18 +112,21 @@ class Unasked:
     def _reached(self, draft: Draft, actor: ActorDraft, rules: Rules) -> Iterator[Reached]:
         """Yield the actor's own servers, its agent's in the projects above, and those it names."""
         servers = {**self._from_above(draft), **draft.main.servers, **actor.servers}
+        given = self.inventory.given_to(actor)
+        written = [*draft.main.written_servers, *actor.written_servers, *given]
         names = set[str]()
-        for name, declared in servers.items():
+        for name, declared in [
+            *servers.items(),
+            *((w.name, w.declared) for w in given if w.declared),
+        ]:
             for known_as in filter(None, (name, declared.alias)):
                 names.add(known_as)
                 yield self._declared(known_as, name, declared)
-        for written in (*draft.main.written_servers, *actor.written_servers):
-            if not (written.declared or written.is_off):
-                names.add(name := written.name)
-                own = AgentServer(None, place=written.place)
-                tools = self.known.of_entry(name, written.place, written.entry)
-                identity = self.inventory.identity(name, written.entry, written.guard)
-                yield Reached(Route(name, name, own), identity, tools)
+        for server in (one for one in written if not (one.declared or one.is_off)):
+            names.add(name := server.name)
+            route = Route(name, name, AgentServer(None, place=server.place))
+            identity = self.inventory.identity(name, server.entry, server.guard)
+            yield Reached(route, identity, self.known.of_entry(name, server.place, server.entry))
         for name in _approved_servers(rules, [*names, *self._by_name]):
             if name not in names:
                 yield from self._defined_elsewhere(name)
