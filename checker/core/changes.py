@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from checker.core.errors import Place
 from checker.core.items import Item, Key
@@ -30,6 +30,10 @@ class Step(NamedTuple):
         return "removed" if self.after is None else "changed" if self.before else "added"
 
 
+NoCommit: TypeAlias = Literal["uncommitted", "shallow", "no-git"]
+"""Why git cannot name the commit that added a record."""
+
+
 @dataclass(frozen=True)
 class Record:
     """A stored statement of who changed which items, and why."""
@@ -45,9 +49,17 @@ class Record:
     grants: bool = False
     adopts: bool = False
     commit: str | None = None
-    """The commit that added the record. None if it is uncommitted or was not looked up."""
+    """The commit that added the record. None if git does not have it, or was not asked."""
+    author: str | None = None
+    """That commit's author. It need not be the person under `by`."""
+    no_commit: NoCommit | None = None
     versions: Mapping[str, str] = field(default_factory=dict)
     """The version that each changed server reported. It is only ever shown."""
+
+    @property
+    def gives_access(self) -> bool:
+        """Whether it grants, or adopts and so accepts all that could run at the time."""
+        return self.grants or self.adopts
 
 
 class Flag(NamedTuple):

@@ -173,7 +173,7 @@ def _edit(edit: Edit) -> JsonObject:
 
 def _record(record: Record) -> JsonObject:
     names = ("id", "by", "why", "when", "ticket", "grants", "adopts", "commit")
-    return {name: getattr(record, name) for name in names}
+    return {name: getattr(record, name) for name in (*names, "author", "no_commit")}
 
 
 def _group(group: Group, change_numbers: Mapping[Key, int]) -> JsonObject:

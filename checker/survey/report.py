@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from checker import store
 from checker.control import rules
 from checker.control.diff import ranking
 from checker.control.rules import older_baseline
 from checker.control.rules.context import RuleContext
 from checker.control.store import report_state
-from checker.control.store.history import with_commit
+from checker.control.store.history import with_commits
 from checker.core.cases import Boundary
 from checker.core.catalogue import LISTS
 from checker.core.changes import Change
@@ -106,14 +105,12 @@ def _not_yet_recorded(context: RuleContext) -> Iterator[LeftOut]:
 
 def _with_commits(survey: Survey, changes: list[Change]) -> list[Change]:
     """Look up the commit that added each record of these changes."""
-    repository = survey.checkout.repository
     records = {record.id: record for change in changes for record in change.records}
-    if repository is None or not records:
+    if not records:
         return changes
     all_new = all(map(survey.history.is_new, records.values()))
     since = survey.checkout.commit if all_new else None
-    commits = repository.adding_commits(store.CHANGES, since)
-    records = {name: with_commit(record, commits) for name, record in records.items()}
+    records = with_commits(records.values(), survey.checkout.repository, since)
     return [replace(one, records=tuple(records[r.id] for r in one.records)) for one in changes]
 
 

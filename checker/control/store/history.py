@@ -21,7 +21,7 @@ from checker.control.store.committed import CommittedStore, read_committed, stor
 from checker.control.store.ledger import Ledger
 from checker.control.store.records import parse_record
 from checker.core.changes import Record
-from checker.core.errors import Place, UsageError
+from checker.core.errors import Place, UnavailableError, UsageError
 from checker.core.items import Key, State
 from checker.core.jsonvalue import JsonObject
 from checker.store.baseline import Baseline, parse_baseline
@@ -147,8 +147,29 @@ def read_ledger(folder: Path) -> Ledger:
     return _ledger(store.read_folder(folder / store.CHANGES), folder)
 
 
-def with_commit(record: Record, commits: Mapping[str, str]) -> Record:
-    return replace(record, commit=commits.get(f"{record.id}.json"))
+def with_commits(
+    records: Collection[Record], repository: Repository | None, since: str | None = None
+) -> dict[str, Record]:
+    """Return the records by id, each with the commit that added it or the reason for none."""
+    try:
+        added = repository.adding_commits(store.CHANGES, since) if repository and records else None
+    except UnavailableError:
+        added = None
+
+    def with_commit(record: Record) -> Record:
+        if added is None:
+            return replace(record, no_commit="no-git")
+        if commit := added.get(name := f"{record.id}.json"):
+            return replace(record, commit=commit.id, author=commit.author)
+        return replace(record, no_commit="shallow" if name in added else "uncommitted")
+
+    return {record.id: with_commit(record) for record in records}
+
+
+def records_at(repository: Repository, commit: str) -> set[str]:
+    """Return the ids of the records that a commit has, for any config."""
+    stores = stores_at(repository, commit).values()
+    return {name.removesuffix(".json") for stored in stores for name in stored.changes}
 
 
 def _ledger(contents: Mapping[str, bytes], folder: Path) -> Ledger:

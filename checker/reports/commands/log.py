@@ -13,6 +13,11 @@ _MAX_ITEMS = 20
 _NOT_IN_GIT = (
     "Git does not have these words: the clone is shallow, or that baseline was never committed."
 )
+_NO_COMMIT = {
+    "uncommitted": "not committed yet",
+    "shallow": "unknown, as the clone is shallow",
+    "no-git": "unknown, as there is no git history to read",
+}
 
 
 class LogEntry(NamedTuple):
@@ -22,8 +27,13 @@ class LogEntry(NamedTuple):
     """The edits of the steps that were looked up, or None where git does not have the values."""
 
 
+def commit_of(record: Record) -> str:
+    """Return the start of the id of the commit that added the record, or say why there is none."""
+    return _NO_COMMIT[record.no_commit] if record.no_commit else (record.commit or "")[:12]
+
+
 def render_entry(entry: LogEntry, colour: bool, *, whole: bool) -> str:
-    """A long list of items is cut, unless `whole` is set."""
+    """Return a record as text. A long list of items is cut, unless `whole` is set."""
     record, steps = entry.record, entry.record.steps
     marks = [
         m for m, on in (("adopted, unreviewed", record.adopts), ("grants", record.grants)) if on
@@ -33,7 +43,8 @@ def render_entry(entry: LogEntry, colour: bool, *, whole: bool) -> str:
         "when": record.when,
         "why": record.why,
         "ticket": record.ticket,
-        "commit": record.commit and record.commit[:12],
+        "commit": commit_of(record),
+        "author": record.author,
     }
     out = TextWriter(colour)
     out.add(("strong", f"record {record.id}"), f" ({'; '.join(marks)})" if marks else "")

@@ -30,6 +30,12 @@ class Blob(NamedTuple):
     id: str
 
 
+class Commit(NamedTuple):
+    id: str
+    author: str
+    """As `Name <address>`. Git takes the author's word for it."""
+
+
 def in_ci() -> bool:
     named = any(os.environ.get(name) for name in ("GITHUB_ACTIONS", "GITLAB_CI"))
     return named or os.environ.get("CI", "").lower() not in ("", "0", "false")
@@ -59,18 +65,18 @@ class Repository:
         return done.stdout.decode().strip() if done.returncode == 0 else None
 
     def has_commits(self) -> bool:
-        return bool(self._output("rev-list", "-1", "--all"))
+        return bool(self.output("rev-list", "-1", "--all"))
 
     def parents(self, commit: str) -> list[str]:
         """Read the parents from the commit object, which names them even in a shallow clone."""
-        header = self._output("cat-file", "commit", commit).partition(b"\n\n")[0]
+        header = self.output("cat-file", "commit", commit).partition(b"\n\n")[0]
         return [line[7:].decode() for line in header.split(b"\n") if line.startswith(b"parent ")]
 
     def merge_base(self, one: str, other: str) -> str | None:
         return self.run("merge-base", one, other).stdout.decode().strip() or None
 
     def is_shallow(self) -> bool:
-        return self._output("rev-parse", "--is-shallow-repository").strip() == b"true"
+        return self.output("rev-parse", "--is-shallow-repository").strip() == b"true"
 
     def fetch(self, *refs: str, history: bool = False) -> str | None:
         """Fetch from `origin`. Return the first ref's commit, or None if the fetch fails."""
@@ -108,7 +114,7 @@ class Repository:
         if not blobs:
             return {}
         feed = "".join(f"{blob.id}\n" for blob in blobs)
-        stream, found = io.BytesIO(self._output("cat-file", "--batch", feed=feed)), {}
+        stream, found = io.BytesIO(self.output("cat-file", "--batch", feed=feed)), {}
         for blob in blobs:
             _, kind, *size = stream.readline().split()
             if kind != b"blob":
@@ -204,29 +210,50 @@ class Repository:
         status = self.fields("status", "--porcelain", "--untracked-files=all", *flags)
         return [*committed, *(entry[3:] for entry in status)]
 
-    def adding_commits(self, folder: str, since: str | None = None) -> dict[str, str]:
-        """Map each file name in any folder called `folder` to the commit that first added it."""
-        span = f"{since}..HEAD" if since else "HEAD"
+    def adding_commits(self, folder: str, since: str | None = None) -> dict[str, Commit | None]:
+        """Map each file name in any folder called `folder` to the commit that first added it.
+
+        The oldest commit of a shallow clone appears to add every file, so its files have None.
+        """
+        if self.commit("HEAD") is None:
+            return {}
         # With -c, a merge shows the files that none of its parents has.
-        flags = ("-c", "--diff-filter=A", "--no-renames", "--name-only", "-z", "--format=/%H")
-        where = f":(glob)**/{folder}/*"
-        log = self.run("log", "--no-show-signature", *flags, span, "--", where).stdout
-        # The oldest commit of a shallow clone appears to add every file, so it is left out.
-        edge = self.root / ".git" / "shallow"
-        cut_off = set(edge.read_text().split()) if edge.is_file() else set()
-        commits, commit = {}, ""
-        for entry in (os.fsdecode(part).strip("\n") for part in log.split(b"\0")):
+        which = ("-c", "--root", "--diff-filter=A", "--no-renames", "--no-follow", "--topo-order")
+        form = ("--no-show-signature", "--encoding=UTF-8", "--format=/%H %an <%ae>", "--name-only")
+        span, where = f"{since}..HEAD" if since else "HEAD", f":(glob)**/{folder}/*"
+        log = self.output("log", *which, *form, "-z", span, "--", where)
+        commits: dict[str, Commit | None] = {}
+        commit = None
+        for entry in (part.decode(errors="replace").strip("\n") for part in log.split(b"\0")):
             if entry.startswith("/"):
-                commit = entry[1:]
-            elif entry and commit not in cut_off:
+                name, _, author = entry[1:].partition(" ")
+                commit = None if self.is_cut_off(name) else Commit(name, author)
+            elif entry:
                 commits[entry.rpartition("/")[2]] = commit
         return commits
 
+    def is_cut_off(self, commit: str) -> bool:
+        """Return whether the commit has parents that this shallow clone lacks."""
+        return commit in self.shallow_commits and bool(self.parents(commit))
+
+    @cached_property
+    def shallow_commits(self) -> list[str]:
+        """The commits at which a shallow clone's history ends."""
+        path = self.git_folder / "shallow"
+        return path.read_text().split() if path.is_file() else []
+
+    @cached_property
+    def git_folder(self) -> Path:
+        """The `.git` folder that holds the history. A linked worktree shares the main one's."""
+        name = self.output("rev-parse", "--git-common-dir").removesuffix(b"\n")
+        return (self.root / os.fsdecode(name)).resolve()
+
     def fields(self, *arguments: str, feed: str = "") -> list[str]:
         """Run a git command that has `-z`, and split its output."""
-        return os.fsdecode(self._output(*arguments, feed=feed)).split("\0")[:-1]
+        return os.fsdecode(self.output(*arguments, feed=feed)).split("\0")[:-1]
 
-    def _output(self, *arguments: str, feed: str = "") -> bytes:
+    def output(self, *arguments: str, feed: str = "") -> bytes:
+        """Run a git command that must succeed, and return what it prints."""
         done = self.run(*arguments, feed=feed)
         if done.returncode != 0:
             raise _failure(done)
