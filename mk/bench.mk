@@ -13,6 +13,7 @@ bench: $(READY) bench-guard $(PEERS)/mcpdrift/.ready $(PEERS)/mcp-warden/.ready 
 	$(BIN)/python benchmarks/touched.py --checker $(BIN)/checker
 	$(BIN)/python benchmarks/boundary.py
 	$(BIN)/python benchmarks/scan.py
+	$(BIN)/python benchmarks/audit.py --checker $(BIN)/checker
 
 bench-guard: $(READY) $(PEERS)/bastiongateway/.ready
 	tests/isolated.sh $(BIN)/python benchmarks/guard.py --checker $(BIN)/checker \

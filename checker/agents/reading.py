@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from checker.access.setup import AgentServer, AgentSetup
 from checker.agents.common.draft import Draft
+from checker.agents.common.home import HomeFile
 from checker.agents.common.settings import AgentFile, FileContext, Settings
 from checker.agents.table import AGENTS, BY_NAME, JOBS, adapter_of
 
@@ -23,8 +25,13 @@ def read_files(
     context: FileContext,
     in_use: Collection[str] = (),
     find: Callable[[Path], Sequence[Settings]] = lambda pattern: (),
+    home: Sequence[HomeFile] = (),
 ) -> list[Draft]:
-    """`in_use` names agents that the team is known to use, whether or not they have files."""
+    """Return a draft for each agent and project. The files of `home` go with every project.
+
+    `in_use` names agents that the team is known to use, whether or not they have files.
+    """
+    in_use = {*in_use, *(file.agent for file, _ in home)}
     own: dict[_Group, list[Settings]] = defaultdict(list)
     for file in sorted(files, key=lambda file: (file.name.count("/"), file.name)):
         own[file.agent, _where(file, context)].append(Settings(file, context))
@@ -32,6 +39,9 @@ def read_files(
 
     def read(group: _Group, borrowed: Sequence[Settings] = ()) -> Draft:
         (name, where), settings = group, [*borrowed, *own.get(group, ())]
+        settings = _with_home(
+            settings, [one for one in home if one.file.agent == name], context, where
+        )
         adapter, is_in_use = adapter_of(name), group in own or group in jobs or name in in_use
         draft = Draft(BY_NAME[name], adapter.naming, where, is_in_use, find)
         draft.files += (*settings, *(job.settings for job in jobs.get(group, ())))
@@ -42,7 +52,7 @@ def read_files(
     for job in (job for draft in drafts for job in draft.jobs):
         jobs[job.agent, _where(job.settings.file, context)].append(job)
     borrowed = _borrowed(own, {*own, *jobs}, in_use)
-    groups = dict.fromkeys([*own, *jobs, *borrowed])
+    groups = dict.fromkeys([*own, *jobs, *borrowed, *((file.agent, "") for file, _ in home)])
     drafts += (read(group, borrowed.get(group, ())) for group in groups if group[0] != JOBS)
     for actor in (actor for draft in drafts for actor in draft.actors.values()):
         actor.settle()
@@ -66,6 +76,21 @@ def _defaults(name: str) -> AgentSetup:
 def _where(file: AgentFile, context: FileContext) -> str:
     where = file.name if file.is_apart else context.relative(file.project)
     return "" if where == "." else where
+
+
+def _with_home(
+    settings: list[Settings], home: Sequence[HomeFile], context: FileContext, where: str
+) -> list[Settings]:
+    """Put a person's own files before a project's, or after them where they override those."""
+    apart = next((own.file for own in settings if own.file.is_apart), None)
+    project = apart.project if apart else context.folder / where
+    before, after = list[Settings](), list[Settings]()
+    for file, overrides in home:
+        if (file.is_apart and file.kind == apart.kind) if apart else not file.is_apart:
+            (after if overrides else before).append(
+                Settings(replace(file, project=project), context)
+            )
+    return [*before, *settings, *after]
 
 
 def _borrowed(

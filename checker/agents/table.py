@@ -7,7 +7,7 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from checker.agents.common.agent import Agent, Form, HookNames, JobWords, Preset
+from checker.agents.common.agent import Agent, Form, HookNames, JobWords, OwnFolder, Preset
 
 if TYPE_CHECKING:
     from checker.agents.common.adapter import Adapter
@@ -61,6 +61,25 @@ def _code_in(folder: str) -> tuple[str, ...]:
     return tuple(f"{folder}/**/*{ending}" for ending in CODE_ENDINGS)
 
 
+def _in_config(folder: str) -> tuple[str, ...]:
+    return f"$XDG_CONFIG_HOME/{folder}", f"~/.config/{folder}"
+
+
+def _in_vscode(kinds: dict[str, str]) -> tuple[OwnFolder, ...]:
+    """Return VS Code's folders for a person's files, on Linux and on macOS."""
+    places = _in_config("Code/User"), ("~/Library/Application Support/Code/User",)
+    return tuple(OwnFolder(one, kinds) for one in places)
+
+
+def _below(folder: str, *names: str) -> dict[str, str]:
+    """Map each name to the kind that it has in that folder of a project."""
+    return {name: f"{folder}/{name}" for name in names}
+
+
+_OWN_OPENCODE = _below(
+    ".opencode", "opencode.json", "opencode.jsonc", "agent*/**/*.md", "mode*/*.md"
+)
+
 AGENTS = (
     Agent(
         "claude-code",
@@ -72,6 +91,18 @@ AGENTS = (
             *(".claude-plugin/*.json", "hooks/hooks.json"),
         ),
         folder=".claude",
+        own_folders=(
+            OwnFolder(("$CLAUDE_CONFIG_DIR", "~"), {".claude.json": ".claude.json"}),
+            OwnFolder(
+                ("$CLAUDE_CONFIG_DIR", "~/.claude"),
+                {
+                    "settings.json": ".claude/settings.json",
+                    "skills/*/SKILL.md": "SKILL.md",
+                    "commands/**/*.md": "commands/**/*.md",
+                    "agents/**/*.md": "agents/**/*.md",
+                },
+            ),
+        ),
         programs=("claude", "claude-code"),
         permission_flags=(
             "--dangerously-",
@@ -110,6 +141,12 @@ AGENTS = (
         files=(".codex/config.toml",),
         more_files=(".codex/agents/*.toml", ".codex-plugin/plugin.json", ".codex/hooks.json"),
         folder=".codex",
+        own_folders=(
+            OwnFolder(
+                ("$CODEX_HOME", "~/.codex"),
+                _below(".codex", "config.toml", "hooks.json", "agents/*.toml"),
+            ),
+        ),
         programs=("codex",),
         permission_flags=("--dangerously-", "--yolo"),
         spellings={"headers": ("http_headers",)},
@@ -136,6 +173,13 @@ AGENTS = (
         more_files=(".gemini/policies/*.toml", ".gemini/agents/**/*.md", "gemini-extension.json"),
         apart=(".gemini/policies/*.toml", "gemini-extension.json"),
         folder=".gemini",
+        own_folders=(
+            OwnFolder(
+                ("$GEMINI_CLI_HOME/.gemini", "~/.gemini"),
+                {"extensions/*/gemini-extension.json": "gemini-extension.json"}
+                | _below(".gemini", "settings.json", "policies/*.toml", "agents/**/*.md"),
+            ),
+        ),
         programs=("gemini", "gemini-cli"),
         permission_flags=("--yolo", "--approval-mode", "--allowed"),
         http_keys=("httpUrl",),
@@ -167,6 +211,14 @@ AGENTS = (
             **dict.fromkeys((".claude/settings.json", ".claude/settings.local.json"), ()),
             "agents/**/*.md": (),
         },
+        own_folders=(
+            OwnFolder(
+                ("$COPILOT_HOME", "~/.copilot"),
+                {"settings.json": ".github/copilot/settings*.json"}
+                | _below(".copilot", "mcp-config.json", "permissions-config.json")
+                | _below(".github", "hooks/*.json", "agents/**/*.md"),
+            ),
+        ),
         programs=("copilot",),
         permission_flags=("--allow-", "--yolo", "mcp-config"),
         job_words=JobWords(
@@ -190,6 +242,12 @@ AGENTS = (
         more_files=(*_OPENCODE_AGENTS, *_code_in(".opencode/plugin*")),
         always_read=_OPENCODE_AGENTS,
         folder=".opencode",
+        own_folders=(
+            OwnFolder(_in_config("opencode"), {"config.json": "opencode.json"} | _OWN_OPENCODE),
+            OwnFolder(("$OPENCODE_CONFIG",), {"": "opencode.json"}),
+            OwnFolder(("~/.opencode",), _OWN_OPENCODE, overrides=True),
+            OwnFolder(("$OPENCODE_CONFIG_DIR",), _OWN_OPENCODE, overrides=True),
+        ),
         programs=("opencode", "opencode-ai"),
         spellings={"env": ("environment",)},
         job_words=JobWords(unrelated_with_value=("--format", "--title", "--share")),
@@ -231,6 +289,7 @@ AGENTS = (
         more_files=_EDITOR_WRAPPERS,
         shared_with_others=(".vscode/settings.json",),
         apart=_EDITOR_WRAPPERS,
+        own_folders=_in_vscode(_below(".vscode", "mcp.json", "settings.json")),
         grant_keys=("chat.tools",),
     ),
     Agent(
@@ -240,15 +299,44 @@ AGENTS = (
         files=(".cursor/mcp.json", ".cursor/permissions.json", ".cursor/cli.json"),
         more_files=(".cursor/hooks.json",),
         apart=(".cursor/cli.json",),
+        own_folders=(
+            OwnFolder(
+                ("~/.cursor",), _below(".cursor", "mcp.json", "permissions.json", "hooks.json")
+            ),
+            OwnFolder(
+                ("$CURSOR_CONFIG_DIR", "$XDG_CONFIG_HOME/cursor", "~/.cursor"),
+                {"cli-config.json": ".cursor/cli.json"},
+                is_apart=True,
+            ),
+        ),
         programs=("cursor-agent",),
         hooks=_EDITOR_HOOKS,
     ),
     Agent(
-        "zed", "Zed", "zed", more_files=(".zed/settings.json",), server_keys=("context_servers",)
+        "zed",
+        "Zed",
+        "zed",
+        more_files=(".zed/settings.json",),
+        own_folders=(OwnFolder(_in_config("zed"), _below(".zed", "settings.json")),),
+        server_keys=("context_servers",),
     ),
     Agent("mcpb", "The bundle's host", "mcpb"),
-    Agent("kiro", "Kiro", "plain", files=(".kiro/settings/mcp.json",)),
-    Agent("roo", "Roo", "plain", files=(".roo/mcp.json",)),
+    Agent(
+        "kiro",
+        "Kiro",
+        "plain",
+        files=(".kiro/settings/mcp.json",),
+        own_folders=(OwnFolder(("~/.kiro",), _below(".kiro", "settings/mcp.json")),),
+    ),
+    Agent(
+        "roo",
+        "Roo",
+        "plain",
+        files=(".roo/mcp.json",),
+        own_folders=_in_vscode(
+            {"globalStorage/rooveterinaryinc.roo-cline/settings/mcp_settings.json": ".roo/mcp.json"}
+        ),
+    ),
     Agent(
         ANY_AGENT,
         "The agent",

@@ -1,40 +1,97 @@
 """`checker access`: what each agent may call, and what runs with nobody asked."""
 
-import contextlib
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
 from pathlib import Path
 
 import click
 
-from checker import audit
+from checker.audit.folders import audit_folder
+from checker.audit.result import Audit
 from checker.cli.common import output
 from checker.cli.common.options import config_option, output_option
 from checker.cli.common.reporting import require_own_files
 from checker.core.errors import UsageError
+from checker.core.findings import Problem
 from checker.reports.commands import access
-from checker.store.location import find
 from checker.system import files
+from checker.system.git import past
 
 
 @click.command("access")
+@click.argument(
+    "folders", nargs=-1, type=click.Path(path_type=Path, readable=False), metavar="[FOLDER]..."
+)
 @config_option
+@click.option(
+    "--at",
+    metavar="DATE|REF",
+    help="Answer from git: for the commit REF, or for the one that this branch was at when DATE "
+    "(YYYY-MM-DD, in UTC) ended.",
+)
+@click.option(
+    "--user",
+    is_flag=True,
+    help="Add your own agent files: those in your home folder, and those that git ignores.",
+)
 @click.option("--unasked", is_flag=True, help="Show only what runs, or may run, with nobody asked.")
 @output_option("--json", "json_path", "the table as JSON")
 @output_option("--csv", "csv_path", "the table as CSV")
 def command(
-    config_path: Path | None, unasked: bool, json_path: Path | None, csv_path: Path | None
+    folders: tuple[Path, ...],
+    config_path: Path | None,
+    at: str | None,
+    user: bool,
+    unasked: bool,
+    json_path: Path | None,
+    csv_path: Path | None,
 ) -> None:
     """Show what each agent may call, why, and which record granted it.
 
     It reads the agents' files and the recorded catalogues, and starts nothing. With no config or no
-    catalogue, it shows the rules themselves.
+    catalogue, it shows the rules themselves. Give FOLDERs to see those repositories in one table.
     """
     paths = [path for path in (json_path, csv_path) if path]
     require_own_files(paths)
-    with contextlib.suppress(UsageError):
-        config_path = config_path or find(Path.cwd())
-    table = access.Table(audit.audit(audit.config_for(config_path)), unasked)
+    if user and at is not None:
+        message = "--user cannot go with --at, since git has no history of your own files"
+        raise UsageError(message, fix="Leave out one of the two.")
+    if folders and config_path:
+        message = "--config cannot go with a FOLDER, since each is read with its own config"
+        raise UsageError(message, fix="Leave out one of the two.")
+    moment = None if at is None else past.moment(at)
+    audits = (
+        _audit_each(folders, moment, user)
+        if folders
+        else [audit_folder(Path(), config_path, moment, user)]
+    )
+    table = access.Table(audits, unasked, by_repository=bool(folders))
     if json_path:
         files.write_output(json_path, table.as_json())
     if csv_path:
         files.write_output(csv_path, table.as_csv())
     output.show(table.as_text(), err=files.STDOUT in paths)
+    errors = [(audit.repository, audit.error) for audit in audits if audit.error]
+    for name, error in errors:
+        problem = Problem.of(error, "config")
+        output.show_problem(
+            replace(problem, message=f"{name}: {error.message}") if folders else problem
+        )
+    if errors:
+        raise click.exceptions.Exit(min(error.exit_code for _, error in errors))
+
+
+def _audit_each(folders: Sequence[Path], at: date | str | None, user: bool) -> list[Audit]:
+    """Return one answer for each repository, whatever goes wrong with the others."""
+    audits: dict[str, Audit] = {}
+    with past.by_folder_alone(), output.progress() as progress:
+        for done, folder in enumerate(folders):
+            progress("Reading repositories", done, len(folders))
+            try:
+                audit = audit_folder(folder, None, at, user)
+            except Exception as cause:
+                audit = Audit(repository=str(folder), error=output.as_error(cause))
+            audits.setdefault(os.path.realpath(audit.repository), audit)
+    return list(audits.values())

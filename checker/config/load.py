@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from checker.config.agent_files import AgentFiles
@@ -10,11 +11,12 @@ from checker.config.hosts import build_host
 from checker.config.imports import Imports
 from checker.config.leftovers import LeftoverFinder
 from checker.config.model import Authorization, Config, Waiver
+from checker.config.personal import PersonalFiles
 from checker.config.scan.listing import with_status
 from checker.config.scan.scanner import Scanner
 from checker.config.schema import WAIVABLE_RULES, AuthorizationEntry, ConfigFile, WaiverEntry
 from checker.config.servers import build_servers
-from checker.config.setups import read_setups
+from checker.config.setups import read_personal_setups, read_setups
 from checker.config.tasks import build_task
 from checker.config.validate import validate
 from checker.core.errors import NewerFormatError
@@ -46,11 +48,12 @@ def from_document(
     document: YamlDocument,
     edited: Mapping[Path, str] | None = None,
     scanner: Scanner | None = None,
+    personal: PersonalFiles | None = None,
 ) -> Config:
     """Return the config that `document` would give if it were saved at `path`.
 
     `edited` holds texts to use in place of agents' files. A `scanner` of the same folder saves
-    a second scan.
+    a second scan. With `personal`, the agents also have a person's own files.
     """
     context = Context(path, document, edited)
     written = _validated(context)
@@ -76,9 +79,8 @@ def from_document(
     case_files = _case_files(context, written)
     in_use = {host.preset for host in hosts.values() if host.preset}
     companions = files.companions(path, in_use)
-    setups = read_setups(
-        context, scanner, [*files.listed.values(), *companions], in_use, imports, servers
-    )
+    read = partial(read_personal_setups, personal=personal) if personal else read_setups
+    setups = read(context, scanner, [*files.listed.values(), *companions], in_use, imports, servers)
     not_understood = (file._replace(status="read") for file in companions if not file.understood)
     return Config.from_checked(
         dict(written),

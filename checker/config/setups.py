@@ -15,6 +15,7 @@ from checker.config.context import Context
 from checker.config.imports import Imports
 from checker.config.model import Server
 from checker.config.named_files import RepositoryFiles
+from checker.config.personal import PersonalFiles
 from checker.config.scan.found import FoundFile
 from checker.config.scan.scanner import Scanner
 from checker.core.jsonvalue import dotted
@@ -58,6 +59,21 @@ def read_setups(
             own = shared if name == MAIN else [context.path(actor.file)] * bool(actor.file)
             setups.sources[setup.id, name] = [*own, *named.get(name, ())]
     return setups
+
+
+def read_personal_setups(
+    context: Context,
+    scanner: Scanner,
+    files: Iterable[FoundFile],
+    in_use: Collection[str],
+    imports: Imports,
+    servers: Mapping[str, Server],
+    personal: PersonalFiles,
+) -> Setups:
+    """Return the setups with a person's own files merged in. They are to be shown, not stored."""
+    drafts = personal.read_with([file.opened for file in files], context, scanner, in_use)
+    setups = (draft.finish(partial(_server, context, imports, servers)) for draft in drafts)
+    return Setups({setup.id: setup for setup in setups}, {})
 
 
 def _server(

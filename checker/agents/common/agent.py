@@ -59,6 +59,19 @@ class JobWords(NamedTuple):
     """The inputs of its GitHub Action that may bring servers."""
 
 
+class OwnFolder(NamedTuple):
+    """A folder outside any project, in which a person keeps their own files for an agent."""
+
+    places: tuple[str, ...]
+    """Where it is. The first place counts that has no variable, or whose variable is set."""
+    kinds: Mapping[str, str]
+    """A name or pattern for each of its files, the weakest first, with the kind it is read as."""
+    overrides: bool = False
+    """Whether its files win over a project's."""
+    is_apart: bool = False
+    """Whether they only go with the project's files of the same kind."""
+
+
 class Agent(NamedTuple):
     """A kind of file is the name or the pattern that ends its path."""
 
@@ -81,6 +94,8 @@ class Agent(NamedTuple):
     """Other agents' kinds that it reads too, each with the keys that show it is meant to."""
     folder: str = ""
     """The project folder that holds its hooks and plugins."""
+    own_folders: tuple[OwnFolder, ...] = ()
+    """Where a person keeps their own files. Only `checker access --user` reads them."""
     programs: tuple[str, ...] = ()
     """The commands with which a script starts it."""
     permission_flags: tuple[str, ...] = ()

@@ -9,6 +9,7 @@ from checker.access.names import Naming
 from checker.access.rules import Level, Rule
 from checker.agents.common.adapter import Adapter
 from checker.agents.common.draft import Draft, every_tool
+from checker.agents.common.home import without_replaced_servers
 from checker.agents.common.hooks import events_of
 from checker.agents.common.jobs import Job
 from checker.agents.common.servers.approvals import approvals_in, refusals_in
@@ -35,7 +36,7 @@ class Cursor(Adapter):
 
     def read(self, draft: Draft, files: Sequence[Settings], jobs: Sequence[Job]) -> None:
         main, refusals, approvals, hooks = draft.main, list[Rule](), list[Rule](), []
-        for file in files:
+        for file in without_replaced_servers(files):
             if file.file.source.path.name == "hooks.json":
                 main.account_for(file, {"version": float})
                 hooks += _HOOK_EVENTS.read(main, file, self.naming)

@@ -13,6 +13,7 @@ from checker.access.names import Naming, cleaned
 from checker.access.rules import Level, Rule, RuleList
 from checker.agents.common.adapter import Adapter
 from checker.agents.common.draft import ActorDraft, Draft, every_tool
+from checker.agents.common.home import is_from_home
 from checker.agents.common.jobs import Job, Option
 from checker.agents.common.plugins import read_code
 from checker.agents.common.servers.entries import ServerEntries
@@ -216,19 +217,24 @@ class Opencode(Adapter):
 
     def read(self, draft: Draft, files: Sequence[Settings], jobs: Sequence[Job]) -> None:
         """It loads the project's top, then `.opencode/`, then the agents. The later one wins."""
-        main, configs, agent_files = draft.main, [], {}
+        main, configs, agent_files = draft.main, [], dict[str, Settings]()
+        overridden: list[Settings] = []
         for file in files:
             if file.file.kind.startswith(".opencode/plugin"):
                 read_code(main, file)
             elif file.file.name.endswith(".md"):
-                agent_files[_agent_name(file)] = file
+                earlier = agent_files.get(name := _agent_name(file))
+                # A person's own file for an agent is merged with the project's.
+                if earlier and (is_from_home(earlier.file) or is_from_home(file.file)):
+                    overridden.append(_as_config(name, earlier))
+                agent_files[name] = file
             else:
                 configs.append(file)
                 main.runs(file, ("plugin",))
                 main.runs(file, ("plugins",))
                 main.account_for(file, _UNRELATED)
-        layers = [*configs, *(_as_config(name, file) for name, file in agent_files.items())]
-        agents = _Agents(draft, layers, agent_files)
+        latest = (_as_config(name, file) for name, file in agent_files.items())
+        agents = _Agents(draft, [*configs, *overridden, *latest], agent_files)
         agents.add_all()
         for job in jobs:
             agents.add_job(job)

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from checker.access.rules import Level, Rule
 from checker.agents.common.adapter import Adapter
 from checker.agents.common.draft import Draft, every_tool
+from checker.agents.common.home import without_replaced_servers
 from checker.agents.common.jobs import Job
 from checker.agents.common.servers.approvals import approvals_in, refusals_in
 from checker.agents.common.servers.entries import USUALLY_UNRELATED, UsualEntries
@@ -22,7 +23,7 @@ class _Entries(UsualEntries):
 class Plain(Adapter):
     def read(self, draft: Draft, files: Sequence[Settings], jobs: Sequence[Job]) -> None:
         main, refusals, approvals = draft.main, [], list[Rule]()
-        for file in files:
+        for file in without_replaced_servers(files):
             entries, is_own = _Entries(file), file.file.agent == draft.agent.name
             if is_own:
                 refusals += entries.add_to(main)

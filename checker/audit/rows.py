@@ -1,34 +1,26 @@
-"""The job of `checker access`: list what each agent may call, from the files and the baseline."""
+"""The level that each actor gives each tool, with its cause and the record that granted it."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
-from pathlib import Path
 from typing import NamedTuple
 
 from checker.access.hints import DESTRUCTIVE
 from checker.access.reach import Access, Project, Route, highest_access
 from checker.access.rules import Level, Ruling
 from checker.access.setup import Actor, AgentSetup
-from checker.config.context import repository_root
-from checker.config.load import from_document, load, with_imported
+from checker.agents.kinds import kind_of
 from checker.config.model import Config
 from checker.control.state.contents import tools_in
 from checker.core.changes import Record
 from checker.core.errors import Place
 from checker.core.items import Key
-from checker.core.progress import silent
-from checker.core.text import first_few, is_pattern
-from checker.formats.yamlfile import YamlDocument
+from checker.core.text import is_pattern
 from checker.store.catalogue_items import items_of
-from checker.store.location import CONFIG_NAME
 from checker.store.migrations import file_of_setting
-from checker.survey.checkout import Checkout
-from checker.survey.gather import Survey, take_survey
-from checker.system.files import place_of
+from checker.survey.gather import Survey
 
-_EVERY_FILE = 'version: 1\nimport: ["**"]\n'
 _STAND_IN = "Z"
 """Takes the place of a wildcard, in order to find the rules that cover the whole pattern."""
 
@@ -47,58 +39,70 @@ class Row(NamedTuple):
     destructive: bool | None
     """Whether the tool says that it is. None if that is not known."""
     record: Record | None
+    is_personal: bool = False
+    """Whether it takes a person's own files to give this row."""
+
+    @property
+    def subject(self) -> tuple[str, ...]:
+        """Who calls what."""
+        return self.setup.id, self.actor.file, self.actor.name, self.server, self.tool
 
 
-@dataclass(frozen=True)
-class Audit:
-    rows: list[Row]
-    not_read: list[str]
-    """Sentences on what the rows leave out."""
-
-
-def config_for(path: Path | None) -> Config:
-    """Read every agent's file that is not excluded, whether or not a config lists it."""
-    if path is None:
-        path = (repository_root(Path.cwd()) or Path.cwd()) / CONFIG_NAME
-        return from_document(path, YamlDocument(_EVERY_FILE, place_of(path).file))
-    config = load(path)
-    unlisted = [
-        file.name + "*" * bool(file.error) for file in config.found if file.status == "unlisted"
-    ]
-    return with_imported(config, unlisted) if unlisted else config
-
-
-def audit(config: Config) -> Audit:
-    checkout = Checkout(config.scanner.worktree.repository)
-    survey = take_survey(config, checkout, silent, not_contacting="it is not started")
-    for error in survey.history.baseline.unreadable.values():
-        raise error  # The rows would lack that file's tools, or the records that granted them.
+def project_of(config: Config, survey: Survey) -> Project:
+    """Return the config's agents and tasks, with the tools that are recorded or saved."""
     listed = {
         key: item
         for name, catalogue in survey.catalogues.items()
         for key, item in items_of(name, catalogue).items()
     }
-    project = Project(
+    return Project(
         config.agents, config.tasks, {name: {} for name in config.servers} | tools_in(listed)
     )
+
+
+def rows_of(project: Project, survey: Survey) -> list[Row]:
+    """Return a row for each actor and tool."""
     ungranted = {change.key for change in survey.comparison.pending if change.widens}
     on_record = survey.comparison.history.ledger.touched
     whole_files = {key: name for key in on_record if (name := file_of_setting(key))}
-    rows = [
+    return [
         row
-        for setup in config.agents.values()
+        for setup in project.setups.values()
         for actor in setup.actors.values()
         for row in _Actor(survey, project, setup, actor, ungranted, whole_files).rows()
     ]
-    return Audit(rows, list(_not_read(config, project)))
 
 
-def _not_read(config: Config, project: Project) -> Iterator[str]:
-    for file in config.found:
-        if file.status == "read" and not file.understood:
-            yield f"{file.name} is not fully understood, so it may allow more than is shown."
-    if unknown := [name for name, tools in project.tools.items() if not tools]:
-        yield f"No tools are on record for {first_few(unknown)}, so the rules themselves are shown."
+def with_personal(shared: list[Row], merged: list[Row]) -> Iterator[Row]:
+    """Yield a person's rows, given those without and with their own files.
+
+    A row keeps its record only if the project's files give the same level for the same server.
+    A workflow's job runs elsewhere, so it has nobody's own files.
+    """
+    by_subject = {row.subject: row for row in shared}
+    for row in (row for row in merged if not _runs_in_ci(row.actor)):
+        same = by_subject.get(row.subject)
+        if (
+            same
+            and same.level == row.level
+            and (same.because == "rule" or same.place == row.place)
+            and _defined_at(same) == _defined_at(row)
+        ):
+            yield same
+        else:
+            yield row._replace(record=None, is_personal=True)
+    yield from (row for row in shared if _runs_in_ci(row.actor))
+
+
+def _runs_in_ci(actor: Actor) -> bool:
+    """Return whether it is the job of a workflow or an action. A script has no known kind."""
+    return actor.kind == "job" and bool(kind_of(actor.file))
+
+
+def _defined_at(row: Row) -> set[Place | None]:
+    """Return where the actor's files define the row's server."""
+    servers = row.setup.servers_of(row.actor).items()
+    return {own.place for name, own in servers if row.server == (own.in_config or name)}
 
 
 @dataclass(frozen=True)
@@ -181,6 +185,6 @@ class _Actor:
         granting = (
             record
             for record in records
-            if (record.grants or record.adopts) and any(key in record.steps for key in keys)
+            if record.gives_access and any(key in record.steps for key in keys)
         )
         return next(chain(granting, (one for one in records if keys[0] in one.steps)), None)
