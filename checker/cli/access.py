@@ -1,9 +1,12 @@
 """`checker access`: what each agent may call, and what runs with nobody asked."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
 from dataclasses import replace
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 import click
@@ -16,7 +19,7 @@ from checker.cli.common.reporting import require_own_files
 from checker.core.errors import UsageError
 from checker.core.findings import Problem
 from checker.reports.commands import access
-from checker.system import files
+from checker.system import files, posix
 from checker.system.git import past
 
 
@@ -84,14 +87,24 @@ def command(
 
 
 def _audit_each(folders: Sequence[Path], at: date | str | None, user: bool) -> list[Audit]:
-    """Return one answer for each repository, whatever goes wrong with the others."""
+    """Return one answer for each repository, in the order of the folders."""
     audits: dict[str, Audit] = {}
-    with past.by_folder_alone(), output.progress() as progress:
-        for done, folder in enumerate(folders):
+    work = partial(_audit_or_error, at=at, user=user)
+    with past.by_folder_alone(), output.progress() as progress, ExitStack() as stack:
+        results: Iterable[Audit] = map(work, folders)
+        if at is not None and len(folders) > 1:  # Copying a commit's files takes most of the time.
+            pool = ProcessPoolExecutor(initializer=posix.ignore_interrupts)
+            stack.callback(pool.shutdown, cancel_futures=True)
+            results = pool.map(work, folders)
+        for done, audit in enumerate(results, 1):
             progress("Reading repositories", done, len(folders))
-            try:
-                audit = audit_folder(folder, None, at, user)
-            except Exception as cause:
-                audit = Audit(repository=str(folder), error=output.as_error(cause))
             audits.setdefault(os.path.realpath(audit.repository), audit)
     return list(audits.values())
+
+
+def _audit_or_error(folder: Path, at: date | str | None, user: bool) -> Audit:
+    """Return a folder's answer. Whatever goes wrong, it does not stop the other folders."""
+    try:
+        return audit_folder(folder, None, at, user)
+    except Exception as cause:
+        return Audit(repository=str(folder), error=output.as_error(cause))

@@ -41,8 +41,12 @@ _IN_A_PROJECT = tuple(
 """The patterns for the files that a person may keep in a project, where git ignores them."""
 
 
+def _home() -> Path:
+    return Path(os.path.expanduser("~"))  # noqa: PTH111  (it never raises)
+
+
 def is_home(folder: Path) -> bool:
-    return folder.resolve() == Path.home().resolve()
+    return folder.resolve() == _home().resolve()
 
 
 class PersonalFiles:
@@ -115,7 +119,7 @@ class PersonalFiles:
     def _find(self, context: Context, pattern: Path) -> list[Settings]:
         """Open the files that a setting names. Its path may start with `~`."""
         if "~" in pattern.parts:
-            pattern = Path.home().joinpath(*pattern.parts[pattern.parts.index("~") + 1 :])
+            pattern = _home().joinpath(*pattern.parts[pattern.parts.index("~") + 1 :])
         sources = (
             self._parsed(path, "", context)
             for path in _matching(pattern.parent, pattern.name, set())
@@ -185,7 +189,7 @@ def _matching(folder: Path, pattern: str, known: set[str]) -> Iterator[Path]:
 
 def _shown(path: Path, context: Context) -> str:
     """Return a path from `~`, unless it is in the project or outside the home folder."""
-    home, project = Path.home(), context.root or context.folder
+    home, project = _home(), context.root or context.folder
     if not path.is_relative_to(project) or home.resolve().is_relative_to(project):
         for top in (home, home.resolve()):
             if path.is_relative_to(top):

@@ -225,7 +225,7 @@ def test_with_no_tools_on_record_it_shows_the_rules_and_starts_and_writes_nothin
     before = files_under(outside)
 
     asked_for = {outside / "access.json", outside / "access.csv"}
-    repo.run("access", "--json", "../access.json", "--csv", "../access.csv").expect(0)
+    text = repo.run("access", "--json", "../access.json", "--csv", "../access.csv").expect(0).out
 
     after = files_under(outside)
     assert {path for path in {*before, *after} if before.get(path) != after.get(path)} == asked_for
@@ -239,6 +239,7 @@ def test_with_no_tools_on_record_it_shows_the_rules_and_starts_and_writes_nothin
     assert {(row["destructive"], row["record"]) for row in shown.values()} == {(None, None)}
     assert "mcp__records__lookup_*" in cited(repo, shown["lookup_*"])
     assert any("No tools are on record for records" in line for line in report["not_read"])
+    assert ("`checker init`" in text, "destructive" in text) == (not has_config, False)
 
 
 def test_a_repository_with_no_agent_says_so(repo):

@@ -184,7 +184,8 @@ def test_each_folder_has_its_own_commit_for_a_day(team, tmp_path):
     other = Repo.create(tmp_path / "other")
     other.write(*mcp().popitem())
     commit = on(other, "2026-03-01T00:00:00Z").commit()
-    found = report(other, "access", ".", team.path, "--at", "2026-03-01")
+    found = report(other, "access", ".", "..", team.path, "--at", "2026-03-01", code=2)
+    assert "not in a git repository" in found["repositories"][1]["error"]["message"]
     assert {(row["repository"], row["at"]) for row in found["access"]} == {
         (".", commit),
         (str(team.path), team.commits["adopted"]),

@@ -103,6 +103,12 @@ MERGES = {
         "asks",
         CODEX,
     ),
+    "codex: a project that is not trusted does not count": (
+        codex('disabled_tools = ["label_record"]')
+        | {f"~/{CODEX}": f'{OWN_CODEX}[projects."{HERE}"]\ntrust_level = "untrusted"\n'},
+        "unasked",
+        f"~/{CODEX}",
+    ),
     "gemini: an own policy": (gemini() | OWN_POLICY, "unasked", *OWN_POLICY),
     "gemini: the project's exclusion wins": (
         gemini(excludeTools=["label_record"]) | OWN_POLICY,

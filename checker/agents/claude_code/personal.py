@@ -50,7 +50,8 @@ def without_shadowed(draft: Draft, added: Sequence[Added]) -> list[Added]:
     taken = {(one.actor.kind, one.actor.name) for one in added if wins(one)}
     kept = []
     for one in added:
-        if wins(one) or (one.actor.kind, one.actor.name) not in taken:
+        is_of_a_plugin = one.front_matter and ".claude/" not in one.front_matter.file.name
+        if wins(one) or is_of_a_plugin or (one.actor.kind, one.actor.name) not in taken:
             kept.append(one)
         else:
             del draft.actors[one.actor.id]

@@ -19,6 +19,7 @@ from checker.agents.codex.config import (
 )
 from checker.agents.common.adapter import Adapter, by_kind
 from checker.agents.common.draft import Draft
+from checker.agents.common.home import is_from_home, of_project
 from checker.agents.common.jobs import Job
 from checker.agents.common.plugins import read_manifest
 from checker.agents.common.settings import Settings, merge_values
@@ -29,7 +30,7 @@ _SANDBOXES = ("read-only", "workspace-write", "danger-full-access")
 
 class Codex(Adapter):
     def read(self, draft: Draft, files: Sequence[Settings], jobs: Sequence[Job]) -> None:
-        main = draft.main
+        main, files = draft.main, _trusted(files)
         configs = by_kind(files, ".codex/config.toml", "")
         hooks = [rule for file in configs for rule in HOOK_EVENTS.read(main, file, self.naming)]
         for file in by_kind(files, ".codex-plugin/plugin.json", ".codex/hooks.json"):
@@ -57,6 +58,16 @@ class Codex(Adapter):
             file.context.masked(servers, f"sub-agent {name}", file.place(("mcp_servers",)))
         HOOK_EVENTS.read(actor, file, self.naming)
         track_settings(actor, file)
+
+
+def _trusted(files: Sequence[Settings]) -> Sequence[Settings]:
+    """Leave out the project's files if a person's own config says that it is not trusted."""
+    own = [file for file in files if is_from_home(file.file)]
+    levels = []
+    for config in by_kind(own, ".codex/config.toml"):
+        config.take(("projects",))
+        levels += [config.peek(*at, "trust_level") for at in of_project(config, "projects")]
+    return own if levels[-1:] == ["untrusted"] else files
 
 
 def _as_config(job: Job) -> JsonObject:

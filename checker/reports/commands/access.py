@@ -25,9 +25,9 @@ FIELDS = (
 )
 _WHY = {"hint": "the server's hint", "default": "the agent's default", "hook": "a hook"}
 _MARK, _NOTHING = "!", "-"
-_LEVELS = (
-    "A tool is `refused`, `asks` a person first, or runs `unasked`. "
-    "`*` stands for each name that has no row of its own."
+_HOW_TO_READ = (
+    "A tool is `refused`, `asks` a person first, or runs `unasked`. An `unknown` one may run.",
+    "`*` stands for every name that has no row of its own.",
 )
 
 
@@ -124,9 +124,7 @@ class Table:
 
     def _not_read(self) -> Iterator[str]:
         for audit in self._audits:
-            failure = (
-                [f"It could not be read in full: {audit.error.message}"] if audit.error else []
-            )
+            failure = [f"Not read in full: {audit.error.message}."] if audit.error else []
             yield from (self._of(audit, note) for note in (*failure, *audit.not_read))
 
     def _of(self, audit: Audit, sentence: str) -> str:
@@ -136,7 +134,7 @@ class Table:
         rows = [(audit.repository, row) for audit in self._audits for row in audit.rows]
         has_patterns = any(row.destructive is None for _, row in rows)
         if has_patterns and self._lines:
-            yield _LEVELS
+            yield from _HOW_TO_READ
         if any(line.is_disputed for line in self._lines):
             yield f"{_MARK} marks a tool on which the agents disagree."
         yield from self._not_read()

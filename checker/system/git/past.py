@@ -64,6 +64,8 @@ def named_commit(repository: Repository, ref: str) -> str:
     """Return the commit that a ref names, or raise an error."""
     if commit := repository.commit(ref):
         return commit
+    if not repository.has_commits():
+        raise UsageError("this repository has no commit yet", fix="Commit its files first.")
     shallow = " This clone is shallow: `git fetch --unshallow` gets the rest."
     raise UsageError(
         f"`{ref}` is neither a date nor a commit, branch or tag of this repository",
@@ -130,10 +132,14 @@ def as_it_was(folder: Path, moment: date | str) -> Iterator[Copy]:
         copy = Copy(commit, day, Path(temporary).resolve(), [])
         copy.filtered.extend(_check_out(repository, commit, copy.path_of(repository.root)))
         here = copy.path_of(Path.cwd())
-        # Either folder may be younger than the commit, or may have been a link then.
         for needed in (here, copy.path_of(folder)):
-            files.require_inside(needed, copy.top)
-            needed.mkdir(parents=True, exist_ok=True)
+            # Either may be younger than the commit, which may have had something else there.
+            with contextlib.suppress(OSError):
+                if os.path.realpath(needed) == str(needed):
+                    needed.mkdir(parents=True, exist_ok=True)
+                    continue
+            message = f"at commit {commit[:12]}, a file or a link was in this folder's place"
+            raise UsageError(message, fix="Use the repository's root instead.")
         with contextlib.chdir(here):
             yield copy
 
