@@ -62,13 +62,16 @@ class PersonalFiles:
         self, shared: list[AgentFile], context: Context, scanner: Scanner, in_use: Collection[str]
     ) -> list[Draft]:
         """Read the project's files together with the person's own."""
-        known = {os.path.realpath(file.source.path) for file in shared}
+        known: set[str] = set()
         home = [
             HomeFile(file, folder.overrides)
             for agent in AGENTS
             for folder in agent.own_folders
             for file in self._in_folder(agent, folder, context, known)
         ]
+        if is_home(context.root or context.folder):  # Its search found the same files.
+            shared = [file for file in shared if os.path.realpath(file.source.path) not in known]
+        known.update(os.path.realpath(file.source.path) for file in shared)
         files = [*shared, *self._ignored(shared, context, scanner, known)]
         kinds = {file.kind for file in files}
         alone = [file for file, _ in home if file.is_apart and file.kind not in kinds]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -311,3 +312,12 @@ def test_the_home_folder_is_no_project(read, monkeypatch):
     assert [(row.tool, row.place.file) for row in read({}).rows] == [("label_record", OWN)]
     without = read({}, user=False)
     assert without.rows == [] and "home folder" in without.not_read[0]
+
+
+def test_own_files_stay_own_where_the_home_folder_is_a_repository(read, monkeypatch):
+    read({STATE: SERVERS, OWN: ALLOW})
+    subprocess.run(["git", "init", "-q", Path.home()], env=os.environ, check=True)
+    monkeypatch.chdir(Path.home())
+    audit = read({})
+    assert {row.setup.id for row in audit.rows} == {"claude-code"}
+    assert label_of(audit, "claude-code") == ("unasked", OWN)
