@@ -50,12 +50,12 @@ def render(report: Report) -> str:
             "base": report.base,
             "base_source": report.base_source or None,
             "record_command": report.record_command or None,
-            "error": problem_fields(report.error) if report.error else None,
+            "error": _problem(report.error) if report.error else None,
             "rules": report.rules,
             "findings": [one for level, one in findings if level == "error"],
             "waived": [one for level, one in findings if level == "waived"],
             "notices": [one for level, one in findings if level == "notice"],
-            "problems": [problem_fields(problem) for problem in report.problems],
+            "problems": [_problem(problem) for problem in report.problems],
             "not_checked": [part._asdict() for part in report.left_out],
             "servers": [{**s._asdict(), "counts": dict(s.counts)} for s in report.servers],
             "changes": [_change(change) for change in report.changes],
@@ -131,7 +131,7 @@ def _finding(finding: Finding, group_number: int | None) -> JsonObject:
     }
 
 
-def problem_fields(problem: Problem) -> JsonObject:
+def _problem(problem: Problem) -> JsonObject:
     return {
         "part": problem.part,
         "name": problem.name,

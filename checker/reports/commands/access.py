@@ -9,11 +9,10 @@ from checker.access.rules import Level
 from checker.audit.result import Audit
 from checker.audit.rows import Row
 from checker.core.errors import Place
-from checker.core.findings import Problem
 from checker.core.jsonvalue import JsonObject
 from checker.core.text import count, first_few, visible
 from checker.reports.commands.log import commit_of
-from checker.reports.json_report import FORMAT, dump, problem_fields
+from checker.reports.json_report import FORMAT, dump
 from checker.reports.shared import spreadsheet
 from checker.reports.shared.brevity import clip
 
@@ -239,10 +238,13 @@ def _fields(line: _Line) -> JsonObject:
 
 
 def _about(audit: Audit) -> JsonObject:
+    error = audit.error
+    file, line = error.place if error and error.place else (None, None)
     return {
         "repository": audit.repository,
         "config": audit.config,
         "at": audit.commit,
         "personal_files": audit.personal_files,
-        "error": audit.error and problem_fields(Problem.of(audit.error, "config")),
+        "error": error
+        and {"message": error.message, "file": file, "line": line, "mend": error.fix},
     }
