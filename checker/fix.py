@@ -20,7 +20,7 @@ from checker.repair.snapshot import Snapshot
 from checker.repair.steps import HostSettings
 from checker.survey.checkout import Checkout
 from checker.survey.gather import Survey, take_survey
-from checker.survey.policy import known_tools
+from checker.survey.policy import known_tools, read_policies
 from checker.survey.selection import check_selectors
 from checker.system import files
 
@@ -50,13 +50,14 @@ class Console:
 def prepare(config: Config, options: FixOptions, console: Console) -> FixResult:
     """Work out the edits. The cases come last, so that they run on the other edits too."""
     check_selectors(config, Selection(hosts=options.hosts))
-    policy = PolicyCheck(config, options.policies, options.config_flag)
+    given = read_policies(options.policies)
+    policy = PolicyCheck(config, given, options.config_flag)
     read = Snapshot(config, (file.source.path for file in policy.inventory.files.values()))
     runs_cases = not (config.is_stand_in or options.only_pins)
     checkout = Checkout.of(config, None)
 
     def survey_of(config: Config, servers: Sequence[str]) -> Survey:
-        config = PolicyCheck(config, options.policies).config_sparing_forbidden()
+        config = PolicyCheck(config, given).config_sparing_forbidden()
         with console.progress() as shown:
             return take_survey(
                 config, checkout, shown, not_contacting="it is not needed", excepting=servers
@@ -71,7 +72,7 @@ def prepare(config: Config, options: FixOptions, console: Console) -> FixResult:
     result = FixResult(read, draft)
     if runs_cases:
         result = _close_failures(start, draft, read, options, console)
-    left = PolicyCheck(result.draft.config, options.policies, options.config_flag).verdict(known)
+    left = PolicyCheck(result.draft.config, given, options.config_flag).verdict(known)
     return replace(
         result,
         effects=[*pins.effects, *effects, *result.effects],

@@ -18,7 +18,7 @@ from checker.core.progress import Progress, silent
 from checker.core.report import Report, Tally
 from checker.survey.checkout import Checkout, ignored_by_git
 from checker.survey.gather import Survey, take_survey
-from checker.survey.policy import policy_check, with_policy
+from checker.survey.policy import policy_check, read_policies, with_policy
 from checker.survey.report import report_of, state_for_record, with_change_control
 from checker.survey.scope import UNTOUCHED, Scope
 from checker.survey.selection import check_selectors, unselected
@@ -133,7 +133,7 @@ def _policy_alone(config: Config, options: Options) -> Report:
         problems=(checkout.problem,) if checkout.problem and options.base else (),
         requires_complete=options.require_complete,
     )
-    policy = policy_check(config, options.policies)
+    policy = policy_check(config, read_policies(options.policies))
     return with_policy(report, policy, survey) if policy else report
 
 
@@ -143,7 +143,7 @@ def _scope(config: Config, options: Options) -> "tuple[Scope, PolicyCheck | None
     checkout = Checkout.of(config, options.base)
     if options.for_record:
         config = amendment_of(config, checkout.start_of_records(config)).config
-    if policy := policy_check(config, options.policies, options.config_flag):
+    if policy := policy_check(config, read_policies(options.policies), options.config_flag):
         config = policy.config_sparing_forbidden()
     scope = Scope(
         config, checkout, selection, if_touched=options.if_touched, offline=options.offline

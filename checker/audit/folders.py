@@ -1,9 +1,12 @@
 """Load what `checker access` reads for one folder: as it is, as it was, or as a person has it."""
 
 import os
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from checker.agents.kinds import kind_of
 from checker.audit.result import Audit, audit
@@ -12,6 +15,7 @@ from checker.config.load import from_document, load, with_imported
 from checker.config.model import Config
 from checker.config.personal import PersonalFiles, is_home
 from checker.config.scan.scanner import Scanner
+from checker.control.policy.repository_name import name_here, name_of_origin
 from checker.core.errors import CheckerError, UnavailableError, UsageError
 from checker.core.progress import silent
 from checker.core.text import first_few
@@ -19,29 +23,50 @@ from checker.formats.yamlfile import YamlDocument
 from checker.store.location import CONFIG_NAME
 from checker.survey.checkout import Checkout
 from checker.survey.gather import take_survey
+from checker.survey.policy import policy_check
 from checker.system.files import place_of
 from checker.system.git import past
 from checker.system.git.repository import Repository
 
+if TYPE_CHECKING:
+    from checker.control.policy.check import PolicyCheck
+    from checker.control.policy.model import Policy
+
 _EVERY_FILE = 'version: 1\nimport: ["**"]\n'
 
 
-def audit_folder(folder: Path, config: Path | None, at: date | str | None, user: bool) -> Audit:
+@dataclass(frozen=True)
+class Question:
+    at: date | str | None = None
+    user: bool = False
+    policies: "Sequence[Policy]" = ()
+    is_of_many: bool = False
+    """Whether folders were given, of which none need be the checkout that CI is running on."""
+
+
+_CheckPolicy = Callable[[Config], "PolicyCheck | None"]
+
+
+def audit_folder(folder: Path, config: Path | None, question: Question) -> Audit:
     """Return the answer for a folder, or for the `config` that is named in its place."""
     if not folder.is_dir():
         raise UsageError("this is not a folder", fix="Give the folder of a repository.")
     start = (config.parent if config else folder).resolve()
-    if at is None:
-        result, read = _as_it_is(start, load(config) if config else None, user)
+    name = partial(name_of_origin if question.is_of_many else name_here, Repository.around(start))
+    policy = partial(policy_check, given=question.policies, name=name)
+    if question.at is None:
+        result, read = _as_it_is(start, load(config) if config else None, policy, question.user)
     else:
-        result, read = _as_it_was(start, config.name if config else None, at)
+        result, read = _as_it_was(start, config.name if config else None, policy, question.at)
     return replace(
         result,
         repository=str(folder) if folder.resolve() == read.resolve() else place_of(read).file,
     )
 
 
-def _as_it_is(folder: Path, config: Config | None, user: bool) -> tuple[Audit, Path]:
+def _as_it_is(
+    folder: Path, config: Config | None, policy: _CheckPolicy, user: bool
+) -> tuple[Audit, Path]:
     """Return the answer, and the folder of the config or the repository that it is about."""
     config = _with_unlisted(config or _nearest_config(folder))
     repository = config.scanner.worktree.repository
@@ -52,14 +77,16 @@ def _as_it_is(folder: Path, config: Config | None, user: bool) -> tuple[Audit, P
         document = YamlDocument(config.text, place_of(config.path).file)
         document.value["import"] = list(config.imports)
         config = from_document(config.path, document, None, config.scanner, personal)
-    result = audit(config, survey, personal)
+    result = audit(config, survey, personal, policy(survey.config))
     if not user and _is_only_home(config.folder):
         note = "This is your home folder, not a project. `--user` reads your own files."
         result.not_read.append(note)
     return replace(result, error=None if repository else _git_failure(folder)), config.folder
 
 
-def _as_it_was(folder: Path, config_name: str | None, at: date | str) -> tuple[Audit, Path]:
+def _as_it_was(
+    folder: Path, config_name: str | None, policy: _CheckPolicy, at: date | str
+) -> tuple[Audit, Path]:
     with past.as_it_was(folder, at) as copy:
         then = copy.path_of(folder)
         try:
@@ -69,7 +96,7 @@ def _as_it_was(folder: Path, config_name: str | None, at: date | str) -> tuple[A
                 (then / config_name).exists() or not (folder / config_name).exists()
             ):
                 config = load(then / config_name)
-            result, read = _as_it_is(then, config, user=False)
+            result, read = _as_it_is(then, config, partial(_of_that_time, policy), user=False)
         except CheckerError as error:
             error.message = f"at commit {copy.commit[:12]}: {error.message}"
             error.fix = f"Choose another commit or day. To mend the file itself: {error.fix}"
@@ -79,6 +106,12 @@ def _as_it_was(folder: Path, config_name: str | None, at: date | str) -> tuple[A
         result.not_read.append(note)
     read = folder.anchor / read.relative_to(copy.top)
     return replace(result, commit=copy.commit, day=copy.day), read
+
+
+def _of_that_time(policy: _CheckPolicy, config: Config) -> "PolicyCheck | None":
+    """Leave out each policy that the config names outside the repository, as git has no copy."""
+    kept = {name: path for name, path in config.policy.items() if path.exists()}
+    return policy(config.model_copy(update={"policy": kept}))
 
 
 def _nearest_config(folder: Path) -> Config:

@@ -1,18 +1,25 @@
 """One repository's answer to `checker access`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from typing import TYPE_CHECKING
 
 from checker.access.reach import Project
+from checker.audit.policy import marked
 from checker.audit.rows import Row, project_of, rows_of, with_personal
 from checker.config.model import Config
 from checker.config.personal import PersonalFiles
 from checker.control.store.history import with_commits
 from checker.core.errors import CheckerError
+from checker.core.findings import Finding
 from checker.core.text import first_few
 from checker.survey.gather import Survey
+from checker.survey.policy import known_tools
 from checker.system.files import place_of
+
+if TYPE_CHECKING:
+    from checker.control.policy.check import PolicyCheck
 
 
 @dataclass(frozen=True)
@@ -20,6 +27,9 @@ class Audit:
     rows: list[Row] = field(default_factory=list)
     not_read: list[str] = field(default_factory=list)
     """Sentences on what the rows leave out."""
+    policies: Sequence[str] = ()
+    violations: Sequence[Finding] = ()
+    """What breaks one of the policies. One that an exception covers has the level `waived`."""
     config: str | None = None
     """The path of its `checker.yaml`, if it has one."""
     personal_files: list[str] | None = None
@@ -34,7 +44,9 @@ class Audit:
     """Why the answer is missing or incomplete."""
 
 
-def audit(config: Config, survey: Survey, personal: PersonalFiles | None = None) -> Audit:
+def audit(
+    config: Config, survey: Survey, personal: PersonalFiles | None, policy: "PolicyCheck | None"
+) -> Audit:
     """Return what the agents of one repository may call.
 
     With `personal`, `config` has those files merged in. The survey is always the project's alone.
@@ -45,11 +57,18 @@ def audit(config: Config, survey: Survey, personal: PersonalFiles | None = None)
     if personal:
         rows = list(with_personal(rows_of(project_of(survey.config, survey), survey), rows))
         notes += (*_redefined(project, personal), *personal.not_read)
+    violations = []
+    if policy:
+        verdict = policy.verdict(known_tools(survey))
+        rows, violations = list(marked(rows, verdict)), verdict.findings
+        notes += (f"Not checked: {one.name}: {one.reason}." for one in verdict.left_out)
     cited = {row.record.id: row.record for row in rows if row.record}
     records = with_commits(cited.values(), survey.checkout.repository)
     return Audit(
         [row._replace(record=row.record and records[row.record.id]) for row in rows],
         notes,
+        [one.name for one in policy.policies] if policy else [],
+        violations,
         place_of(config.path).file if config.path.exists() else None,
         list(personal.names) if personal else None,
     )

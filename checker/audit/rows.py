@@ -41,6 +41,8 @@ class Row(NamedTuple):
     record: Record | None
     is_personal: bool = False
     """Whether it takes a person's own files to give this row."""
+    policy: Place | None = None
+    """The line of a policy that the tool or its server breaks."""
 
     @property
     def subject(self) -> tuple[str, ...]:
@@ -86,7 +88,7 @@ def with_personal(shared: list[Row], merged: list[Row]) -> Iterator[Row]:
             same
             and same.level == row.level
             and (same.because == "rule" or same.place == row.place)
-            and _defined_at(same) == _defined_at(row)
+            and defined_at(same) == defined_at(row)
         ):
             yield same
         else:
@@ -99,7 +101,7 @@ def _runs_in_ci(actor: Actor) -> bool:
     return actor.kind == "job" and bool(kind_of(actor.file))
 
 
-def _defined_at(row: Row) -> set[Place | None]:
+def defined_at(row: Row) -> set[Place | None]:
     """Return where the actor's files define the row's server."""
     servers = row.setup.servers_of(row.actor).items()
     return {own.place for name, own in servers if row.server == (own.in_config or name)}

@@ -5,20 +5,20 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
-from datetime import date
 from functools import partial
 from pathlib import Path
 
 import click
 
-from checker.audit.folders import audit_folder
+from checker.audit.folders import Question, audit_folder
 from checker.audit.result import Audit
 from checker.cli.common import output
-from checker.cli.common.options import config_option, output_option
+from checker.cli.common.options import config_option, output_option, policy_option
 from checker.cli.common.reporting import require_own_files
 from checker.core.errors import UsageError
 from checker.core.findings import Problem
 from checker.reports.commands import access
+from checker.survey.policy import read_policies
 from checker.system import files, posix
 from checker.system.git import past
 
@@ -28,6 +28,7 @@ from checker.system.git import past
     "folders", nargs=-1, type=click.Path(path_type=Path, readable=False), metavar="[FOLDER]..."
 )
 @config_option
+@policy_option
 @click.option(
     "--at",
     metavar="DATE|REF",
@@ -45,6 +46,7 @@ from checker.system.git import past
 def command(
     folders: tuple[Path, ...],
     config_path: Path | None,
+    policies: tuple[Path, ...],
     at: str | None,
     user: bool,
     unasked: bool,
@@ -55,6 +57,7 @@ def command(
 
     It reads the agents' files and the recorded catalogues, and starts nothing. With no config or no
     catalogue, it shows the rules themselves. Give FOLDERs to see those repositories in one table.
+    With a policy, it also shows what breaks that.
     """
     paths = [path for path in (json_path, csv_path) if path]
     require_own_files(paths)
@@ -65,10 +68,9 @@ def command(
         message = "--config cannot go with a FOLDER, since each is read with its own config"
         raise UsageError(message, fix="Leave out one of the two.")
     moment = None if at is None else past.moment(at)
+    question = Question(moment, user, read_policies(policies), bool(folders))
     audits = (
-        _audit_each(folders, moment, user)
-        if folders
-        else [audit_folder(Path(), config_path, moment, user)]
+        _audit_each(folders, question) if folders else [audit_folder(Path(), config_path, question)]
     )
     table = access.Table(audits, unasked, by_repository=bool(folders))
     if json_path:
@@ -86,13 +88,14 @@ def command(
         raise click.exceptions.Exit(min(error.exit_code for _, error in errors))
 
 
-def _audit_each(folders: Sequence[Path], at: date | str | None, user: bool) -> list[Audit]:
+def _audit_each(folders: Sequence[Path], question: Question) -> list[Audit]:
     """Return one answer for each repository, in the order of the folders."""
     audits: dict[str, Audit] = {}
-    work = partial(_audit_or_error, at=at, user=user)
+    work = partial(_audit_or_error, question=question)
     with past.by_folder_alone(), output.progress() as progress, ExitStack() as stack:
         results: Iterable[Audit] = map(work, folders)
-        if at is not None and len(folders) > 1:  # Copying a commit's files takes most of the time.
+        # Copying a commit's files takes most of the time.
+        if question.at is not None and len(folders) > 1:
             pool = ProcessPoolExecutor(initializer=posix.ignore_interrupts)
             stack.callback(pool.shutdown, cancel_futures=True)
             results = pool.map(work, folders)
@@ -102,9 +105,9 @@ def _audit_each(folders: Sequence[Path], at: date | str | None, user: bool) -> l
     return list(audits.values())
 
 
-def _audit_or_error(folder: Path, at: date | str | None, user: bool) -> Audit:
+def _audit_or_error(folder: Path, question: Question) -> Audit:
     """Return a folder's answer. Whatever goes wrong, it does not stop the other folders."""
     try:
-        return audit_folder(folder, None, at, user)
+        return audit_folder(folder, None, question)
     except Exception as cause:
         return Audit(repository=str(folder), error=output.as_error(cause))

@@ -28,7 +28,8 @@ def render(report: Report) -> str:
     # A finding refers to its group by the group's position in `groups`.
     numbers = itertools.count()
     findings = [
-        (one.level, _finding(one, next(numbers) if one.group else None)) for one in report.findings
+        (one.level, finding_fields(one, next(numbers) if one.group else None))
+        for one in report.findings
     ]
     change_numbers = {change.key: number for number, change in enumerate(report.changes)}
     return dump(
@@ -117,7 +118,7 @@ def _place(place: Place | None) -> JsonObject:
     return {"file": place and place.file, "line": place and place.line}
 
 
-def _finding(finding: Finding, group_number: int | None) -> JsonObject:
+def finding_fields(finding: Finding, group_number: int | None = None) -> JsonObject:
     return {
         "rule": finding.rule,
         "message": finding.message,

@@ -11,13 +11,13 @@ from checker.core.findings import Finding
 from checker.core.rules import POLICY_RULE
 from checker.core.text import first_few
 from checker.setup.draft import ConfigDraft
-from checker.survey.policy import policy_check
+from checker.survey.policy import policy_check, read_policies
 
 
 def apply(draft: ConfigDraft, policies: Sequence[Path]) -> Iterator[str]:
     """Name the repository's own policies in the draft, and mark the forbidden servers as unread."""
     config = draft.config()
-    if (check := policy_check(config, policies)) is None:
+    if (check := policy_check(config, read_policies(policies))) is None:
         return
     own = set(project_files(config.folder, config.scanner.worktree.repository))
     names = {str(path): os.path.relpath(path, config.folder) for path in policies}

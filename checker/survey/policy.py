@@ -1,6 +1,6 @@
 """Joins a survey to the policy check, which is loaded only if there is a policy."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,21 +13,30 @@ from checker.survey.gather import Survey
 if TYPE_CHECKING:
     from checker.control.policy.check import PolicyCheck
     from checker.control.policy.known_tools import KnownTools
+    from checker.control.policy.model import Policy
+
+
+def read_policies(paths: Sequence[Path]) -> "list[Policy]":
+    """Raises `UsageError` for a file that is missing or wrong."""
+    if not paths:
+        return []
+    from checker.control.policy.loading import read_policy
+
+    return [read_policy(path) for path in paths]
 
 
 def policy_check(
     config: Config,
-    given: Sequence[Path],
+    given: "Sequence[Policy]",
     config_flag: str | None = None,
-    *,
-    is_ci_checkout: bool = True,
+    name: Callable[[], str] | None = None,
 ) -> "PolicyCheck | None":
-    """Read the given policies and the config's own. Return None if there are none."""
+    """Return the check of the given policies and the config's own, or None if there are none."""
     if not (given or config.policy):
         return None
     from checker.control.policy.check import PolicyCheck
 
-    return PolicyCheck(config, given, config_flag, is_ci_checkout=is_ci_checkout)
+    return PolicyCheck(config, given, config_flag, name)
 
 
 def known_tools(survey: Survey) -> "KnownTools":

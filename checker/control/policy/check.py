@@ -1,7 +1,7 @@
 """Holds a repository to its policies. Nothing is started or contacted."""
 
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -14,8 +14,9 @@ from checker.control.policy.edits import Remedy, Search
 from checker.control.policy.exemptions import Exemptions, under
 from checker.control.policy.inventory import Definition, Inventory, Unread
 from checker.control.policy.known_tools import KnownTools
-from checker.control.policy.loading import read_policies
+from checker.control.policy.loading import with_own
 from checker.control.policy.model import Exemption, Policy, Subject
+from checker.control.policy.repository_name import name_here
 from checker.control.policy.servers import ServerBreach
 from checker.control.policy.unasked import ToolBreach, Unasked
 from checker.core.errors import Place, UnavailableError
@@ -29,6 +30,10 @@ class Verdict(NamedTuple):
     findings: list[Finding]
     """One that an exception covers has the level `waived`."""
     left_out: list[LeftOut]
+    servers: list[tuple[str, Place, Place]]
+    """The name and the line of each server in breach, with the policy's line."""
+    tools: list[ToolBreach]
+    """The breaches of `never_unasked`. Like the servers, they have no exception."""
 
 
 class _Found(NamedTuple):
@@ -44,17 +49,20 @@ class PolicyCheck:
     def __init__(
         self,
         config: Config,
-        given: Sequence[Path],
+        given: Sequence[Policy],
         config_flag: str | None = None,
-        *,
-        is_ci_checkout: bool = True,
+        name: Callable[[], str] | None = None,
     ) -> None:
-        """Read the `given` policies and the config's own. Raises `UsageError`."""
-        self.policies = read_policies(config, given)
+        """Add the config's own policies to those `given`. Raises `UsageError`.
+
+        `name` gives the repository's name, where this is not the checkout that CI is running on.
+        """
+        self.policies = with_own(config, given)
         self.inventory = Inventory(config, (policy.path for policy in self.policies))
-        self._exemptions = Exemptions(self.inventory, is_ci_checkout)
+        repository = config.scanner.worktree.repository
+        self._exemptions = Exemptions(self.inventory, name or partial(name_here, repository))
         self._config_flag = ["--config", config_flag] if config_flag else []
-        self._policy_flags = [word for path in given for word in ("--policy", str(path))]
+        self._policy_flags = [word for policy in given for word in ("--policy", policy.name)]
 
     def config_sparing_forbidden(self) -> Config:
         """Return the config with a mark on each server that is not allowed, so that none starts."""
@@ -81,11 +89,13 @@ class PolicyCheck:
                 left_out += self._unchecked(policy, unread.place, unread.why) * (not found)
             for place in self.inventory.unknown_agents if policy.never_unasked else ():
                 left_out += self._unchecked(policy, place, "its agent's approvals are not known")
-        unasked = self._unasked(known)
+        unasked, tools = self._unasked(known), []
         for draft in (*self.inventory.drafts, None) if unasked.rules else ():
             breaches = self._tool_breaches(unasked, draft)
             findings += self._of_tools(unasked, draft, [one for one in breaches if one.is_certain])
-            doubted = (one for one in breaches if not (one.is_certain or self._excuses(one)))
+            standing = [one for one in breaches if not self._excuses(one)]
+            tools += [one for one in standing if one.is_certain]
+            doubted = (one for one in standing if not one.is_certain)
             left_out += (
                 LeftOut("tool", f"{one.server.route.name} / {one.tool}", _NO_HINTS)
                 for one in doubted
@@ -95,13 +105,9 @@ class PolicyCheck:
         distinct: dict[tuple[str, Place | None], Finding] = {}
         for finding in findings:
             distinct.setdefault((finding.message, finding.place), finding)
-        return Verdict([*distinct.values()], [*dict.fromkeys(left_out)])
-
-    def tools_in_breach(self, known: KnownTools) -> list[ToolBreach]:
-        """Return the agents' breaches of `never_unasked` that no exception covers."""
-        unasked = self._unasked(known)
-        drafts = self.inventory.drafts if unasked.rules else ()
-        return [breach for draft in drafts for breach in self._standing(unasked, None, draft)]
+        entries = (one for one in self._in_entries if not one.is_excused)
+        named = [(e.server.identity.name, e.server.place, e.breach.rule_place) for e in entries]
+        return Verdict([*distinct.values()], [*dict.fromkeys(left_out)], named, tools)
 
     def edits(
         self, known: KnownTools, edited: Mapping[Path, Document]

@@ -1,13 +1,12 @@
 """Applies a policy's `exceptions`. Nothing in the repository can add one."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from checker.control.policy.inventory import Definition, Inventory
 from checker.control.policy.model import Exemption, Policy, Subject
-from checker.control.policy.repository_name import repository_name
 from checker.control.policy.servers import ServerBreach
 from checker.control.policy.unasked import ToolBreach
 from checker.control.rules.waivers import today
@@ -17,8 +16,9 @@ from checker.core.text import glob_matches
 
 
 class Exemptions:
-    def __init__(self, inventory: Inventory, is_ci_checkout: bool) -> None:
-        self._inventory, self._is_ci_checkout = inventory, is_ci_checkout
+    def __init__(self, inventory: Inventory, name: Callable[[], str]) -> None:
+        """`name` gives the repository's name."""
+        self._inventory, self._find_name = inventory, name
 
     def about_server(self, server: Definition, breach: ServerBreach) -> Subject:
         return Subject(server.identity, breach.parts, self.files([breach.place], server.used_by))
@@ -47,8 +47,7 @@ class Exemptions:
 
     @cached_property
     def _name(self) -> str:
-        repository = self._inventory.config.scanner.worktree.repository
-        return repository_name(repository, from_ci=self._is_ci_checkout).casefold()
+        return self._find_name().casefold()
 
 
 def under(exemption: Exemption | None, finding: Finding) -> Finding:

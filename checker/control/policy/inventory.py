@@ -68,7 +68,7 @@ class Inventory:
         self.config = config
         self.context = Context(config.path, YamlDocument("", config.path.name))
         """Nothing shows its notices, since loading the config has given them."""
-        self._policy_files = {os.path.realpath(path) for path in policy_files}
+        self._policy_files = set(map(str, policy_files))
         self._find = RepositoryFiles(self.context, config.scanner).find
         self._entries: dict[str, list[WrittenServer]] = {}
         self._in_use = {host.preset for host in config.hosts.values() if host.preset}

@@ -29,11 +29,13 @@ _SELECTORS: Mapping[str, Callable[[str], Selector]] = {
 _ONE_OF = "one of `url`, `package` and `command`"
 
 
-def read_policies(config: Config, given: Iterable[Path]) -> list[Policy]:
-    """Read the policies that are given, and those that the config names. Each counts once."""
-    named = [Path(place_of(path).file) for path in config.policy.values()]
-    paths = {os.path.realpath(path): path for path in reversed([*given, *named])}
-    return [read_policy(path) for path in reversed(paths.values())]
+def with_own(config: Config, given: Iterable[Policy]) -> list[Policy]:
+    """Add the policies that the config names. A file that is named twice counts once."""
+    own = (read_policy(Path(place_of(path).file)) for path in config.policy.values())
+    policies: dict[Path, Policy] = {}
+    for policy in (*given, *own):
+        policies.setdefault(policy.path, policy)
+    return list(policies.values())
 
 
 def read_policy(path: Path) -> Policy:
@@ -41,16 +43,16 @@ def read_policy(path: Path) -> Policy:
     if not os.path.exists(path):  # noqa: PTH110  (Path.exists raises on a name too long)
         fix = "Check the path in --policy, in CHECKER_POLICY, or under `policy` in checker.yaml."
         raise UsageError("there is no such policy file", place=Place(name), fix=fix)
-    text = read_text(path)
+    text, real = read_text(path), path.resolve()
     is_json = path.suffix.lower() in (".json", ".jsonc")
     document = (JsonDocument if is_json else YamlDocument)(text, name)
     keys = mapping_or_empty(document.value)
     if keys.keys() & {ALLOWED, DENIED} and keys.keys() & PolicyFile.model_fields <= {"version"}:
-        return managed_policy(path, Source(path, lambda *_: document, text))
+        return managed_policy(real, Source(path, lambda *_: document, text))
     if type(version := keys.get("version")) is int and version > 1:
         message = f"the policy has `version: {version}`, and this release reads version 1"
         raise NewerFormatError(message, place=document.place(("version",)), fix="Upgrade it.")
-    return _Reader(document).policy(path, validate(document, PolicyFile))
+    return _Reader(document).policy(real, validate(document, PolicyFile))
 
 
 class _Reader:

@@ -75,6 +75,7 @@ class Exemption(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Policy:
     path: Path
+    """Its real path."""
     name: str
     """Its path as messages show it."""
     entries: JsonObject

@@ -9,10 +9,13 @@ _FROM_CI = ("GITHUB_REPOSITORY", "CI_PROJECT_PATH")
 _REMOTE = re.compile(r"(?:[\w+]+://[^/]+|[^/]+:)/*(.+?)(?:\.git)?/*")
 
 
-def repository_name(repository: Repository | None, *, from_ci: bool = True) -> str:
-    """Return the name that CI gives, or else the path of `origin`. It is empty if there is none."""
-    if name := next(filter(None, map(os.environ.get, _FROM_CI)), None) if from_ci else None:
-        return name
+def name_here(repository: Repository | None) -> str:
+    """Return the name that CI gives, or else that of `origin`."""
+    return next(filter(None, map(os.environ.get, _FROM_CI)), None) or name_of_origin(repository)
+
+
+def name_of_origin(repository: Repository | None) -> str:
+    """Return the path in the address of `origin`. It is empty if there is none."""
     if repository is None:
         return ""
     origin = repository.run("config", "--get", "remote.origin.url").stdout

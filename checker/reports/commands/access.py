@@ -12,15 +12,16 @@ from checker.core.errors import Place
 from checker.core.jsonvalue import JsonObject
 from checker.core.text import count, first_few, visible
 from checker.reports.commands.log import commit_of
-from checker.reports.json_report import FORMAT, dump
+from checker.reports.json_report import FORMAT, dump, finding_fields
 from checker.reports.shared import spreadsheet
 from checker.reports.shared.brevity import clip
+from checker.reports.terminal import render_findings
 
 _OF_RECORD = ("by", "commit", "author", "no_commit")
 FIELDS = (
     *("agent", "actor", "server", "tool", "level", "because", "destructive", "file", "line"),
     *("record", "project", "actor_kind", "agents_disagree", "repository"),
-    *(*_OF_RECORD, "personal", "at"),
+    *(*_OF_RECORD, "personal", "at", "policy"),
 )
 _WHY = {"hint": "the server's hint", "default": "the agent's default", "hook": "a hook"}
 _MARK, _NOTHING = "!", "-"
@@ -65,7 +66,13 @@ class Table:
 
     def as_text(self) -> str:
         """Return the tables. An actor is shown only where it differs from the main agent."""
-        parts = [self._commits(), *self._tables(), self._records(), map(visible, self._remarks())]
+        parts = [
+            self._commits(),
+            *self._tables(),
+            self._records(),
+            *self._violations(),
+            map(visible, self._remarks()),
+        ]
         return "\n\n".join(filter(None, map("\n".join, parts)))
 
     def _commits(self) -> Iterator[str]:
@@ -99,6 +106,7 @@ class Table:
             "why": why or "a rule",
             "destructive": {True: "yes", False: "no", None: _NOTHING}[row.destructive],
             "record": row.record.id if row.record else _NOTHING,
+            "breaks": str(row.policy or _NOTHING),
         }
 
     def _records(self) -> list[str]:
@@ -120,6 +128,11 @@ class Table:
             for (repository, _), record in records.items()
         )
         return ["Records", *table] if table else []
+
+    def _violations(self) -> Iterator[list[str]]:
+        for audit in (audit for audit in self._audits if audit.violations):
+            title = visible(self._of(audit, "Against the policy"))
+            yield [title, render_findings(audit.violations, colour=False)]
 
     def _not_read(self) -> Iterator[str]:
         for audit in self._audits:
@@ -149,6 +162,9 @@ class Table:
                 unknown - unasked
             )
             yield f"With nobody asked: {count(len(unasked), *nouns)}.{maybe}"
+        if held := [audit for audit in self._audits if audit.policies]:
+            found = sum(one.level == "error" for audit in held for one in audit.violations)
+            yield f"Against the policy: {count(found, 'finding')}."
         yield from self._sources()
 
     def _sources(self) -> Iterator[str]:
@@ -233,6 +249,7 @@ def _fields(line: _Line) -> JsonObject:
         *(row.record and getattr(row.record, name) for name in _OF_RECORD),
         row.is_personal,
         audit.commit,
+        row.policy and str(row.policy),
     )
     return dict(zip(FIELDS, values, strict=True))
 
@@ -245,6 +262,9 @@ def _about(audit: Audit) -> JsonObject:
         "config": audit.config,
         "at": audit.commit,
         "personal_files": audit.personal_files,
+        "policies": audit.policies,
+        "findings": [finding_fields(one) for one in audit.violations if one.level == "error"],
+        "waived": [finding_fields(one) for one in audit.violations if one.level == "waived"],
         "error": error
         and {"message": error.message, "file": file, "line": line, "mend": error.fix},
     }

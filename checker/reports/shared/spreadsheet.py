@@ -41,4 +41,7 @@ def _needs_a_mark(text: str) -> bool:
     if text.startswith("'") or plain.startswith(_FORMULA_OR_ERROR) or _TRUTH_VALUE.fullmatch(plain):
         return True
     words = re.findall(r"[^\W\d]+", plain)
-    return bool(re.search(r"\d", plain)) and all(map(_IN_A_NUMBER_OR_DATE.fullmatch, words))
+    # Of those words, only a month's name can come first.
+    is_name = re.match(r"[a-z]{1,2}(?![a-z])", plain)
+    has_digit = re.search(r"\d", plain)
+    return bool(has_digit and not is_name) and all(map(_IN_A_NUMBER_OR_DATE.fullmatch, words))
