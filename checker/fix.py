@@ -75,7 +75,7 @@ def prepare(config: Config, options: FixOptions, console: Console) -> FixResult:
     left = PolicyCheck(result.draft.config, given, options.config_flag).verdict(known)
     return replace(
         result,
-        effects=[*pins.effects, *effects, *result.effects],
+        effects=[*dict.fromkeys([*pins.effects, *effects, *result.effects])],
         violations=[finding for finding in left.findings if finding.level == "error"],
         refused_pins=pins.refused,
         problems=[*pins.problems, *result.problems],

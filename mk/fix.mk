@@ -4,6 +4,7 @@
 
 test-fix: $(READY) $(TOOLS)/presets/.ready
 	$(PRESET_PYTEST) tests/fix -k "claude or codex"
+	$(PRESET_PYTEST) tests/policy
 
 # Not for CI: the other three agents take long to start.
 test-fix-all: $(READY) $(TOOLS)/presets/.ready

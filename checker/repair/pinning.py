@@ -98,7 +98,7 @@ def _version(one: _Pin, inventory: Inventory) -> str:
     cwd = inventory.context.path(entry.get("cwd", "."))
     env = {k: v for k, v in expander.expand(entry.get("env", {})).items() if "${" not in v}
     folder = cwd if cwd.is_dir() else inventory.config.folder
-    return versions.resolve(one.origin, one.package.name, folder, env)
+    return versions.resolve(one.origin, one.package, folder, env)
 
 
 def _spelling(one: _Pin, version: str) -> str:

@@ -9,6 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from checker.config.pins import Fetched, program_name
+from checker.control.policy.packages import Package
 from checker.core.errors import UnavailableError
 from checker.protocol.environment import minimal_environment
 
@@ -21,12 +22,13 @@ _CHOOSES_A_VERSION = re.compile(
 _VERSION = re.compile(r"\d[\w.!+-]*").fullmatch
 
 
-def resolve(origin: Fetched, name: str, cwd: Path, env: Mapping[str, str]) -> str:
-    """Return the version of the package `name`. Raises `UnavailableError`."""
+def resolve(origin: Fetched, package: Package, cwd: Path, env: Mapping[str, str]) -> str:
+    """Return the version that the runner would choose. Raises `UnavailableError`."""
+    name = package.name
     words = [part for word in origin.runner for part in word.split("=", 1)]
     flags = [word for pair in pairwise(words) if _CHOOSES_A_VERSION(pair[0]) for word in pair]
     if origin.registry == "npm":
-        version = _from_npm(origin.package, name, flags, cwd, env)
+        version = _from_npm(f"{name}@{package.version or 'latest'}", name, flags, cwd, env)
     else:
         # A runner does not read the project's own settings, so its package manager must not.
         with tempfile.TemporaryDirectory() as empty:
@@ -88,6 +90,6 @@ def _output(command: Sequence[str], cwd: Path, env: Mapping[str, str], feed: str
         raise UnavailableError(f"{command[0]} gave no answer in {_SECONDS} s", fix=fix) from None
     if done.returncode:
         # A registry's address may hold a password.
-        detail = re.sub(r"(?<=://)[^/\s]*@", "", done.stderr.strip()[-600:])
+        detail = re.sub(r"(?<=://)[^/\s]*@", "", "\n".join(done.stderr.strip().splitlines()[:3]))
         raise UnavailableError(f"{command[0]} found no version", fix=fix, detail=detail)
     return done.stdout

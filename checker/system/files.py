@@ -26,8 +26,14 @@ def place_of(path: Path, line: int | None = None) -> Place:
     return Place(os.path.relpath(path), line)
 
 
-def read_bytes(path: Path) -> bytes:
+def note_input(path: Path) -> None:
     _inputs.add(path)
+
+
+def read_bytes(path: Path, *, is_input: bool = True) -> bytes:
+    """A file that is only searched is no input, so a report may take its place."""
+    if is_input:
+        note_input(path)
     try:
         with path.open("rb") as file:
             data = file.read(limits.MESSAGE_BYTES + 1)

@@ -1,4 +1,4 @@
-"""The files that docs/ci.md gives to paste."""
+"""The files that the docs give to paste."""
 
 import re
 
@@ -7,7 +7,7 @@ from tests.support import ROOT
 
 def pasted():
     """Each YAML file, by the path in its first line."""
-    page = (ROOT / "docs/ci.md").read_text()
+    page = "".join((ROOT / "docs" / name).read_text() for name in ("ci.md", "policy.md"))
     files = dict(re.findall(r"```yaml\n# (\S+)\n(.*?)```", page, re.DOTALL))
     assert len(files) == page.count("```yaml")
     return files

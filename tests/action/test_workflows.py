@@ -1,4 +1,4 @@
-"""The workflows in docs/ci.md and our own test of the Action, under nektos/act."""
+"""The workflows in the docs and our own test of the Action, under nektos/act."""
 
 import shutil
 
@@ -7,7 +7,7 @@ import pytest
 from tests.action.act import Act, copy_action
 from tests.action.forge import merge, pull_request
 from tests.action.manual import pasted
-from tests.support import ROOT, records_config, tool
+from tests.support import ROOT, Repo, records_config, tool
 
 pytestmark = pytest.mark.external
 
@@ -78,3 +78,25 @@ def test_a_servers_report_from_the_matrix_brings_a_bump_back_to_green(propose, r
     (seen,) = [path for path in run.artifacts.glob("*/*.json") if "Put a" in path.read_text()]
     repo.record("--from", seen, "--grant").expect(0)
     repo.verify("--base", "main").expect(0)
+
+
+def test_the_organisations_workflow_holds_a_repository_with_no_config(act, repo, tmp_path):
+    def run(server):
+        repo.git("checkout", "-q", "-B", "feature", base)
+        repo.write(".cursor/mcp.json", {"mcpServers": {"db": {"command": "npx", "args": [server]}}})
+        # The pull request brings a policy of its own, at the place where the real one is fetched.
+        repo.write("policy/policy.yaml", "version: 1\n")
+        head = repo.commit()
+        merged = merge(repo, base, head, "refs/pull/1/merge")
+        return act.run("mcp-policy", "pull_request", merged, pull_request(base, head))
+
+    central = Repo.create(tmp_path / "mcp-policy")
+    exception = "  - {repository: team/agent, package: old-mcp, why: Moving off it.}\n"
+    central.write("policy.yaml", pasted()["policy.yaml"] + exception)
+    central.commit()
+    workflow = ".github/workflows/mcp-policy.yml"
+    repo.write(workflow, pasted()[workflow])
+    base = repo.commit()
+    red = run("left-pad-mcp@1.0.0").expect(policy="failure")
+    assert "left-pad-mcp, which is denied by" in red.summary.replace("`", "").replace("\\", "")
+    assert "the policy is met" in run("old-mcp").expect(policy="success").log

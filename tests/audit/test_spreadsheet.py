@@ -11,7 +11,18 @@ FORMULAS = ["=1+1", "+a", "-a", "@SUM(A1)", "  =a", "\uff1da", "\uff0ba", "\uff2
 NUMBERS = ["1e5", "007", "1.5", "1,000", "50%", "$5", "(5)", "\uff11\uff12", "1" * 40, "12e345"]
 DATES = ["1-2", "1/2", "2027-01-02", "2027-01-02T10:00Z", "10:30", "5 pm", "Sept2", "1-Mar"]
 PLAIN = [
-    *("lookup_record", "context7", "s3", "1password", "*", ".", ".mcp.json", "~/.claude.json"),
+    *(
+        "lookup_record",
+        "context7",
+        "s3",
+        "t1",
+        "e2e",
+        "1password",
+        "*",
+        ".",
+        ".mcp.json",
+        "~/.claude.json",
+    ),
     *("2027-01-02-adopt-176418a7", "12ab34", "may", "Zoë <z@example.test>", "a;b", "a=b", ""),
 ]
 

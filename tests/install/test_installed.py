@@ -1,6 +1,8 @@
 """The package as a user gets it, away from the checkout, on other people's servers."""
 
 import os
+import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -75,3 +77,19 @@ def test_adopt_upgrade_record_and_pass(repo, checker, filesystem):
     assert "git / " not in findings
     run(0, "record", "--yes", "--why", "Upgrade")
     run(0, "verify")
+
+
+def test_the_readmes_first_command_shows_a_repositorys_access(repo):
+    command, shown = re.findall(r"```\w+\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[
+        :2
+    ]
+    words = shlex.split(command.replace("https://github.com/OWNER/checker", ROOT.as_uri()))
+    servers = {"mcpServers": {"github": {"url": "https://mcp.example.test/"}}}
+    repo.write(".mcp.json", servers)
+    repo.write(".cursor/mcp.json", servers)
+    repo.write(".claude/settings.json", '{\n"permissions": {\n"allow": ["mcp__github"]}}')
+    repo.commit()
+    env = os.environ | {"PATH": repo.env["PATH"], "UV_NATIVE_TLS": "1", "UV_PYTHON": sys.executable}
+    done = subprocess.run(words, cwd=repo.path, env=env, capture_output=True, text=True)
+    assert (done.returncode, repo.git("status", "--porcelain")) == (0, ""), done.stderr
+    assert done.stdout.startswith(shown)

@@ -66,3 +66,11 @@ def test_a_report_stays_if_it_is_an_input_or_the_target_of_a_link(adopted):
     run_killed(adopted, "--json=link", "--junit=watched", "--html=-", watch=["watched"])
     assert not (adopted.path / "link").is_symlink()
     assert [adopted.read(name) for name in ("target", "watched", "-")] == [report] * 3
+
+
+@pytest.mark.slow
+def test_reports_that_git_does_not_ignore_can_be_written_again(adopted):
+    for _ in range(2):
+        adopted.run("verify", "--no-cases", *EVERY_FORMAT).expect(0)
+    adopted.write(".cursor/mcp.json", {"mcpServers": {"a": {"command": "a"}}})
+    assert "this run reads" in adopted.run("verify", "--json", ".cursor/mcp.json").expect(2).text

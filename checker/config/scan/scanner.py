@@ -33,7 +33,7 @@ from checker.formats.source import Source
 from checker.formats.yamlfile import YamlDocument
 from checker.store.access_items import agent_items
 from checker.store.location import CONFIG_NAME
-from checker.system.files import decode
+from checker.system.files import decode, note_input
 from checker.system.git.worktree import Worktree
 
 _STORED = re.compile(r"(?:^|/)\.checker/(?:baseline|changes)/")
@@ -68,6 +68,8 @@ class Scanner:
         while names:
             files = list(filter(None, map(self._examine_now, names)))
             found |= {file.name: file for file in files}
+            for file in files:
+                note_input(file.path)
             paths = (path for file in files for draft in file.drafts for path in draft.imports)
             imported = {self.git_name(self._context.relative(path)) for path in paths}
             names = (
@@ -148,7 +150,7 @@ class Scanner:
 
     def _examine_now(self, name: str) -> FoundFile | None:
         try:
-            content = self.read(name)
+            content = self.worktree.read(self.git_name(name), is_input=False)
         except CheckerError as error:
             is_known = kind_of(self.git_name(name))
             return (

@@ -55,13 +55,13 @@ class Worktree:
             self.may_hold_words = set(self.names)
         self.links = Links(self.root, targets)
 
-    def read(self, name: str) -> bytes | None:
+    def read(self, name: str, *, is_input: bool = True) -> bytes | None:
         """Return a file's content, or None if it is gone. A link must not lead out of `root`."""
         path = self.root / name
         if os.path.isfile(path):  # noqa: PTH113  (Path.is_file raises on a name too long)
             if path.is_symlink():
                 files.require_inside(path, self.root)
-            return files.read_bytes(path)
+            return files.read_bytes(path, is_input=is_input)
         blob = self._omitted.get(self.links.resolve(path)) if self._omitted else None
         if self.repository and blob:
             return read_as_checked_out(self.repository, [blob])[blob]

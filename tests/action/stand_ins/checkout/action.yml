@@ -1,6 +1,9 @@
 name: Stand-in for actions/checkout
 description: Fetches from the repository in ORIGIN. Without kept credentials, that is then out of reach.
 inputs:
+  repository: {description: "Another one, which lies beside ORIGIN under its name."}
+  token: {description: It is not used.}
+  path: {description: The folder to check out into., default: .}
   ref: {description: A branch under refs/heads/.}
   fetch-depth: {description: 0 is every branch., default: "1"}
   persist-credentials: {description: Whether later steps can reach it., default: "true"}
@@ -15,7 +18,11 @@ runs:
         REF: ${{ inputs.ref || github.sha }}
         DEPTH: ${{ inputs.fetch-depth }}
         PERSIST: ${{ inputs.persist-credentials }}
+        OTHER: ${{ inputs.repository }}
+        FOLDER: ${{ inputs.path }}
       run: |
+        [ -z "$OTHER" ] || ORIGIN="$(dirname "$ORIGIN")/${OTHER#*/}"
+        mkdir -p "$FOLDER" && cd "$FOLDER"
         git init -q
         git remote add origin "file://$ORIGIN"
         if [ "$DEPTH" = 0 ]; then git fetch -q origin; fi
