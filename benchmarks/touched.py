@@ -5,6 +5,7 @@ for the servers and the agents, and the benchmark stops if it is started.
 """
 
 import argparse
+import itertools
 import json
 import statistics
 import sys
@@ -35,9 +36,15 @@ CONFIG = {
     "authorization": {"owner": "Benchmark", "scope": list(SETTINGS)},
     "triggers": ["**"],
 }
+POLICY = {
+    "version": 1,
+    "servers": {"allow": [{"package": "mcp-*"}], "deny": [{"package": "left-pad-mcp"}]},
+    "never_unasked": [{"destructive": True}, {"tool": "drop_*"}],
+    "require": ["pinned", "https", "no-literal-secret"],
+}
 
 
-def seconds(parent, checker, sources):
+def seconds(parent, checker, sources, has_policy):
     project, outside = Scratch(parent), Path(tempfile.mkdtemp(dir=parent))
     (outside / "tools.json").write_text(json.dumps({"tools": [tool(n, False) for n in range(30)]}))
     serve = f"exec {sys.executable} -S {SERVER} {outside}/tools.json 0"
@@ -55,7 +62,9 @@ def seconds(parent, checker, sources):
     project.adopt(checker)
     (outside / "started").unlink()
     (project.path / "README.md").write_text("A new line.\n")
-    times = [project.run([checker, "verify", "--if-touched"])[0] for _ in range(7)]
+    (outside / "policy.json").write_text(json.dumps(POLICY))
+    flags = ["--policy", str(outside / "policy.json")] * has_policy
+    times = [project.run([checker, "verify", "--if-touched", *flags])[0] for _ in range(7)]
     if (outside / "started").exists():
         sys.exit("A server or an agent was started.")
     return statistics.median(times)
@@ -66,6 +75,7 @@ if __name__ == "__main__":
     parser.add_argument("--checker", required=True)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        for count in (100, 20_000):
-            taken = seconds(folder, arguments.checker, count)
-            print(f"A README-only change among {count:,} files takes {taken:.2f} s (goal: 1 s).")
+        for count, has_policy in itertools.product((100, 20_000), (False, True)):
+            taken = seconds(folder, arguments.checker, count, has_policy)
+            where = f"among {count:,} files" + ", with a policy," * has_policy
+            print(f"A README-only change {where} takes {taken:.2f} s (goal: 1 s).")

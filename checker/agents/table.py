@@ -7,7 +7,15 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from checker.agents.common.agent import Agent, Form, HookNames, JobWords, OwnFolder, Preset
+from checker.agents.common.agent import (
+    Agent,
+    Form,
+    HookNames,
+    JobWords,
+    ManagedKeys,
+    OwnFolder,
+    Preset,
+)
 
 if TYPE_CHECKING:
     from checker.agents.common.adapter import Adapter
@@ -363,6 +371,11 @@ AGENTS = (
     Agent(UNKNOWN, "An unknown agent", "unknown"),
 )
 """`init` imports the agents' files in this order."""
+
+MANAGED = ManagedKeys(
+    "allowedMcpServers", "deniedMcpServers", "serverName", "serverUrl", "serverCommand"
+)
+"""Claude Code, Copilot CLI and VS Code share these."""
 
 _JSON = (".json", ".jsonc", ".json5")
 FORMS = (

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from checker.audit.folders import audit_folder
+from checker.audit.folders import Question, audit_folder
 from tests.access.edits import (
     CLAUDE,
     CODEX,
@@ -208,7 +208,7 @@ def read(tmp_path, monkeypatch):
     def read(files, user=True, **variables):
         os.environ.update({name: str(tmp_path / "home" / path) for name, path in variables.items()})
         put(project, files)
-        return audit_folder(Path(), None, None, user)
+        return audit_folder(Path(), None, Question(user=user))
 
     return read
 

@@ -121,6 +121,17 @@ class Agent(NamedTuple):
     """None if the checker can read the agent's files but cannot start it."""
 
 
+class ManagedKeys(NamedTuple):
+    """The keys with which an organisation's managed settings allow and deny servers."""
+
+    allowed: str
+    denied: str
+    name: str
+    """Like the next two, this is a key of an entry in those lists."""
+    url: str
+    command: str
+
+
 class Form(NamedTuple):
     """How a settings file under an unknown name shows which agent it is for."""
 

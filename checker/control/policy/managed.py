@@ -3,14 +3,15 @@
 from pathlib import Path
 
 from checker.agents import guarding
+from checker.agents.table import MANAGED
 from checker.control.policy.addresses import AddressPattern
 from checker.control.policy.model import AllowList, Denial, Policy
 from checker.control.policy.selectors import ByAddress, ByExactCommand, ByName, Selector
 from checker.core.jsonvalue import JsonPath
 from checker.formats.source import Source
 
-ALLOWED, DENIED = "allowedMcpServers", "deniedMcpServers"
-_KEYS = {"serverName": "", "serverUrl": "remote", "serverCommand": "local"}
+ALLOWED, DENIED = MANAGED.allowed, MANAGED.denied
+_KEYS = {MANAGED.name: "", MANAGED.url: "remote", MANAGED.command: "local"}
 
 
 def managed_policy(path: Path, source: Source) -> Policy:
@@ -38,12 +39,12 @@ def _key(source: Source, at: JsonPath) -> str:
 
 def _selector(source: Source, at: JsonPath, by_name: tuple[str, ...]) -> Selector:
     at = (*at, _key(source, at))
-    if at[-1] == "serverName":
+    if at[-1] == MANAGED.name:
         return ByName(source.text(at), by_name)
-    if at[-1] == "serverCommand":
+    if at[-1] == MANAGED.command:
         words = guarding.command_line({"command": [text for _, text in source.texts(at)]})
         return ByExactCommand(tuple(guarding.unwrap(words)[1]))
     try:
         return ByAddress(AddressPattern.of(source.text(at)))
     except ValueError as error:
-        raise source.error(at, "`serverUrl` is not a pattern for addresses", str(error)) from None
+        raise source.error(at, f"`{at[-1]}` is not a valid pattern", str(error)) from None
