@@ -21,6 +21,7 @@ class TooComplexError(Exception):
     """The rules overlap in too many ways to be compared."""
 
 
+@lru_cache(maxsize=4096)
 def cleaned(name: str, filler: str = "_") -> str:
     """Replace the characters that agents do not allow in a tool's name, as they do."""
     return re.sub("[^A-Za-z0-9_-]", filler, name)
@@ -74,6 +75,8 @@ def after_prefix(pattern: str, prefix: str) -> list[str]:
     This turns a pattern for full names into patterns for one server's tools: `*_get_?` after `git_`
     gives `*_get_?` and `get_?`.
     """
+    if not is_pattern(pattern):
+        return [pattern[len(prefix) :]] if pattern.startswith(prefix) and pattern != prefix else []
     pattern = re.sub(r"\*+", "*", pattern)
     reached = _past_stars({(pattern, 0)})
     for character in prefix:

@@ -124,6 +124,24 @@ class RuleList:
         candidates = (self.rules[number] for number in sorted(numbers))
         return [r for r in candidates if r.matches(full_name if r.match == "full-name" else tool)]
 
+    def of_server(self, server: str, naming: Naming) -> "RuleList":
+        """Return the list with only the rules that can fit a tool of this server."""
+        if (server, naming) not in self._by_server:
+            start = naming.start(server)
+            # Comparing how two names start is far quicker, and rules out most rules.
+            near = (
+                r
+                for r in self.rules
+                if r.match != "full-name" or r.is_pattern or r.tool.startswith(start)
+            )
+            rules = tuple(rule for rule in near if rule.tools_of(server, naming))
+            self._by_server[server, naming] = RuleList(self.name, rules)
+        return self._by_server[server, naming]
+
+    @cached_property
+    def _by_server(self) -> "dict[tuple[str, Naming], RuleList]":
+        return {}
+
     @cached_property
     def _index(self) -> tuple[dict[tuple[str | None, str], list[int]], dict[str, list[int]]]:
         """Index the rules by name and by server, so that long lists stay fast."""
@@ -221,6 +239,11 @@ class Rules:
                 for gate in self.gates
             ]
         )
+
+    def of_server(self, server: str) -> "Rules":
+        """Return the rules that bear on one server. They decide on its tools as all of them do."""
+        gates = (tuple(rules.of_server(server, self.naming) for rules in g) for g in self.gates)
+        return Rules(tuple(gates), self.naming)
 
     def level(self, server: str, tool: str, facts: Facts = frozenset()) -> Level:
         return self.about(server, tool).under(facts).level

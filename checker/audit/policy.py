@@ -28,7 +28,7 @@ def marked(rows: list[Row], verdict: "Verdict") -> Iterator[Row]:
 
     def line_for(row: Row) -> Place | None:
         main, server = row.setup.main, row.server.partition("@")[0] or row.server
-        is_like_main = row.actor.rules.in_effect == main.rules.in_effect
+        is_like_main = len({a.rules.of_server(server).in_effect for a in (row.actor, main)}) == 1
         actors = [row.actor, *[main] * is_like_main]
         tools = [row.tool, *[None] * (is_pattern(row.tool) and row.level >= Level.UNKNOWN)]
         keys = ((row.setup.id, a.file, a.name, server, tool) for a in actors for tool in tools)

@@ -17,7 +17,8 @@ from typing import NamedTuple
 
 from checker.access.names import TooComplexError
 from checker.access.reach import highest_access
-from checker.access.rules import Level, Origin, Rule
+from checker.access.rules import Level, Origin, Rule, Rules
+from checker.access.setup import MAIN
 from checker.access.widening import example_tools, widenings
 from checker.agents.common.draft import Draft
 from checker.agents.common.restrict import Editable, Goal, is_plain
@@ -86,15 +87,17 @@ class Search:
         return Remedy(documents, steps, state.breaches)
 
     def _best_after(self, state: _State) -> _State | None:
+        """Return the best candidate. Among equals, that is the first."""
         tried, helping = {_text(state.values)}, []
         for values in self._candidates(state):
             if (text := _text(values)) not in tried:
                 tried.add(text)
                 with suppress(UsageError, TooComplexError):
                     after = self._read(values)
-                    if _keys(after) < _keys(state) and _only_narrows(state.draft, after.draft):
-                        cost = (len(_keys(after)), _taken_away(state, after.draft), len(text))
-                        helping.append((cost, after))
+                    if _count(after) < _count(state) and _only_narrows(state, after.draft):
+                        helping.append(((*_count(after), _taken_away(state, after.draft)), after))
+                        if helping[-1][0] == (0, 0, 0):
+                            break
         return min(helping, key=lambda pair: pair[0])[1] if helping else None
 
     def _candidates(self, state: _State) -> Iterator[_Values]:
@@ -182,34 +185,44 @@ def _goals(state: _State) -> list[Goal]:
     ]
 
 
-def _keys(state: _State) -> set[object]:
-    return {(breach.actor_id, breach.tool, breach.rule.place) for breach in state.breaches}
+def _count(state: _State) -> tuple[int, int]:
+    """Count the main agent's breaches, and all. Another's may only show once the first are gone."""
+    keys = {(breach.actor_id, breach.tool, breach.rule) for breach in state.breaches}
+    return sum(actor == MAIN for actor, _, _ in keys), len(keys)
 
 
-def _only_narrows(old: Draft, new: Draft) -> bool:
-    for name, before in old.actors.items():
+def _only_narrows(state: _State, new: Draft) -> bool:
+    for name, before in state.draft.actors.items():
         after = new.actors.get(name)
-        if after is None or (before.residue, [*before.servers]) != (
-            after.residue,
-            [*after.servers],
-        ):
+        if not after or (before.residue, [*before.servers]) != (after.residue, [*after.servers]):
             return False
-        if any(widenings(old.rules_of(before), new.rules_of(after), [*new.main.servers])):
-            return False
-    return True
+    pairs = _rules_before_and_after(state, new)
+    return not any(any(widenings(*pair, [*new.main.servers])) for pair in pairs)
 
 
 def _taken_away(state: _State, new: Draft) -> int:
-    """Add up how far the levels fall, for the server's tools and for an example of each rule."""
-    server = state.breaches[0].server
-    fall = 0
-    for name in {breach.actor_id for breach in state.breaches}:
-        before, after = (draft.rules_of(draft.actors[name]) for draft in (state.draft, new))
-        tools = example_tools([*before], before.naming, [*new.main.servers])
-        for tool in {*tools, *((server.route.name, tool) for tool in server.tools.destructive)}:
+    """Add up how far the other levels fall, for the server's tools and an example of each rule."""
+    server, fall = state.breaches[0].server, 0
+    listed = {(server.route.name, tool) for tool in server.tools.destructive}
+    in_breach = {(server.route.name, breach.tool) for breach in state.breaches}
+    for before, after in _rules_before_and_after(state, new):
+        examples = example_tools([*before], before.naming, [*new.main.servers])
+        for tool in listed.union(examples) - in_breach:
             fall += highest_access(before.about(*tool)).level
             fall -= highest_access(after.about(*tool)).level
     return fall
+
+
+def _rules_before_and_after(state: _State, new: Draft) -> list[tuple[Rules, Rules]]:
+    """Return each actor's rules on the server, once for all actors that have the same.
+
+    An edit only adds rules on that server, or removes approvals, so no other level can rise.
+    """
+    server, pairs = state.breaches[0].server.route.name, {}
+    for name in state.draft.actors:
+        before, after = (d.rules_of(d.actors[name]).of_server(server) for d in (state.draft, new))
+        pairs[before.in_effect, after.in_effect] = before, after
+    return list(pairs.values())
 
 
 def _steps(old: Json, new: Json, at: JsonPath) -> Iterator[str]:

@@ -27,6 +27,7 @@ from checker.config.model import Config
 from checker.config.named_files import RepositoryFiles
 from checker.control.policy.identity import Identity
 from checker.control.policy.managed import ALLOWED, DENIED
+from checker.core.digest import canonical
 from checker.core.errors import CheckerError, Place
 from checker.core.jsonvalue import Json, JsonObject, JsonPath, strings_in, value_at
 from checker.core.patterns import PathPatterns
@@ -71,6 +72,7 @@ class Inventory:
         self._policy_files = set(map(str, policy_files))
         self._find = RepositoryFiles(self.context, config.scanner).find
         self._entries: dict[str, list[WrittenServer]] = {}
+        self._identities: dict[str, Identity] = {}
         self._in_use = {host.preset for host in config.hosts.values() if host.preset}
 
     @cached_property
@@ -108,8 +110,10 @@ class Inventory:
         return open_file(self.context, parse_file(path, text), is_imported)
 
     def identity(self, name: str, entry: JsonObject, guard: Guard | None = None) -> Identity:
-        dependency = partial(other_source, self.context, entry)
-        return Identity(name, entry, guard.program if guard else (), dependency)
+        program = guard.program if guard else ()
+        identity = Identity(name, entry, program, partial(other_source, self.context, entry))
+        # An identity keeps what it has worked out, so equal entries share one.
+        return self._identities.setdefault(canonical([name, entry, list(program)]), identity)
 
     @cached_property
     def definitions(self) -> list[Definition]:

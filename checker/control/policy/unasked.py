@@ -4,7 +4,7 @@ A tool is judged at the highest level that any hints could give it, since its se
 them. Where the tools are not all on record, any name that the rules let through is judged too.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -64,14 +64,16 @@ class Unasked:
     rules: Sequence[NeverUnasked]
 
     def in_draft(self, draft: Draft, only_server: str | None = None) -> Iterator[ToolBreach]:
+        """An actor's breach is left out where it has the main agent's server and rules for it."""
         setup = draft.finish(lambda _, declared: AgentServer(None))
+        judged: dict[tuple[Route, Identity], Rules] = {}
         for name, actor in setup.actors.items():
-            own = draft.actors[name]
-            is_like_main = actor.rules.in_effect == setup.main.rules.in_effect
-            if name == MAIN or own.written_servers or own.named_paths or not is_like_main:
-                for server in self._reached(draft, own, actor.rules):
-                    if only_server in (None, server.route.name):
-                        yield from self._of_server(setup, name, server)
+            for server in self._reached(draft, draft.actors[name], only_server):
+                rules, key = actor.rules.of_server(server.route.name), server[:2]
+                if key not in judged or judged[key].in_effect != rules.in_effect:
+                    yield from self._of_server(setup, name, server)
+                if name == MAIN:
+                    judged[key] = rules
 
     def in_own_hosts(self) -> Iterator[ToolBreach]:
         """A host that is no preset has no file to read, so its tasks say what it runs."""
@@ -97,7 +99,9 @@ class Unasked:
                     yield ToolBreach(rule, setup, actor_id, server, tool, False, access)
             if rule.only_destructive and are_all_known:
                 continue
-            for tool, is_named in _other_names(actor.rules, server, rule):
+            for tool, is_named in _other_names(
+                actor.rules.of_server(server.route.name), server, rule
+            ):
                 about = self._guards.about(actor, server.route, tool)
                 access = access_with(about, frozenset()) if are_all_known else highest_access(about)
                 if access.level >= Level.UNKNOWN:
@@ -109,7 +113,7 @@ class Unasked:
                         rule, setup, actor_id, server, shown, not is_named, access, is_certain
                     )
 
-    def _reached(self, draft: Draft, actor: ActorDraft, rules: Rules) -> Iterator[Reached]:
+    def _reached(self, draft: Draft, actor: ActorDraft, only: str | None) -> Iterator[Reached]:
         """Yield the actor's own servers, its agent's in the projects above, and those it names."""
         servers = {**self._from_above(draft), **draft.main.servers, **actor.servers}
         given = self.inventory.given_to(actor)
@@ -120,16 +124,19 @@ class Unasked:
             *((w.name, w.declared) for w in given if w.declared),
         ]:
             for known_as in filter(None, (name, declared.alias)):
-                names.add(known_as)
-                yield self._declared(known_as, name, declared)
-        for server in (one for one in written if not (one.declared or one.is_off)):
+                if only in (None, known_as):
+                    names.add(known_as)
+                    yield self._declared(known_as, name, declared)
+        unchecked = (one for one in written if not (one.declared or one.is_off))
+        for server in (one for one in unchecked if only in (None, one.name)):
             names.add(name := server.name)
             route = Route(name, name, AgentServer(None, place=server.place))
             identity = self.inventory.identity(name, server.entry, server.guard)
             yield Reached(route, identity, self.known.of_entry(name, server.place, server.entry))
-        for name in _approved_servers(rules, [*names, *self._by_name]):
-            if name not in names:
-                yield from self._defined_elsewhere(name)
+        if only not in names:
+            for name in _approved_servers(draft.rules_of(actor), names, self._by_name):
+                if only in (None, name):
+                    yield from self._defined_elsewhere(name)
 
     def _declared(self, known_as: str, name: str, declared: Declared) -> Reached:
         guard = declared.guard
@@ -180,15 +187,15 @@ class Unasked:
         return Project({}, self.inventory.config.tasks, {})
 
 
-def _approved_servers(rules: Rules, known: Sequence[str]) -> dict[str, None]:
-    """Return the servers that an approving rule names."""
-    names: list[str] = []
-    for rule in (rule for rule in rules if rule.allows and rule.origin == "rule"):
-        if rule.match == "full-name":
+def _approved_servers(rules: Rules, own: Collection[str], known: Collection[str]) -> list[str]:
+    """Return the servers that an approving rule names, other than those of `own`."""
+    starts, names = tuple(map(rules.naming.start, own)), list[str]()
+    for rule in (rule for rule in rules if rule.origin == "rule" and rule.allows):
+        if rule.match != "full-name":
+            names += [rule.server] * (rule.task_use != "pass")
+        elif not rule.tool.startswith(starts):
             names += (server for server, _ in rules.naming.split(rule.tool, known))
-        elif rule.task_use != "pass":
-            names.append(rule.server)
-    return {name: None for name in names if name and not is_pattern(name)}
+    return [n for n in dict.fromkeys(names) if n and n not in own and not is_pattern(n)]
 
 
 def _other_names(rules: Rules, server: Reached, rule: NeverUnasked) -> Iterator[tuple[str, bool]]:

@@ -74,9 +74,10 @@ def way_out(breaches: Sequence[ToolBreach], remedy: Remedy, fix: str, record: st
 
 def effects(breaches: Sequence[ToolBreach], remedy: Remedy) -> list[str]:
     """Say what an edit does for the breaches of one agent and one server."""
-    left = {breach.tool for breach in remedy.left}
-    if not (remedy.documents and (met := [one for one in breaches if one.tool not in left])):
+    left = {(breach.actor_id, breach.tool) for breach in remedy.left}
+    met = [breach for breach in breaches if (breach.actor_id, breach.tool) not in left]
+    if not (remedy.documents and met):
         return []
     setup, server = met[0].setup, met[0].server.route.name
     tools = first_few(f"{server} / {breach.tool}" for breach in met)
-    return [f"{setup.describe(setup.main)} no longer runs {tools} with nobody asked."]
+    return [f"{setup.describe(met[0].actor)} no longer runs {tools} with nobody asked."]
