@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from scratch import Scratch
+from touched import POLICY
 
 REPOSITORIES = 200
 SIZES = (20, 20, 50, 50, 100, 100, 200, 500, 1000, 3000)
@@ -73,14 +74,15 @@ def main():
             folders = list(pool.map(partial(build, parent, options.checker), range(REPOSITORIES)))
         auditor = Scratch(parent)
         command = [options.checker, "access", *folders, "--json", "a.json", "--csv", "a.csv"]
-        for flags in ([], ["--at", "HEAD~1"]):
+        (auditor.path / "policy.json").write_text(json.dumps(POLICY))
+        for flags in ([], ["--at", "HEAD~1"], ["--policy", "policy.json"]):
             runs = [auditor.run([*command, *flags]) for _ in range(options.rounds)]
             seconds, megabytes = zip(*runs, strict=True)
             rows = json.loads((auditor.path / "a.json").read_text())["access"]
             assert len({row["repository"] for row in rows}) == REPOSITORIES
             assert len({row["repository"] for row in rows if row["commit"]}) == REPOSITORIES // 2
             print(
-                f"{' '.join(['access', *flags]):<20}{len(rows):,} rows  "
+                f"{' '.join(['access', *flags]):<30}{len(rows):,} rows  "
                 f"{statistics.median(seconds):.1f} s ({min(seconds):.1f} to {max(seconds):.1f})  "
                 f"{max(megabytes):.0f} MB",
                 flush=True,
