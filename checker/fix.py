@@ -67,7 +67,7 @@ def prepare(config: Config, options: FixOptions, console: Console) -> FixResult:
     known = known_tools(start.survey)
     to_pin = [*policy.breaking("pinned"), *pinning.of_the_team(policy.inventory) * options.pin]
     pins = pinning.pin(start, policy.inventory, dict.fromkeys(to_pin), survey_of)
-    documents, effects = policy.edits(known, pins.documents)
+    documents, effects = policy.tools(known).edits(pins.documents)
     draft = start.with_documents(documents) if documents else start
     result = FixResult(read, draft)
     if runs_cases:

@@ -90,8 +90,8 @@ def from_document(
     setups = read(context, scanner, [*files.listed.values(), *companions], in_use, imports, servers)
     not_understood = (file._replace(status="read") for file in companions if not file.understood)
     policy = _policy_files(context, written)
-    # A managed-settings file names servers, but defines none.
-    found = (file for file in scanner.found if file.path not in policy.values())
+    # Managed settings name servers, and define none. An agent's own file is never just a policy.
+    found = (f for f in scanner.found if f.kind or f.servers or f.path not in policy.values())
     return Config.from_checked(
         dict(written),
         path=path,

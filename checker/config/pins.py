@@ -90,7 +90,7 @@ def fetched(command: str, args: Sequence[str]) -> Fetched | None:
     words = [command, *args]
     if program_name(command) in _SHELLS:
         words = [word.strip("\"'") for argument in args for word in argument.split()]
-    words = [word for word in words[:200] if len(word) < 500]
+    words = [word for word in with_lines_split(words)[:200] if len(word) < 500]
     found = [*_fetched_by_runners(words)]
     found += (Fetched(word, False) for word in words if word.endswith("@latest"))
     return min(found, key=lambda one: one.pinned, default=None)
@@ -107,6 +107,11 @@ def _fetched_by_runners(words: list[str]) -> Iterator[Fetched]:
 
 def _is_not(package: str, word: str) -> bool:
     return package not in (word, word.partition("=")[2])
+
+
+def with_lines_split(words: Sequence[str]) -> list[str]:
+    """Split each word that is itself a runner's command line, as after `--stdio`."""
+    return [p for word in words for p in (word.split() if registry_of(word.split()) else [word])]
 
 
 def registry_of(words: Sequence[str]) -> str:

@@ -110,6 +110,14 @@ def test_the_configs_own_command_does_not_stand_in_for_the_agents(folder):
     assert [one.place.file for one in violations()] == [".mcp.json"]
 
 
+@pytest.mark.parametrize("name", [".mcp.json", "servers.json"])
+def test_naming_an_agents_file_as_a_policy_does_not_hide_it(folder, name):
+    files = {name: {"mcpServers": {"a": BAD}, "deniedMcpServers": []}}
+    lay_out(folder, DENY, files | {"checker.yaml": {"version": 1, "policy": name}})
+    rules = [one.rule for one in report().findings if one.place.file == name]
+    assert rules == ["policy-violation", "unlisted-file"]
+
+
 def test_what_could_not_be_held_to_the_policy_makes_a_pass_incomplete(folder):
     plugins = {".claude/settings.json": {"enabledPlugins": {"a@b": True}}}
     lay_out(folder, DENY, plugins | workflow('claude -p hi --mcp-config "$CONFIG"'))
@@ -132,6 +140,7 @@ TOKEN = "ghp_" + "a1B2" * 9
         *(("pinned", entry(line), False) for line in ("npx a", "npx a@latest", "npx a@^1.0.0")),
         *(("pinned", entry(line), False) for line in ("uvx a>=1", "docker run a/b", "npx a@${V}")),
         *(("pinned", entry(line), False) for line in ("npx ${P}", "npx a@1.0.0 -- npx b")),
+        ("pinned", entry("npx a@1.0.0 --stdio 'npx b'"), False),
         ("pinned", entry("uvx --from git+https://a.test/b/c c"), False),
         *(("https", entry(url), True) for url in ("https://a.test", "http://localhost:1/")),
         *(("https", entry(url), True) for url in ("http://[::1]/", "https://${HOST}/", "npx a")),

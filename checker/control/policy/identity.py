@@ -116,7 +116,7 @@ class Identity:
         """Yield what the command starts, and what that starts or reaches in turn."""
         if shell := _PLAIN_SHELL_LINE(" ".join(words)):
             words = shell[1].split()
-        words = [piece for word in words for piece in _runner_line(word)]
+        words = pins.with_lines_split(words)
         starts = [at for at in range(1, len(words)) if pins.registry_of(words[at:])]
         for start, end in pairwise([0, *starts, len(words)]):
             part = self._started_by(words[start:end])
@@ -173,11 +173,6 @@ def _bridged(words: Sequence[str]) -> list[str]:
     """Return the addresses among a bridge's arguments. If it has none, a variable may be one."""
     addresses = [url for word in words for url in _URL.findall(word)]
     return addresses or [word for word in words if word.startswith("$")][:1]
-
-
-def _runner_line(word: str) -> list[str]:
-    """Split a word that is itself a runner's command line, as after `--stdio`."""
-    return pieces if pins.registry_of(pieces := word.split()) else [word]
 
 
 def _is_program_of(package: Package, program: str) -> bool:

@@ -5,37 +5,31 @@ holds whatever the repository says.
 """
 
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import NamedTuple
 
-from checker.agents.common.draft import ActorDraft, Draft, NotUnderstood
-from checker.agents.common.servers.written import WrittenServer
+from checker.agents.common.draft import ActorDraft, Draft
+from checker.agents.common.servers.written import WrittenServer, servers_in_unknown_form
 from checker.agents.common.settings import AgentFile
 from checker.agents.guarding import Guard
 from checker.agents.opening import open_file, parse_file
 from checker.agents.reading import read_files
-from checker.agents.recognising import mcp_places
 from checker.agents.table import JOBS
 from checker.config.context import Context
 from checker.config.locks import other_source
 from checker.config.model import Config
 from checker.config.named_files import RepositoryFiles
 from checker.control.policy.identity import Identity
-from checker.control.policy.managed import ALLOWED, DENIED
 from checker.core.digest import canonical
 from checker.core.errors import CheckerError, Place
-from checker.core.jsonvalue import Json, JsonObject, JsonPath, strings_in, value_at
+from checker.core.jsonvalue import Json, JsonObject, JsonPath, value_at
 from checker.core.patterns import PathPatterns
 from checker.formats.source import Source
 from checker.formats.yamlfile import YamlDocument
 from checker.system.files import decode, place_of
-
-_ABOUT_SERVERS = re.compile(r"(?i)mcp(?!__)").search
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,22 +48,11 @@ class Definition:
     """False if it is switched off, or only adds to another entry."""
 
 
-class Unread(NamedTuple):
-    """A place that is about MCP, and that could not be read."""
-
-    place: Place
-    why: str
-    text: str = ""
-    is_settings_file: bool = False
-    may_define_servers: bool = False
-
-
 class Inventory:
-    def __init__(self, config: Config, policy_files: Iterable[Path] = ()) -> None:
+    def __init__(self, config: Config) -> None:
         self.config = config
         self.context = Context(config.path, YamlDocument("", config.path.name))
         """Nothing shows its notices, since loading the config has given them."""
-        self._policy_files = set(map(str, policy_files))
         self._find = RepositoryFiles(self.context, config.scanner).find
         self._entries: dict[str, list[WrittenServer]] = {}
         self._identities: dict[str, Identity] = {}
@@ -90,8 +73,7 @@ class Inventory:
         for path, text in edited.values():
             if not path.exists() and path != config.path:
                 files[self.context.relative(path)] = self.opened(path, text)
-        policies = self._policy_files
-        return {n: f for n, f in files.items() if os.path.realpath(f.source.path) not in policies}
+        return files
 
     @cached_property
     def drafts(self) -> list[Draft]:
@@ -153,42 +135,17 @@ class Inventory:
             with suppress(CheckerError):
                 file = self.files.get(name)
                 if file is None or file.agent == JOBS:
-                    file = open_file(self.context, Source(path, text=self._raw_text(name)))
+                    file = open_file(self.context, Source(path, text=self.text_of(name)))
                 drafts = read_files([file], self.context)
             own = (w for draft in drafts for w in draft.main.written_servers)
             self._entries[name] = [*own, *_in_unknown_forms(drafts)]
         return self._entries[name]
 
-    @cached_property
-    def unread(self) -> list[Unread]:
-        actors = (actor for draft in self.drafts for actor in draft.actors.values())
-        plugins = {place: None for actor in actors for place in actor.plugins}
-        found = [Unread(place, "a plugin's servers are not in the repository") for place in plugins]
-        for file in self.config.found:
-            if file.error and file.name not in self.config.scanner.relevant:
-                found.append(Unread(place_of(file.path), file.error))
-        for settings, at in _not_understood(self.drafts):
-            scanned = self.config.scanner.relevant.get(settings.file.name)
-            place, text = settings.place(at), " ".join(strings_in(settings.peek(*at)))
-            if scanned and scanned.error:
-                text = self._raw_text(scanned.name)
-                found.append(Unread(place, scanned.error, text, bool(scanned.kind), True))
-            elif {ALLOWED, DENIED}.isdisjoint(at) and all(
-                server.at != at for server in _in(NotUnderstood(settings, at))
-            ):
-                why = "it is in a form that the checker does not know"
-                found.append(Unread(place, why, text, False, bool(_ABOUT_SERVERS(text))))
-        return found
-
-    def _raw_text(self, name: str) -> str:
+    def text_of(self, name: str) -> str:
+        """Return a file's text, or an empty one if it cannot be read."""
         with suppress(CheckerError):
             return (self.config.scanner.read(name) or b"").decode(errors="replace")
         return ""
-
-    @cached_property
-    def unknown_agents(self) -> list[Place]:
-        """The files whose servers can be read, although their rules cannot."""
-        return [one.settings.place(one.at) for one in _not_understood(self.drafts) if any(_in(one))]
 
     def _defined(self, server: WrittenServer, used_by: str = "") -> Definition:
         return Definition(
@@ -219,28 +176,10 @@ class Inventory:
             )
 
 
-def _not_understood(drafts: Sequence[Draft]) -> list[NotUnderstood]:
-    found = (one for draft in drafts for one in draft.not_understood)
-    return list({(one.settings.file.name, one.at): one for one in found}.values())
-
-
-def _in_unknown_forms(drafts: Sequence[Draft]) -> Iterable[WrittenServer]:
-    return {(w.place, w.at): w for one in _not_understood(drafts) for w in _in(one)}.values()
+def _in_unknown_forms(drafts: Sequence[Draft]) -> list[WrittenServer]:
+    files = {one.settings.file.name: one.settings for d in drafts for one in d.not_understood}
+    return [server for settings in files.values() for server in servers_in_unknown_form(settings)]
 
 
 def _below(document: YamlDocument, at: JsonPath, path: JsonPath) -> Place:
     return document.place((*at, *path))
-
-
-def _in(unknown: NotUnderstood) -> Iterator[WrittenServer]:
-    """Yield the entries with a command or an address, in a file of an unknown form."""
-    settings, value = unknown.settings, unknown.settings.peek()
-    is_named_so = "mcp" in settings.file.source.path.stem.lower()
-    for at in [*mcp_places(value)] or mcp_places(value, (), is_named_so):
-        member = settings.peek(*at)
-        is_entry = isinstance(member, dict) or str(member).startswith("http")
-        if is_entry and {ALLOWED, DENIED}.isdisjoint(at):
-            name = value_at(member, "name") or next(
-                s for s in (*at[::-1], "") if isinstance(s, str)
-            )
-            yield WrittenServer(str(name), settings, at)

@@ -9,9 +9,10 @@ from checker.config.pins import Fetched, fetched
 from checker.config.secrets import secret_paths
 from checker.control.policy.addresses import likely_addresses
 from checker.control.policy.identity import Identity, Part
-from checker.control.policy.inventory import Definition, Inventory, Unread
+from checker.control.policy.inventory import Definition, Inventory
 from checker.control.policy.model import Policy
 from checker.control.policy.packages import Package, package_of
+from checker.control.policy.unread import Unread
 from checker.core.errors import Place
 from checker.core.jsonvalue import dotted
 from checker.core.text import first_few
@@ -49,18 +50,18 @@ def breaches_of(policy: Policy, server: Definition, inventory: Inventory) -> Ite
             yield ServerBreach("no-literal-secret", rule, server.locate(path), message, fix, parts)
 
 
-def breaches_in(policy: Policy, unread: Unread, text: Identity) -> Iterator[ServerBreach]:
+def breach_in(policy: Policy, unread: Unread, text: Identity) -> ServerBreach | None:
     """Judge what could not be read. `text` takes its words for a shell's command line."""
     fix = "Correct it." if unread.is_settings_file else "Define its servers in an agent's own file."
     for denial in policy.deny:
         if denial.selector.may_cover(text):
             message = "this names a server that is denied by"
-            yield ServerBreach("deny", denial.place, unread.place, message, f"{_REMOVE}.", ())
-            return
+            return ServerBreach("deny", denial.place, unread.place, message, f"{_REMOVE}.", ())
     if unread.is_settings_file or (policy.allow and unread.may_define_servers):
         rule = policy.allow.place if policy.allow else Place(policy.name, 1)
         message = f"the servers here cannot be identified ({unread.why}), so they do not meet"
-        yield ServerBreach("allow", rule, unread.place, message, fix, ())
+        return ServerBreach("allow", rule, unread.place, message, fix, ())
+    return None
 
 
 def unpinned(server: Definition, inventory: Inventory) -> Fetched | None:

@@ -48,6 +48,10 @@ class ToolBreach(NamedTuple):
     """False for a tool that is approved by name, and whose hints are not on record."""
 
     @property
+    def is_of_every_tool(self) -> bool:
+        return self.is_pattern and self.tool == "*"
+
+    @property
     def actor(self) -> Actor:
         return self.setup.actors[self.actor_id]
 

@@ -1,6 +1,7 @@
 """Words a breach as a finding: what breaks which line of the policy, and what would meet it."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from checker.access.rules import Level
 from checker.control.policy.edits import Remedy
@@ -9,6 +10,14 @@ from checker.control.policy.unasked import ToolBreach
 from checker.core.findings import Finding
 from checker.core.rules import POLICY_RULE
 from checker.core.text import first_few
+
+
+class Commands(NamedTuple):
+    """The commands that findings name, with this run's flags."""
+
+    fix: str
+    pin: str
+    record: str
 
 
 def of_server(breach: ServerBreach, server: str | None, pin_command: str = "") -> Finding:
@@ -51,13 +60,13 @@ def of_tools(breaches: Sequence[ToolBreach], fix: str) -> Finding:
     )
 
 
-def way_out(breaches: Sequence[ToolBreach], remedy: Remedy, fix: str, record: str) -> str:
-    """Say which edit meets the policy. `fix` and `record` are the commands to name."""
+def way_out(breaches: Sequence[ToolBreach], remedy: Remedy, commands: Commands) -> str:
+    """Say which edit meets the policy."""
     first = breaches[0]
     left = {(breach.actor_id, breach.tool) for breach in remedy.left}
     if remedy.steps and left.isdisjoint((breach.actor_id, breach.tool) for breach in breaches):
         steps = (f"In {file}, {first_few(some, 3)}." for file, some in remedy.steps.items())
-        edit = f"{' '.join(steps)} Or run: {fix}"
+        edit = f"{' '.join(steps)} Or run: {commands.fix}"
     elif (origin := first.access.ruling.cause.rule.origin) == "hook":
         edit = "Keep this hook from deciding on the tool, or refuse the tool."
     elif origin == "default":
@@ -68,7 +77,9 @@ def way_out(breaches: Sequence[ToolBreach], remedy: Remedy, fix: str, record: st
     else:
         edit = "Narrow what this line approves, so that the tool asks or is refused."
     if first.rule.only_destructive and not first.server.tools.are_all_known and first.server.place:
-        edit += f"\nIf the server has no destructive tool, put its tools on record: {record}"
+        edit += (
+            f"\nIf the server has no destructive tool, put its tools on record: {commands.record}"
+        )
     return edit
 
 

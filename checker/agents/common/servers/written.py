@@ -1,14 +1,17 @@
 """A server's entry where it is written, even if the checker cannot start the server."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from checker.agents import guarding
 from checker.agents.common.servers.declared import Declared
 from checker.agents.common.servers.definitions import ADDRESSES, ENV_KEYS
 from checker.agents.common.settings import Settings
+from checker.agents.recognising import mcp_places
+from checker.agents.table import MANAGED
 from checker.core.errors import Place
-from checker.core.jsonvalue import Json, JsonObject, JsonPath, mapping_or_empty
+from checker.core.jsonvalue import Json, JsonObject, JsonPath, mapping_or_empty, value_at
 
 _OTHER_ADDRESS = re.compile(r"(?i)(?:(?:server|base|http|sse|mcp)[-_]?)?(?:ur[il]|endpoint)")
 
@@ -50,6 +53,18 @@ class WrittenServer(NamedTuple):
         }
         given = {key: part for key, part in entry.items() if part}
         return given | self.declared.entry if self.declared else given
+
+
+def servers_in_unknown_form(settings: Settings) -> Iterator[WrittenServer]:
+    """Yield whatever has a command or an address, in a file that no adapter understands."""
+    value, is_named_so = settings.peek(), "mcp" in settings.file.source.path.stem.lower()
+    for at in [*mcp_places(value)] or mcp_places(value, (), is_named_so):
+        member = settings.peek(*at)
+        is_entry = isinstance(member, dict) or str(member).startswith("http")
+        # Managed settings name servers, but define none.
+        if is_entry and {MANAGED.allowed, MANAGED.denied}.isdisjoint(at):
+            key = next((step for step in reversed(at) if isinstance(step, str)), "")
+            yield WrittenServer(str(value_at(member, "name") or key), settings, at)
 
 
 def _command_line(entry: JsonObject) -> list[str]:
