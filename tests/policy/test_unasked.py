@@ -97,6 +97,12 @@ SETUPS = {
     "gemini trusts": (in_file(".gemini/settings.json", trust=True), EDITED, EDITED),
     "opencode by default": (opencode(), EDITED, EDITED),
     "opencode asks": (opencode(permission={"db_*": "ask"}), MET, MET),
+    "opencode asks, above a project": (
+        opencode(permission={"db_*": "ask"})
+        | {"app/opencode.json": {"permission": {"x_y": "deny"}}},
+        MET,
+        MET,
+    ),
     "opencode sub-agent": (
         opencode(permission={"db_*": "deny"}, agent={"a": {"permission": {"db_*": "allow"}}}),
         EDITED,

@@ -53,6 +53,7 @@ def breaches_of(policy: Policy, server: Definition, inventory: Inventory) -> Ite
 def breach_in(policy: Policy, unread: Unread, text: Identity) -> ServerBreach | None:
     """Judge what could not be read. `text` takes its words for a shell's command line."""
     fix = "Correct it." if unread.is_settings_file else "Define its servers in an agent's own file."
+    fix += " If no agent uses it, ask the policy's owner for an exception with its `path`."
     for denial in policy.deny:
         if denial.selector.may_cover(text):
             message = "this names a server that is denied by"

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from checker.access.names import examples
 from checker.access.reach import Access, Project, Route, access_with, highest_access
-from checker.access.rules import Level, Rules
+from checker.access.rules import Level, Origin, Rules
 from checker.access.setup import MAIN, Actor, AgentServer, AgentSetup
 from checker.agents.common.draft import ActorDraft, Draft
 from checker.agents.common.servers.declared import Declared
@@ -48,6 +48,10 @@ class ToolBreach(NamedTuple):
     """False for a tool that is approved by name, and whose hints are not on record."""
 
     @property
+    def origin(self) -> Origin:
+        return self.access.ruling.cause.rule.origin
+
+    @property
     def is_of_every_tool(self) -> bool:
         return self.is_pattern and self.tool == "*"
 
@@ -70,12 +74,16 @@ class Unasked:
     def in_draft(self, draft: Draft, only_server: str | None = None) -> Iterator[ToolBreach]:
         """An actor's breach is left out where it has the main agent's server and rules for it."""
         setup = draft.finish(lambda _, declared: AgentServer(None))
+        from_above = {declared.place for declared in self._from_above(draft).values()}
         judged: dict[tuple[Route, Identity], Rules] = {}
         for name, actor in setup.actors.items():
             for server in self._reached(draft, draft.actors[name], only_server):
                 rules, key = actor.rules.of_server(server.route.name), server[:2]
                 if key not in judged or judged[key].in_effect != rules.in_effect:
-                    yield from self._of_server(setup, name, server)
+                    found = self._of_server(setup, name, server)
+                    # What an agent does by default is judged in the project that has the server.
+                    is_from_above = server.place in from_above
+                    yield from (b for b in found if not (is_from_above and b.origin == "default"))
                 if name == MAIN:
                     judged[key] = rules
 
@@ -91,7 +99,7 @@ class Unasked:
                     reached = Reached(Route(name, name, None), identity, self.known.of_server(name))
                     found = self._of_server(setup, MAIN, reached)
                     # A rule from an agent's file is judged in that file.
-                    yield from (b for b in found if b.access.ruling.cause.rule.origin != "file")
+                    yield from (b for b in found if b.origin != "file")
 
     def _of_server(self, setup: AgentSetup, actor_id: str, server: Reached) -> Iterator[ToolBreach]:
         actor, (listed, are_all_known) = setup.actors[actor_id], server.tools
@@ -166,7 +174,8 @@ class Unasked:
         project = draft.files[0].file.project
         folders = (*project.parents[::-1], project)
         found = (self._by_project.get((draft.agent.name, str(folder)), {}) for folder in folders)
-        return {name: declared for servers in found for name, declared in servers.items()}
+        above = {name: declared for servers in found for name, declared in servers.items()}
+        return {name: above[name] for name in above if name not in draft.main.servers}
 
     @cached_property
     def _by_project(self) -> dict[tuple[str, str], dict[str, Declared]]:

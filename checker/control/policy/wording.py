@@ -43,7 +43,7 @@ def of_tools(breaches: Sequence[ToolBreach], fix: str) -> Finding:
         )
     if ruling.is_by_hint:
         how = f"lets the server's hint decide whether to run {what} with nobody asked"
-    elif ruling.cause.rule.origin == "hook":
+    elif first.origin == "hook":
         how = f"lets a hook decide whether to run {what} with nobody asked"
     else:
         verb = "runs" if first.access.level == Level.UNASKED else "may run"
@@ -67,9 +67,9 @@ def way_out(breaches: Sequence[ToolBreach], remedy: Remedy, commands: Commands) 
     if remedy.steps and left.isdisjoint((breach.actor_id, breach.tool) for breach in breaches):
         steps = (f"In {file}, {first_few(some, 3)}." for file, some in remedy.steps.items())
         edit = f"{' '.join(steps)} Or run: {commands.fix}"
-    elif (origin := first.access.ruling.cause.rule.origin) == "hook":
+    elif first.origin == "hook":
         edit = "Keep this hook from deciding on the tool, or refuse the tool."
-    elif origin == "default":
+    elif first.origin == "default":
         edit = (
             f"The checker knows no setting that makes {first.setup.title} ask here. "
             "Remove the server from this file."
