@@ -26,10 +26,13 @@ def read_files(
     in_use: Collection[str] = (),
     find: Callable[[Path], Sequence[Settings]] = lambda pattern: (),
     home: Sequence[HomeFile] = (),
+    *,
+    follows_jobs: bool = False,
 ) -> list[Draft]:
     """Return a draft for each agent and project. The files of `home` go with every project.
 
-    `in_use` names agents that the team is known to use, whether or not they have files.
+    `in_use` names agents that the team is known to use, whether or not they have files. With
+    `follows_jobs`, a job is also read in each other project that it may start in.
     """
     in_use = {*in_use, *(file.agent for file, _ in home)}
     own: dict[_Group, list[Settings]] = defaultdict(list)
@@ -50,7 +53,10 @@ def read_files(
 
     drafts = [read(group) for group in own if group[0] == JOBS]
     for job in (job for draft in drafts for job in draft.jobs):
-        jobs[job.agent, _where(job.settings.file, context)].append(job)
+        start = _where(job.settings.file, context)
+        jobs[job.agent, start].append(job)
+        for where in _projects_of(job, own, context) - {start} if follows_jobs else ():
+            jobs[job.agent, where].append(job.copy())
     borrowed = _borrowed(own, {*own, *jobs}, in_use)
     groups = dict.fromkeys([*own, *jobs, *borrowed, *((file.agent, "") for file, _ in home)])
     drafts += (read(group, borrowed.get(group, ())) for group in groups if group[0] != JOBS)
@@ -71,6 +77,17 @@ def _defaults(name: str) -> AgentSetup:
     draft = Draft(BY_NAME[name], adapter.naming)
     adapter.read(draft, (), ())
     return draft.finish(lambda name, declared: AgentServer(None))
+
+
+def _projects_of(job: "Job", own: dict[_Group, list[Settings]], context: FileContext) -> set[str]:
+    """Return the nearest project at or above each folder that the job may start in."""
+    projects = {
+        files[0].file.project: where
+        for (agent, where), files in own.items()
+        if agent != JOBS and where and not files[0].file.is_apart
+    }
+    above = ((folder, *folder.parents) for folder in job.possible_folders() if projects)
+    return {next((projects[f] for f in folders if f in projects), "") for folders in above} - {""}
 
 
 def _where(file: AgentFile, context: FileContext) -> str:

@@ -17,9 +17,10 @@ SERVER_FLAG = "|".join(JOB_WORDS.server_flags)
 
 _PROGRAM_NAME = "|".join(sorted(PROGRAMS, key=len, reverse=True))
 _STARTS_AN_AGENT = re.compile(
-    rf"""\b(?:{_PROGRAM_NAME})(?:@\S+|\.exe|\.cmd)?["'}}]?(?:,?\s[^\n]{{0,2000}}?[\s"'\[]|,?\s+["'\[]*)?"""
+    rf"""\b(?:{_PROGRAM_NAME})(?:@\S+|\.exe|\.cmd)?["'}}]?(?:,?\s[^\n]{{0,2000}}?[\s"'\[]|,?\s+["'\[]*|,["'])?"""
     r"(?:(?<=[\s\"'\[])(?:--?[A-Za-z]|[$%]|mcp add)|\\\r?\n)"
     rf"""|=\s*["'(]?(?:\S*/|\$\{{\w+:-)?(?:{_PROGRAM_NAME})\b|\b(?:{_PROGRAM_NAME})["']?,?\r?\n\s*["'-]"""
+    rf"|\b(?:{_PROGRAM_NAME}) (?:run|exec)\b"
     rf"|--allowed-?[tT]ools\b.{{0,2000}}(?:mcp_|\$)|{SERVER_FLAG}"
 )
 

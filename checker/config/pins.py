@@ -6,7 +6,7 @@ An unpinned one, such as `npx some-server`, can change without any change in the
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 
@@ -25,6 +25,7 @@ class _Runner(NamedTuple):
 
 
 _LOCAL = re.compile(r"[./~$].*|file:.*|[A-Za-z]:[\\/].*|tsx|ts-node").fullmatch
+_LISTED = re.compile(r"(?:\[[^]]*\]|,(?=[<>=!~])|[^,])+").findall
 _VARIABLE = r".*\$.*"
 _COMMIT = r".*[@#](?:[0-9a-f]{7,40}|v?\d+\.\d+[\w.-]*)(?:#.*)?|.*\.(?:whl|tgz|tar\.gz)"
 _NPM = re.compile(rf"{_VARIABLE}|.+@v?\d+\.\d+\.\d+(?:[-+][\w.+-]+)?|.*:{_COMMIT}").fullmatch
@@ -90,7 +91,7 @@ def fetched(command: str, args: Sequence[str]) -> Fetched | None:
     words = [command, *args]
     if program_name(command) in _SHELLS:
         words = [word.strip("\"'") for argument in args for word in argument.split()]
-    words = [word for word in with_lines_split(words)[:200] if len(word) < 500]
+    words = [word for word in as_runners_see(words)[:200] if len(word) < 500]
     found = [*_fetched_by_runners(words)]
     found += (Fetched(word, False) for word in words if word.endswith("@latest"))
     return min(found, key=lambda one: one.pinned, default=None)
@@ -109,9 +110,25 @@ def _is_not(package: str, word: str) -> bool:
     return package not in (word, word.partition("=")[2])
 
 
-def with_lines_split(words: Sequence[str]) -> list[str]:
-    """Split each word that is itself a runner's command line, as after `--stdio`."""
-    return [p for word in words for p in (word.split() if registry_of(word.split()) else [word])]
+def dependencies(words: Sequence[str]) -> Iterator[Fetched]:
+    """Yield the packages that uv or Deno is told to fetch beside what it runs."""
+    words = [part for word in words for part in re.split(r"\s+|(?<=^--with)=", word)]
+    for before, word in pairwise(["", *words]):
+        if before == "--with" and {"uv", "uvx"} & {*map(program_name, words)}:
+            yield from (
+                Fetched(one, bool(_PYPI(one)), "pypi", ["uv"])
+                for one in _LISTED(word)
+                if not _LOCAL(one)
+            )
+        elif word.startswith("npm:"):
+            yield Fetched(word, bool(_NPM(word)), "npm", ["deno"])
+
+
+def as_runners_see(words: Sequence[str]) -> list[str]:
+    """Split each word that is itself a runner's line, and write `docker container run` short."""
+    split = [p for word in words for p in (word.split() if registry_of(word.split()) else [word])]
+    pairs = pairwise(["", *split])
+    return [w for before, w in pairs if not (w == "container" and registry_of([before, "run"]))]
 
 
 def registry_of(words: Sequence[str]) -> str:

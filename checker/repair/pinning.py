@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from checker.agents.opening import parse_file
 from checker.config.model import Config, Server
-from checker.config.pins import Fetched, fetched
+from checker.config.pins import Fetched
 from checker.control.policy.inventory import Definition, Inventory
 from checker.control.policy.packages import Package
 from checker.control.policy.servers import pinnable
@@ -155,7 +155,7 @@ def _with_recorded_catalogue(
         key.server for key in after.survey.history.last_known if key.kind in CATALOGUE_KINDS
     }
     live = [s for s in after.config.servers.values() if s.name in recorded and not s.catalogue]
-    starting = {new: [s.name for s in live if _starts(s) == new] for _, new in pinned}
+    starting = {new: [s.name for s in live if _starts(s, new)] for _, new in pinned}
     names = [name for some in starting.values() for name in some]
     survey = read(after.config, names) if names else after.survey
     changed = {c.key.server for c in survey.comparison.pending if c.key.kind in CATALOGUE_KINDS}
@@ -177,9 +177,9 @@ def _with_recorded_catalogue(
             yield one, new
 
 
-def _starts(server: Server) -> str:
-    origin = fetched(server.written.get("command", ""), server.written.get("args", ()))
-    return origin.package if origin else ""
+def _starts(server: Server, package: str) -> bool:
+    words = " ".join([server.written.get("command", ""), *server.written.get("args", ())]).split()
+    return any(word == package or word.endswith(f"={package}") for word in words)
 
 
 def _problem(one: _Pin, message: str, fix: str, detail: str = "") -> Problem:

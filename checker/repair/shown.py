@@ -37,6 +37,9 @@ def before_and_after(edit: FileEdit) -> tuple[str, str]:
         return _without_comments(text), _without_comments(new.text)
     old = _PARSERS[type(new)](text, new.file)
     hidden = {written: shown for _, written, shown in _values(old.value) if shown != written}
+    # An edited shell line still holds the literals that it had.
+    lines = ((written, shown) for _, written, shown in _values(new.value) if " " in written)
+    hidden |= {written: shown for written, shown in lines if shown != written}
     return _shown(old, hidden), _shown(new, hidden)
 
 

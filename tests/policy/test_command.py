@@ -116,10 +116,13 @@ def test_nothing_in_the_repository_excuses_a_breach_and_an_untouched_run_sees_it
 
 
 @slow
-def test_a_granted_record_cannot_take_a_destructive_hint_back(repo):
+@pytest.mark.parametrize(("name", "now"), [("db", ["wipe"]), ("db", []), ("db2", ["wipe"])])
+def test_a_granted_record_cannot_take_a_destructive_hint_back(repo, name, now):
     lay_out(repo, DESTRUCTIVE, mcp(db=DB) | with_catalogue())
     repo.adopt()
-    lay_out(repo, DESTRUCTIVE, WIPES | with_catalogue([*TOOLS[:2], tool("wipe")]))
+    files = with_catalogue([*TOOLS[:2], *map(tool, now)], servers={name: {"catalogue": "db.json"}})
+    allowing = {SETTINGS: {"permissions": {"allow": [f"mcp__{name}__wipe"]}}}
+    lay_out(repo, DESTRUCTIVE, mcp(**{name: DB}) | allowing | files)
     repo.record("--grant").expect(0)
     assert repo.verify("--policy", POLICY).expect(1).rules == {"policy-violation"}
 

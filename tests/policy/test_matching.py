@@ -85,8 +85,8 @@ ALLOW = {
             *(
                 "bash -lc 'npx -y @acme/db'",
                 "npm exec --yes -- @acme/db --flag",
-                "npx @acme/db@${V}",
             ),
+            "env A=1 B=2 npx @acme/db",
             entry("npx @acme/db", env={"NODE_OPTIONS": "--no-warnings", "NPM_TOKEN": "${T}"}),
         ],
         [
@@ -102,6 +102,7 @@ ALLOW = {
             *("npx @acme/remote https://evil.test/", "node @acme/db", "/tmp/npx @acme/db"),
             entry("npx @acme/db", env={"npm_config_registry": "https://evil.test"}),
             entry("npx @acme/db", env={"NODE_OPTIONS": "--require ./x.js"}),
+            *("npx @acme/db@${V}", "env PATH=. npx @acme/db", "env -C x npx @acme/db"),
             entry("npx @acme/db", env={"PATH": "./bin"}),
         ],
     ),
@@ -130,10 +131,14 @@ ALLOW = {
         ["npx acme-db", "npx acme-db@2.0.0"],
     ),
     "package ghcr.io/acme/*": (
-        ["docker run -i --rm -e KEY -v a:/b ghcr.io/acme/db:1.0", "podman run ghcr.io/acme/a/b"],
+        [
+            "docker run -i --rm -e KEY -v a:/b ghcr.io/acme/db:1.0",
+            "podman container run ghcr.io/acme/a/b",
+        ],
         [
             *("docker run --entrypoint sh ghcr.io/acme/db", "docker run ghcr.io.evil.test/acme/db"),
             *("docker run --label ghcr.io/acme/db evil/db", "npx ghcr.io/acme/db"),
+            "docker run -e NODE_OPTIONS=--import=x ghcr.io/acme/db",
         ],
     ),
     "package mcp/git": (["docker run docker.io/mcp/git@sha256:00"], ["npx mcp/git"]),
@@ -234,6 +239,7 @@ DENY = {
         ],
         ["https://evil.test/other", "https://not-evil.test/mcp", "https://evil.test@ok.test/mcp"],
     ),
+    "url https://evil.test/": (["https://evil.test/mcp"], ["https://ok.test/"]),
     "url http://127.0.0.1": (["http://0x7f.1:8/", "http://2130706433/"], ["http://127.0.0.10/"]),
     "command python3 old/*": (
         ["python3 old/a.py", "/usr/bin/python3 ./old/a.py -v", "sh -c 'x; python3 old/a.py'"],

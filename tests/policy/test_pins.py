@@ -110,7 +110,8 @@ PINS = {
     "npx @acme/db@^1.0.0": "npx @acme/db@1.10.0",
     "npx --package=@acme/db serve": "npx --package=@acme/db@2.0.0 serve",
     "npx db@npm:@acme/db": "npx db@npm:@acme/db@2.0.0",
-    "sh -c 'npx -y @acme/db@1'": "sh -c 'npx -y @acme/db@1.10.0'",
+    "sh -c 'npx @acme/db@1 -p hunter2hunter'": "sh -c 'npx @acme/db@1.10.0 -p hunter2hunter'",
+    "uv run --with db-mcp a.py": "uv run --with db-mcp==1.10 a.py",
     "uvx DB_mcp": "uvx DB_mcp==1.10",
     "uvx db-mcp@latest": "uvx db-mcp==1.10",
     "uvx --from db-mcp[all]<1.10 db-mcp": "uvx --from db-mcp[all]==1.9 db-mcp",
@@ -131,7 +132,7 @@ def test_the_policy_alone_pins_each_spelling_to_what_its_package_manager_resolve
         for lines in (PINS, PINS.values())
     )
     lay_out(repo, {"require": ["pinned"]}, before)
-    repo.run("fix", "--policy", POLICY, "--yes").expect(0)
+    assert "hunter2" not in repo.run("fix", "--policy", POLICY, "--yes").expect(0).text
     assert json.loads(repo.read(".mcp.json")) == after[".mcp.json"]
     repo.verify("--policy", POLICY).expect(0)
 

@@ -30,6 +30,7 @@ PLACES = {
     ".zed/settings.json": {"context_servers": {"a": BAD}},
     ".kiro/settings/mcp.json": {"mcpServers": {"a": BAD}},
     ".codex/config.toml": TOML,
+    ".codex/agents/helper.toml": TOML,
     ".gemini/settings.json": {"mcp": {"serverCommand": "npx left-pad-mcp"}},
     "opencode.json": {"mcp": {"a": {"type": "local", "command": ["npx", "left-pad-mcp"]}}},
     ".github/mcp.json": {"mcpServers": {"a": BAD}},
@@ -141,6 +142,12 @@ TOKEN = "ghp_" + "a1B2" * 9
         *(("pinned", entry(line), False) for line in ("uvx a>=1", "docker run a/b", "npx a@${V}")),
         *(("pinned", entry(line), False) for line in ("npx ${P}", "npx a@1.0.0 -- npx b")),
         ("pinned", entry("npx a@1.0.0 --stdio 'npx b'"), False),
+        *(
+            ("pinned", entry(line), False)
+            for line in ("docker container run a/b", "deno run npm:a")
+        ),
+        *(("pinned", entry(line), False) for line in ("uv run --with a b", "uvx --with=a,b c==1")),
+        ("pinned", entry("uv run --with a[x,y]==1,b==2 --with . c"), True),
         ("pinned", entry("uvx --from git+https://a.test/b/c c"), False),
         *(("https", entry(url), True) for url in ("https://a.test", "http://localhost:1/")),
         *(("https", entry(url), True) for url in ("http://[::1]/", "https://${HOST}/", "npx a")),
@@ -161,6 +168,12 @@ def test_requirements(folder, word, given, is_met):
     found = violations()
     assert [one.policy.line for one in found] == ([] if is_met else [3])
     assert TOKEN not in str(found)
+
+
+@pytest.mark.parametrize(("package", "is_met"), [("a", False), ("a@1.0.0", True)])
+def test_a_server_that_a_job_adds_needs_its_pin(folder, package, is_met):
+    lay_out(folder, {"require": ["pinned"]}, workflow(f"claude mcp add a -- npx {package}"))
+    assert (not violations()) == is_met
 
 
 OLD = {"package": "left-pad-mcp", "why": "Moving off it."}
@@ -240,6 +253,8 @@ def test_managed_settings_mean_what_they_mean_to_an_agent(folder, allowed, denie
         ("version: 1\nservers:\n  deny:\n  - url: https://a..b/\n", 4, "SCHEME://HOST"),
         ("version: 1\nservers:\n  deny:\n  - package: npx a\n", 4, "@acme/*"),
         ("version: 1\nservers:\n  deny:\n  - command: a 'b\n", 4, "quotes"),
+        ("version: 1\nservers:\n  deny:\n  - package: '@acme'\n", 4, "@acme/*"),
+        ("version: 1\nnever_unasked:\n- tool: mcp__db__drop\n", 3, "own name"),
         ("version: 1\nnever_unasked:\n- {}\n", 3, "every tool"),
         ("version: 1\nnever_unasked:\n- destructive: false\n", 3, "true"),
         ("version: 1\nnever_unasked:\n- tool:\n  package: a\n", 3, "empty"),

@@ -172,6 +172,63 @@ def test_the_edit_keeps_the_other_tools_running(folder, name, file, kept):
     assert json.loads(folder.read(file)) == kept
 
 
+def step(run, job=None, **keys):
+    jobs = {"a": {"runs-on": "x", "steps": [{"run": run, **keys}], **(job or {})}}
+    return {".github/workflows/a.yml": {"jobs": jobs}}
+
+
+def below(files):
+    return {f"app/{name}": content for name, content in files.items()}
+
+
+BYPASS = "claude -p hi --dangerously-skip-permissions"
+IN_APP = below(mcp(db=DB))
+
+
+@pytest.mark.parametrize(
+    ("files", "is_met"),
+    [
+        (IN_APP | step(BYPASS), True),
+        (IN_APP | step("claude -p hi", **{"working-directory": "app"}), True),
+        (IN_APP | step(BYPASS, **{"working-directory": "./app/src"}), False),
+        (IN_APP | step(BYPASS, {"defaults": {"run": {"working-directory": "app"}}}), False),
+        (IN_APP | step(f"cd $AT && {BYPASS}", {"strategy": {"matrix": {"at": ["app"]}}}), False),
+        (IN_APP | {"run.sh": f"#!/bin/sh\ncd app\n{BYPASS}\n"}, False),
+        (below(claude(ask=["mcp__db"])) | step(f"cd app && {BYPASS}"), True),
+        (below(codex(PROMPT)) | step("codex exec -C app --yolo hi"), False),
+        (mcp(db=DB) | step('claude -p "$PROMPT" --model "$MODEL"'), True),
+        (mcp(db=DB) | step('claude -p hi --allowedTools "$TOOLS"'), False),
+        (mcp(db=DB) | step("claude -p hi --permission-mode ${{ vars.MODE }}"), False),
+        (mcp(db=DB) | step("claude -p hi $FLAGS"), False),
+        (mcp(db=DB) | step('claude -p hi "${FLAGS[@]}"'), False),
+        (claude(ask=["mcp__db"]) | step("claude -p hi $FLAGS"), True),
+        (step("claude -p hi $FLAGS"), True),
+        (mcp(db=DB) | step("cp a .claude/settings.local.json && claude -p hi"), False),
+        (
+            opencode(permission="ask") | step("opencode run hi", env={"OPENCODE_PERMISSION": "x"}),
+            False,
+        ),
+        (step(f"claude mcp add a -- serve\n{BYPASS}"), False),
+        (step("claude mcp add a -- serve\nclaude -p hi"), True),
+        (
+            mcp(db=DB) | {"a.py": f"subprocess.run({json.dumps(BYPASS.split()).replace(' ', '')})"},
+            False,
+        ),
+    ],
+)
+def test_a_job_counts_wherever_it_starts_and_whatever_it_is_given(folder, files, is_met):
+    lay_out(folder, DESTRUCTIVE, files)
+    assert (outcome() == MET) == is_met
+
+
+@pytest.mark.parametrize("own", [{"catalogue": "none.json"}, {"catalogue": "db.json", "cwd": "x"}])
+def test_a_catalogue_of_no_tools_or_of_another_start_is_no_record(folder, own):
+    files = claude("mcp__db") | with_catalogue(TOOLS[:2]) | {"none.json": {"tools": []}}
+    files["checker.yaml"]["servers"]["db"] = own
+    lay_out(folder, DESTRUCTIVE, files)
+    assert violations()
+
+
 def test_a_named_tool_with_no_record_is_listed_as_not_checked(folder):
     lay_out(folder, DESTRUCTIVE, claude("mcp__db__wipe"))
     assert [(one.part, one.name) for one in report().left_out] == [("tool", "db / wipe")]

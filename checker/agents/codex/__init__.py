@@ -22,8 +22,9 @@ from checker.agents.common.draft import Draft
 from checker.agents.common.home import is_from_home, of_project
 from checker.agents.common.jobs import Job
 from checker.agents.common.plugins import read_manifest
+from checker.agents.common.servers.written import WrittenServer
 from checker.agents.common.settings import Settings, merge_values
-from checker.core.jsonvalue import JsonObject
+from checker.core.jsonvalue import JsonObject, mapping_or_empty
 
 _SANDBOXES = ("read-only", "workspace-write", "danger-full-access")
 
@@ -56,6 +57,8 @@ class Codex(Adapter):
             message = "Codex gives a sub-agent the servers and approvals of the main agent"
             file.ignored(("mcp_servers",), message, "Move this to .codex/config.toml.")
             file.context.masked(servers, f"sub-agent {name}", file.place(("mcp_servers",)))
+            paths = (("mcp_servers", server) for server in mapping_or_empty(servers))
+            actor.written_servers += (WrittenServer(at[1], file, at) for at in paths)
         HOOK_EVENTS.read(actor, file, self.naming)
         track_settings(actor, file)
 

@@ -61,6 +61,8 @@ class ActorDraft:
     """Every entry in its files, with those that are off, replaced or of an unknown kind."""
     plugins: list[Place] = field(default_factory=list)
     """Where it loads plugins, whose servers are not written in its files."""
+    has_unread_approvals: bool = False
+    """Whether a job takes flags from a variable, or is given settings as it runs."""
     residue: dict[str, Setting] = field(default_factory=dict)
     started_by: dict[str, Level] = field(default_factory=dict)
     commands: list[Command] = field(default_factory=list)

@@ -8,15 +8,16 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from checker.agents.common.agent import Agent
 from checker.agents.common.draft import ActorDraft, Draft, NotUnderstood
 from checker.agents.common.settings import Settings, split_tools
 from checker.agents.table import JOB_WORDS
 from checker.core.errors import Place
-from checker.core.jsonvalue import JsonObject, JsonPath
+from checker.core.jsonvalue import JsonObject, JsonPath, strings_in
 
 UNRELATED_SWITCHES = re.compile(
     "-[pvh]|--(?:print|json|verbose|debug|version|help|quiet|silent|no-color)|"
@@ -137,6 +138,14 @@ class Job:
                     for path in self._in_project(self._spellings([text])):
                         yield from draft.find(path) if draft else ()
 
+    def copy(self) -> "Job":
+        return replace(self, options=[*self.options], _unresolved=[], _paths=[])
+
+    def possible_folders(self) -> list[Path]:
+        """Return the folders that it may start in. A matrix can make one of any value."""
+        texts = [*self.folders, *self.peek("C", "cd"), *strings_in(self.settings.peek())]
+        return self._in_project([_CHECKOUT.sub("", text) for text in texts if "\n" not in text])
+
     def part(self, value: JsonObject) -> Settings:
         """Read `value` as the settings file that would say the same."""
         return self.settings.derived(value, lambda at: self.place)
@@ -148,6 +157,8 @@ class Job:
 
     def track_the_rest(self, draft: Draft, actor: ActorDraft) -> None:
         """Put what the adapter did not take into the residue, with the files that it names."""
+        has_variables = self._unresolved or any(VARIABLE.match(o.flag) for o in self.options)
+        actor.has_unread_approvals = bool(has_variables or self._sets_up(draft.agent))
         for option in (
             *self._paths,
             *self._unresolved,
@@ -163,6 +174,13 @@ class Job:
             is_unknown_path = is_path and re.search("[${]", _CHECKOUT.sub("", words))
             if is_unknown_path or (is_mcp and not is_path):
                 draft.not_understood.append(NotUnderstood(self.settings, self.at))
+
+    def _sets_up(self, agent: Agent) -> bool:
+        """Whether its file writes to the agent's settings, or has a variable that holds some."""
+        files = "|".join(re.escape(Path(name).name) for name in agent.files)
+        written = rf"(?:>|\btee\b|\b(?:cp|mv) +\S+) *(?:-a )?\S*(?:{files})(?![\w.])"
+        variables = rf"\b{agent.name.partition('-')[0].upper()}_(?:PERMISSION|CONFIG)\w*"
+        return re.search(f"{written}|{variables}", self.settings.file.source.content) is not None
 
     def _track_files(self, draft: Draft, actor: ActorDraft, written: Sequence[str]) -> None:
         """A folder that a job is given, such as a plugin's, stands for all that is in it."""

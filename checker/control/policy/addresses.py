@@ -85,8 +85,11 @@ class AddressPattern(NamedTuple):
         return is_same_scheme and glob_matches(port, address.port) and self._fits(address)
 
     def may_cover(self, address: Address) -> bool:
-        """The same for any scheme, any case of the path, and any port unless one is given."""
-        folded = self._replace(path=self.path.casefold())
+        """The same for any scheme, any case of the path, and any port unless one is given.
+
+        The path `/` stands for the whole host.
+        """
+        folded = self._replace(path="" if self.path == "/" else self.path.casefold())
         is_same_port = address.port == "0" or glob_matches(self.port or "*", address.port)
         return is_same_port and folded._fits(address._replace(path=address.path.casefold()))
 

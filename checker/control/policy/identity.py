@@ -116,7 +116,11 @@ class Identity:
         """Yield what the command starts, and what that starts or reaches in turn."""
         if shell := _PLAIN_SHELL_LINE(" ".join(words)):
             words = shell[1].split()
-        words = pins.with_lines_split(words)
+        words = pins.as_runners_see(words)
+        # `env` only sets variables, and those are judged with the entry's own.
+        while words[0] == "env" and words[1:] and re.match(r"\w+=", words[1]):
+            words = ["env", *words[2:]]
+        words = words[1:] if words[0] == "env" and pins.registry_of(words[1:]) else words
         starts = [at for at in range(1, len(words)) if pins.registry_of(words[at:])]
         for start, end in pairwise([0, *starts, len(words)]):
             part = self._started_by(words[start:end])
@@ -145,7 +149,10 @@ class Identity:
         """Say why the runner may start other code than the package, if it may."""
         if not _INSTALLED.fullmatch(words[0]):
             return f"its {pins.program_name(words[0])} may be any program"
-        for name, value in self.entry.get("env", {}).items():
+        if "$" in package.version:
+            return "its version is a variable, which may name another package"
+        assigned = re.findall(r"(?:^| |--env=)(\w+)=(\S*)", " ".join(self.line))
+        for name, value in (*self.entry.get("env", {}).items(), *assigned):
             if _CHANGES_THE_SOURCE(name) and not _HARMLESS_VALUE(value):
                 return f"its variable {name} can change what runs"
         if package.registry == "docker":

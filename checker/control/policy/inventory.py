@@ -80,7 +80,8 @@ class Inventory:
         return self.read(self.files.values())
 
     def read(self, files: Iterable[AgentFile], *also_in_use: str) -> list[Draft]:
-        return read_files(files, self.context, {*self._in_use, *also_in_use}, self._find)
+        in_use = {*self._in_use, *also_in_use}
+        return read_files(files, self.context, in_use, self._find, follows_jobs=True)
 
     def opened(self, path: Path, text: str | None = None) -> AgentFile:
         """Open a file of the repository, or `text` in its place."""

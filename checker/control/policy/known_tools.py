@@ -6,16 +6,19 @@ from functools import cached_property
 from typing import NamedTuple
 
 from checker.access.hints import DESTRUCTIVE, facts_of
+from checker.config.concealment import how_started
 from checker.config.load import load
-from checker.config.model import Config
+from checker.config.model import Config, Server
 from checker.control.state.contents import tools_in
 from checker.control.store.history import History
 from checker.core.catalogue import Catalogue
 from checker.core.digest import canonical
 from checker.core.errors import CheckerError, Place
-from checker.core.items import CATALOGUE_KINDS
 from checker.core.jsonvalue import JsonObject
 from checker.store.catalogue_items import hides_hints
+from checker.store.config_items import config_in
+
+_PROGRAM = ("command", "args", "cwd", "url")
 
 
 class Tools(NamedTuple):
@@ -42,11 +45,14 @@ class KnownTools:
     def of_entry(self, name: str, place: Place, entry: JsonObject) -> Tools:
         """Return the tools of the server that an agent's file defines."""
         for known in self._with_other_configs():
-            servers = known._by_place.get((place.file, name)) or known._by_start.get(_start(entry))
-            if servers:
-                found = [known.of_server(server) for server in servers]
+            if servers := known._by_place.get((place.file, name)) or known._by_start.get(
+                _start(entry)
+            ):
+                found = [known.of_server(server.name) for server in servers]
                 marks = sorted(pair for tools in found for pair in tools.destructive.items())
-                return Tools(dict(marks), all(tools.are_all_known for tools in found))
+                is_whole = all(tools.are_all_known for tools in found)
+                is_same = known is not self or all(_is_same_program(s, entry) for s in servers)
+                return Tools(dict(marks), is_whole and is_same)
         return NOT_ON_RECORD
 
     def of_server(self, name: str) -> Tools:
@@ -55,35 +61,50 @@ class KnownTools:
 
     @cached_property
     def _by_server(self) -> dict[str, Tools]:
-        """The base counts too, so that a new record cannot take a hint back."""
-        last, at_base = self._history.last_known, tools_in(self._history.base_baseline.state)
-        recorded, found = tools_in(last), {}
-        has_catalogue = {key.server for key in last if key.kind in CATALOGUE_KINDS}
+        recorded, found = tools_in(self._history.last_known), {}
         for name, server in self._config.servers.items():
-            hints = {tool: [*facts] for tool, facts in recorded.get(name, {}).items()}
-            for tool in self._read_now[name].tools if name in self._read_now else ():
-                hints.setdefault(tool["name"], []).append(facts_of(tool))
-            marks = {
-                tool: any(DESTRUCTIVE in f for f in (*facts, *at_base.get(name, {}).get(tool, ())))
-                for tool, facts in hints.items()
-            }
-            is_known = name in has_catalogue or name in self._read_now
-            found[name] = Tools(marks, is_known and not any(map(hides_hints, server.ignore)))
+            hints = [(tool, f) for tool, facts in recorded.get(name, {}).items() for f in facts]
+            now = self._read_now[name].tools if name in self._read_now else ()
+            hints += ((tool["name"], facts_of(tool)) for tool in now)
+            marks = dict(sorted((tool, DESTRUCTIVE in facts) for tool, facts in hints))
+            is_known = bool(marks) and not any(map(hides_hints, server.ignore))
+            found[name] = Tools(
+                marks | dict.fromkeys(self._destructive_at_base(server), True), is_known
+            )
+        return found
+
+    def _destructive_at_base(self, server: Server) -> Iterator[str]:
+        """Yield the base's destructive tools, of the server with this name or this start."""
+        start = how_started(server.definition) if server.command or server.url else None
+        for name, (started, tools) in self._at_base.items():
+            if name == server.name or started == start:
+                yield from tools
+
+    @cached_property
+    def _at_base(self) -> dict[str, tuple[str, list[str]]]:
+        state = self._history.base_baseline.state
+        servers = config_in(state).servers
+        return {
+            name: (how_started(servers[name].definition), destructive)
+            for name, tools in tools_in(state).items()
+            if (destructive := [t for t in tools if any(DESTRUCTIVE in f for f in tools[t])])
+            and name in servers
+        }
+
+    @cached_property
+    def _by_place(self) -> dict[tuple[str, str], list[Server]]:
+        found: dict[tuple[str, str], list[Server]] = {}
+        config = self._config
+        actors = (a for setup in config.agents.values() for a in setup.actors.values())
+        for name, own in (pair for actor in actors for pair in actor.servers.items()):
+            if own.place and own.in_config:
+                found.setdefault((own.place.file, name), []).append(config.servers[own.in_config])
         return found
 
     @cached_property
-    def _by_place(self) -> dict[tuple[str, str], set[str]]:
-        found: dict[tuple[str, str], set[str]] = {}
-        actors = (a for setup in self._config.agents.values() for a in setup.actors.values())
-        for name, server in (pair for actor in actors for pair in actor.servers.items()):
-            if server.place and server.in_config:
-                found.setdefault((server.place.file, name), set()).add(server.in_config)
-        return found
-
-    @cached_property
-    def _by_start(self) -> dict[str, set[str]]:
+    def _by_start(self) -> dict[str, list[Server]]:
         started = (s for s in self._config.servers.values() if s.command or s.url)
-        return {_start(server.written): {server.name} for server in started}
+        return {_start(server.written): [server] for server in started}
 
     def _with_other_configs(self) -> Iterator["KnownTools"]:
         yield self
@@ -101,4 +122,14 @@ class KnownTools:
 
 
 def _start(entry: JsonObject) -> str:
-    return canonical({key: entry.get(key) for key in ("command", "args", "env", "cwd", "url")})
+    return canonical({key: entry.get(key) for key in (*_PROGRAM, "env")})
+
+
+def _is_same_program(server: Server, entry: JsonObject) -> bool:
+    """Whether the config's own entry leaves the agent's program as it is, but for its version."""
+    if not (server.has_own_entry and (server.command or server.url)):
+        return True
+    read, used = (
+        {key: one[key] for key in _PROGRAM if key in one} for one in (server.written, entry)
+    )
+    return how_started(read) == how_started(used)

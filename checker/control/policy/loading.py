@@ -1,6 +1,7 @@
 """Reads the policy files. One that is missing or wrong stops the run."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
@@ -84,6 +85,9 @@ class _Reader:
     def _tools(self, at: JsonPath, entry: ToolPattern) -> NeverUnasked:
         if not entry.model_fields_set:
             raise self._error(at, "is empty", 'To name every tool, write `{tool: "*"}`.')
+        if re.match(r"mcp__\w+?__", entry.tool or ""):
+            fix = "Give the tool's own name, and name its server by `url`, `package` or `command`."
+            raise self._error((*at, "tool"), "is one agent's name for a tool", fix)
         selector = self._selector(at, entry)
         return NeverUnasked(self._place(at), selector, entry.tool or "*", bool(entry.destructive))
 

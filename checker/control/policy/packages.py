@@ -66,7 +66,8 @@ class PackagePattern(NamedTuple):
     @classmethod
     def of(cls, text: str) -> "PackagePattern":
         """Raises `ValueError`."""
-        if not (match := _PATTERN.fullmatch(text)):
+        match = _PATTERN.fullmatch(text)
+        if not match or re.fullmatch(r"@[\w.-]+/?", match["name"]):
             raise ValueError("Write a name such as @acme/*, pypi:acme-mcp or ghcr.io/acme/*.")
         return cls(*(part or "" for part in match.groups()))
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from checker.config.locks import is_locked
-from checker.config.pins import Fetched, fetched
+from checker.config.pins import Fetched, dependencies, fetched
 from checker.config.secrets import secret_paths
 from checker.control.policy.addresses import likely_addresses
 from checker.control.policy.identity import Identity, Part
@@ -62,6 +62,11 @@ def breach_in(policy: Policy, unread: Unread, text: Identity) -> ServerBreach | 
         rule = policy.allow.place if policy.allow else Place(policy.name, 1)
         message = f"the servers here cannot be identified ({unread.why}), so they do not meet"
         return ServerBreach("allow", rule, unread.place, message, fix, ())
+    origins = (fetched("sh", [line]) for line in re.findall(r"\bmcp add .*", unread.text))
+    if "pinned" in policy.require and any(origin and not origin.pinned for origin in origins):
+        message = "this adds a server in no fixed version, against `pinned` at"
+        fix = "Name an exact version."
+        return ServerBreach("pinned", policy.require["pinned"], unread.place, message, fix, ())
     return None
 
 
@@ -69,12 +74,11 @@ def unpinned(server: Definition, inventory: Inventory) -> Fetched | None:
     """Return what the server downloads in no fixed version. A variable is no fixed version."""
     identity = server.identity
     command, *args = [with_defaults(_FOLDER.sub(".", w), "latest") for w in identity.line] or [""]
-    origin = fetched(command, args)
-    if origin and not (
-        origin.pinned or is_locked(inventory.context, identity.entry, origin.package)
-    ):
-        return origin
-    return None
+    origins = (fetched(command, args), *dependencies([command, *args]))
+    loose = (origin for origin in origins if origin and not origin.pinned)
+    return next(
+        (o for o in loose if not is_locked(inventory.context, identity.entry, o.package)), None
+    )
 
 
 def pinnable(server: Definition, inventory: Inventory) -> tuple[Fetched, Package] | None:
@@ -115,7 +119,7 @@ def _not_listed(policy: Policy, server: Identity, place: Place) -> Iterator[Serv
 
 def _not_pinned(rule: Place, server: Definition, inventory: Inventory) -> Iterator[ServerBreach]:
     if origin := unpinned(server, inventory):
-        package = package_of(origin.package, origin.registry or "npm")
+        package = package_of(origin.package, origin.registry) if origin.registry else None
         what = f"{package or 'a package'} in no fixed version"
         message = f"{_named(server)} starts {what}, against `pinned` at"
         how = {

@@ -5,22 +5,27 @@ them. Where the tools are not all on record, any name that the rules let through
 """
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 from checker.access.names import examples
 from checker.access.reach import Access, Project, Route, access_with, highest_access
-from checker.access.rules import Level, Origin, Rules
+from checker.access.rules import Level, Origin, RuleList, Rules
 from checker.access.setup import MAIN, Actor, AgentServer, AgentSetup
-from checker.agents.common.draft import ActorDraft, Draft
+from checker.agents.common.draft import ActorDraft, Draft, every_tool
 from checker.agents.common.servers.declared import Declared
 from checker.control.policy.identity import Identity
 from checker.control.policy.inventory import Inventory
-from checker.control.policy.known_tools import KnownTools, Tools
+from checker.control.policy.known_tools import NOT_ON_RECORD, KnownTools, Tools
 from checker.control.policy.model import NeverUnasked
+from checker.control.policy.unread import unread_places
 from checker.core.errors import Place
 from checker.core.text import is_pattern
+
+UNREAD = "approvals that cannot be read"
+UNNAMED = "a server that the job adds"
 
 
 class Reached(NamedTuple):
@@ -73,7 +78,7 @@ class Unasked:
 
     def in_draft(self, draft: Draft, only_server: str | None = None) -> Iterator[ToolBreach]:
         """An actor's breach is left out where it has the main agent's server and rules for it."""
-        setup = draft.finish(lambda _, declared: AgentServer(None))
+        setup = _setup_of(draft)
         from_above = {declared.place for declared in self._from_above(draft).values()}
         judged: dict[tuple[Route, Identity], Rules] = {}
         for name, actor in setup.actors.items():
@@ -145,6 +150,8 @@ class Unasked:
             route = Route(name, name, AgentServer(None, place=server.place))
             identity = self.inventory.identity(name, server.entry, server.guard)
             yield Reached(route, identity, self.known.of_entry(name, server.place, server.entry))
+        if only is None and actor.kind == "job" and actor.file in self._adding_servers:
+            yield Reached(Route(UNNAMED, UNNAMED, None), Identity("", {}), NOT_ON_RECORD)
         if only not in names:
             for name in _approved_servers(draft.rules_of(actor), names, self._by_name):
                 if only in (None, name):
@@ -196,8 +203,27 @@ class Unasked:
         return found
 
     @cached_property
+    def _adding_servers(self) -> set[str]:
+        """The files of the jobs that may have servers which cannot be read."""
+        places = (one.place for one in unread_places(self.inventory) if one.may_define_servers)
+        return {self.inventory.context.relative(Path(place.file)) for place in places}
+
+    @cached_property
     def _guards(self) -> Project:
         return Project({}, self.inventory.config.tasks, {})
+
+
+def _setup_of(draft: Draft) -> AgentSetup:
+    """Return the agent's setup, in which approvals that cannot be read may approve any tool."""
+    setup = draft.finish(lambda _, declared: AgentServer(None))
+    actors = dict(setup.actors)
+    for name, actor in actors.items():
+        if draft.actors[name].has_unread_approvals:
+            *gates, approvals = actor.rules.gates
+            unread = RuleList(UNREAD, (every_tool(Level.UNKNOWN, "mode", actor.place),))
+            rules = replace(actor.rules, gates=(*gates, (unread, *approvals)))
+            actors[name] = replace(actor, rules=rules)
+    return setup._replace(actors=actors)
 
 
 def _approved_servers(rules: Rules, own: Collection[str], known: Collection[str]) -> list[str]:

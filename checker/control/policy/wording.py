@@ -6,7 +6,7 @@ from typing import NamedTuple
 from checker.access.rules import Level
 from checker.control.policy.edits import Remedy
 from checker.control.policy.servers import ServerBreach
-from checker.control.policy.unasked import ToolBreach
+from checker.control.policy.unasked import UNREAD, ToolBreach
 from checker.core.findings import Finding
 from checker.core.rules import POLICY_RULE
 from checker.core.text import first_few
@@ -67,6 +67,8 @@ def way_out(breaches: Sequence[ToolBreach], remedy: Remedy, commands: Commands) 
     if remedy.steps and left.isdisjoint((breach.actor_id, breach.tool) for breach in breaches):
         steps = (f"In {file}, {first_few(some, 3)}." for file, some in remedy.steps.items())
         edit = f"{' '.join(steps)} Or run: {commands.fix}"
+    elif first.access.ruling.cause.list_name == UNREAD:
+        edit = "Write the job's flags and settings out, with no variable, so that they can be read."
     elif first.origin == "hook":
         edit = "Keep this hook from deciding on the tool, or refuse the tool."
     elif first.origin == "default":

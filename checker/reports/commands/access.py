@@ -131,7 +131,8 @@ class Table:
 
     def _violations(self) -> Iterator[list[str]]:
         for audit in (audit for audit in self._audits if audit.violations):
-            title = visible(self._of(audit, "Against the policy"))
+            where = f", in {audit.repository} (run the commands there)" * self._by_repository
+            title = visible(f"Against the policy{where}")
             yield [title, render_findings(audit.violations, colour=False)]
 
     def _not_read(self) -> Iterator[str]:
