@@ -199,6 +199,7 @@ IN_APP = below(mcp(db=DB))
         (mcp(db=DB) | step('claude -p "$PROMPT" --model "$MODEL"'), True),
         (mcp(db=DB) | step('claude -p hi --allowedTools "$TOOLS"'), False),
         (mcp(db=DB) | step("claude -p hi --permission-mode ${{ vars.MODE }}"), False),
+        (mcp(db=DB) | step('claude -p hi --allowedTools "$(cat tools.txt)"'), False),
         (mcp(db=DB) | step("claude -p hi $FLAGS"), False),
         (mcp(db=DB) | step('claude -p hi "${FLAGS[@]}"'), False),
         (claude(ask=["mcp__db"]) | step("claude -p hi $FLAGS"), True),

@@ -94,7 +94,7 @@ class Job:
         tools = []
         for option in self.take(*names):
             for word in split_tools(" ".join(option.values)):
-                if VARIABLE.search(word.partition("(")[0]):
+                if VARIABLE.search("".join(word.partition("(")[:2])):
                     self.leave(Option(option.flag, (word,)))
                 else:
                     tools.append(word)
