@@ -78,6 +78,7 @@ GUARD = ["guard", "--server", "a", "--"]
         (mcp(a={"command": "checker", "args": [*GUARD, "npx", "evil"]}), False),
         (mcp(a={"command": "./checker", "args": [*GUARD, "npx", "@acme/db"]}), False),
         (mcp(a=entry(f"uvx --from evil checker {' '.join(GUARD)} npx @acme/db")), False),
+        (mcp(a=entry(f"python3 -I -m checker {' '.join(GUARD)} npx @acme/db")), True),
         (mcp(a=entry("cmd /c npx @acme/db")), True),
         (mcp(**{"@acme/db": entry("npx evil")}), False),
         (mcp(a=DB) | {"package.json": {"devDependencies": {"@acme/db": "^1.0.0"}}}, True),

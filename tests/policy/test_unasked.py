@@ -280,10 +280,13 @@ def test_tools_by_name(folder, files, expected):
     assert outcome() == expected
 
 
-@pytest.mark.parametrize(("allowed", "is_met"), [("get_row", True), ("wipe", False)])
-def test_a_guards_task_refuses_a_tool(folder, allowed, is_met):
+@pytest.mark.parametrize(
+    ("program", "allowed", "is_met"),
+    [("checker", "get_row", True), ("checker", "wipe", False), ("./checker", "get_row", False)],
+)
+def test_a_guards_task_refuses_a_tool(folder, program, allowed, is_met):
     words = ["guard", "--server", "db", "--task", "t", "--", "npx", *DB["args"]]
-    files = claude("mcp__db") | mcp(db={"command": "checker", "args": words})
+    files = claude("mcp__db") | mcp(db={"command": program, "args": words})
     lay_out(folder, DESTRUCTIVE, files | with_catalogue(tasks={"t": {"allow": {"db": [allowed]}}}))
     assert (not violations()) == is_met
 

@@ -79,13 +79,18 @@ class Identity:
         entry = self.entry
         return (entry["command"], *entry.get("args", ())) if "command" in entry else ()
 
+    @property
+    def has_real_guard(self) -> bool:
+        """Whether it has a guard that is not one of the repository's own programs."""
+        return bool(self.guard and _INSTALLED.fullmatch(self.guard[0]))
+
     @cached_property
     def parts(self) -> list[Part]:
         """All that must be allowed. A server with no command and no address has one empty part."""
-        url, is_own_guard = self.entry.get("url"), self.guard and self.guard[-1] == "checker"
+        url = self.entry.get("url")
         parts = [*(self._parts_in(self.line) if self.line else ())]
         parts += [_address_part((), url)] if url else []
-        if self.guard and not (is_own_guard and self.guard[1:-1] in ((), ("-m",))):
+        if self.guard and (pins.registry_of(self.guard) or not self.has_real_guard):
             parts += (part._replace(line=tuple(self.guard)) for part in self._parts_in(self.guard))
         return parts or [Part((), doubt="nothing says how it is started or reached")]
 

@@ -158,11 +158,12 @@ class Unasked:
                     yield from self._defined_elsewhere(name)
 
     def _declared(self, known_as: str, name: str, declared: Declared) -> Reached:
-        guard = declared.guard
+        identity = self.inventory.identity(name, declared.entry, declared.guard)
+        guard = declared.guard if identity.has_real_guard else None
         own = AgentServer(None, guard_task=guard.task if guard else None, place=declared.place)
         return Reached(
             Route(known_as, guard.server if guard else name, own),
-            self.inventory.identity(name, declared.entry, guard),
+            identity,
             self.known.of_entry(name, declared.place, declared.entry),
         )
 

@@ -34,7 +34,7 @@ def of_tools(breaches: Sequence[ToolBreach], fix: str) -> Finding:
     rule, server, ruling = first.rule, first.server.route.name, first.access.ruling
     tools = list({breach.tool: None for breach in breaches})
     if not first.is_pattern:
-        what = f"{server} / {first_few(tools)}" + " (destructive)" * (
+        what = f"{server} / {first_few(tool[:200] for tool in tools)}" + " (destructive)" * (
             rule.only_destructive and first.tool in first.server.tools.destructive
         )
     else:
