@@ -79,6 +79,7 @@ def prepare(config: Config, options: FixOptions, console: Console) -> FixResult:
         violations=[finding for finding in left.findings if finding.level == "error"],
         refused_pins=pins.refused,
         problems=[*pins.problems, *result.problems],
+        notes=[*result.notes, *left.notes()],
     )
 
 

@@ -130,7 +130,7 @@ def _policy_alone(config: Config, options: Options) -> Report:
     report = Report(
         root=checkout.root,
         files=Tally(len(config.found), sum(not file.error for file in config.found)),
-        problems=(checkout.problem,) if checkout.problem and options.base else (),
+        problems=(checkout.problem,) if checkout.problem else (),
         requires_complete=options.require_complete,
     )
     policy = policy_check(config, read_policies(options.policies))

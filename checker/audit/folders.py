@@ -55,7 +55,8 @@ def audit_folder(folder: Path, config: Path | None, question: Question) -> Audit
     name = partial(name_of_origin if question.is_of_many else name_here, Repository.around(start))
     policy = partial(policy_check, given=question.policies, name=name)
     if question.at is None:
-        result, read = _as_it_is(start, load(config) if config else None, policy, question.user)
+        loaded = load(config) if config else _nearest_config(start)
+        result, read = _as_it_is(start, loaded, policy, question.user)
     else:
         result, read = _as_it_was(start, config.name if config else None, policy, question.at)
     return replace(
@@ -64,11 +65,9 @@ def audit_folder(folder: Path, config: Path | None, question: Question) -> Audit
     )
 
 
-def _as_it_is(
-    folder: Path, config: Config | None, policy: _CheckPolicy, user: bool
-) -> tuple[Audit, Path]:
+def _as_it_is(folder: Path, config: Config, policy: _CheckPolicy, user: bool) -> tuple[Audit, Path]:
     """Return the answer, and the folder of the config or the repository that it is about."""
-    config = _with_unlisted(config or _nearest_config(folder))
+    config = _with_unlisted(config)
     repository = config.scanner.worktree.repository
     survey = take_survey(config, Checkout(repository), silent, not_contacting="it is not started")
     for error in survey.history.baseline.unreadable.values():
@@ -90,13 +89,15 @@ def _as_it_was(
     with past.as_it_was(folder, at) as copy:
         then = copy.path_of(folder)
         try:
-            config = None
             # A config that is only younger than the commit is no mistake. One that never was is.
             if config_name and (
                 (then / config_name).exists() or not (folder / config_name).exists()
             ):
                 config = load(then / config_name)
-            result, read = _as_it_is(then, config, partial(_of_that_time, policy), user=False)
+            else:
+                config = _nearest_config(then)
+            missing = [name for name, path in config.policy.items() if not path.exists()]
+            result, read = _as_it_is(then, config, partial(_without, missing, policy), user=False)
         except CheckerError as error:
             error.message = f"at commit {copy.commit[:12]}: {error.message}"
             error.fix = f"Choose another commit or day. To mend the file itself: {error.fix}"
@@ -104,13 +105,16 @@ def _as_it_was(
     if filtered := [name for name in copy.filtered if kind_of(name)]:
         note = f"Git stores {first_few(filtered)} through a filter, which was not run."
         result.not_read.append(note)
+    result.not_read.extend(
+        f"The commit has no copy of the policy {name}, so it was not applied." for name in missing
+    )
     read = folder.anchor / read.relative_to(copy.top)
     return replace(result, commit=copy.commit, day=copy.day), read
 
 
-def _of_that_time(policy: _CheckPolicy, config: Config) -> "PolicyCheck | None":
-    """Leave out each policy that the config names outside the repository, as git has no copy."""
-    kept = {name: path for name, path in config.policy.items() if path.exists()}
+def _without(names: Sequence[str], policy: _CheckPolicy, config: Config) -> "PolicyCheck | None":
+    """Return the check without these of the config's own policies."""
+    kept = {name: path for name, path in config.policy.items() if name not in names}
     return policy(config.model_copy(update={"policy": kept}))
 
 

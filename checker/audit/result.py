@@ -61,7 +61,7 @@ def audit(
     if policy:
         verdict = policy.verdict(known_tools(survey))
         rows, violations = list(marked(rows, verdict)), verdict.findings
-        notes += (f"Not checked: {one.name}: {one.reason}." for one in verdict.left_out)
+        notes += verdict.notes()
     cited = {row.record.id: row.record for row in rows if row.record}
     records = with_commits(cited.values(), survey.checkout.repository)
     return Audit(

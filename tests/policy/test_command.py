@@ -49,6 +49,36 @@ def test_with_no_config_the_files_alone_are_checked_and_nothing_starts(repo):
     assert not started.exists() and repo.git("status", "--porcelain") == "M .mcp.json"
 
 
+@slow
+@pytest.mark.parametrize(
+    "env", [{"CI": "true"}, {"GITHUB_EVENT_NAME": "pull_request"}, {"GITLAB_CI": "true"}]
+)
+def test_the_policy_alone_is_no_pass_if_the_base_that_may_have_a_config_is_unknown(repo, env):
+    lay_out(repo, DENY, mcp(db=DB))
+    repo.commit()
+    report = repo.verify("--policy", POLICY, env=env).expect(3).report
+    assert [problem["part"] for problem in report["problems"]] == ["base"]
+    repo.verify("--policy", POLICY, "--base", "HEAD", env=env).expect(0)
+
+
+@slow
+def test_every_command_says_what_it_did_not_hold_to_the_policy(repo):
+    lay_out(repo, DESTRUCTIVE, WIPES)
+    repo.commit()
+    for command in ("verify", "fix", "access"):
+        said = repo.run(command, "--policy", POLICY).expect(0).text
+        assert "db / wipe: approved by name and not on record" in said
+
+
+@slow
+def test_a_past_commit_names_the_policy_that_git_has_no_copy_of(repo):
+    lay_out(repo, DESTRUCTIVE, WIPES | with_catalogue(policy=POLICY))
+    repo.commit()
+    assert "[policy-violation]" in repo.run("access").expect(0).out
+    then = repo.run("access", "--at", "HEAD").expect(0).out
+    assert "[policy-violation]" not in then and f"no copy of the policy {POLICY}" in then
+
+
 def test_the_published_schema_is_current_and_fits_the_manuals_policy(repo):
     printed = repo.run("schema", "--policy").expect(0).out
     assert printed == (ROOT / "policy.schema.json").read_text()

@@ -30,6 +30,10 @@ class Verdict(NamedTuple):
     tools: list[ToolBreach]
     """The breaches of `never_unasked`. Like the servers, they have no exception."""
 
+    def notes(self) -> list[str]:
+        """Say what was left out, for the commands that show no report."""
+        return [f"Not checked: {one.name}: {one.reason}." for one in self.left_out]
+
 
 class _Found(NamedTuple):
     """A breach in a server's entry."""
