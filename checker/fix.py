@@ -57,7 +57,7 @@ def prepare(config: Config, options: FixOptions, console: Console) -> FixResult:
     checkout = Checkout.of(config, None)
 
     def survey_of(config: Config, servers: Sequence[str]) -> Survey:
-        config = PolicyCheck(config, given).config_sparing_forbidden()
+        config = PolicyCheck(config, given).config_with_forbidden_marked()
         with console.progress() as shown:
             return take_survey(
                 config, checkout, shown, not_contacting="it is not needed", excepting=servers

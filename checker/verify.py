@@ -144,7 +144,7 @@ def _scope(config: Config, options: Options) -> "tuple[Scope, PolicyCheck | None
     if options.for_record:
         config = amendment_of(config, checkout.start_of_records(config)).config
     if policy := policy_check(config, read_policies(options.policies), options.config_flag):
-        config = policy.config_sparing_forbidden()
+        config = policy.config_with_forbidden_marked()
     scope = Scope(
         config, checkout, selection, if_touched=options.if_touched, offline=options.offline
     )

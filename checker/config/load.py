@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Collection, Mapping, Sequence
-from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from checker.config.agent_files import AgentFiles
 from checker.config.context import Context, repository_root
@@ -11,12 +11,11 @@ from checker.config.hosts import build_host
 from checker.config.imports import Imports
 from checker.config.leftovers import LeftoverFinder
 from checker.config.model import Authorization, Config, Waiver
-from checker.config.personal import PersonalFiles
 from checker.config.scan.listing import with_status
 from checker.config.scan.scanner import Scanner
 from checker.config.schema import WAIVABLE_RULES, AuthorizationEntry, ConfigFile, WaiverEntry
 from checker.config.servers import build_servers
-from checker.config.setups import read_personal_setups, read_setups
+from checker.config.setups import read_setups
 from checker.config.tasks import build_task
 from checker.config.validate import validate
 from checker.core.errors import NewerFormatError
@@ -26,6 +25,9 @@ from checker.core.text import UNUSABLE
 from checker.formats.yamlfile import YamlDocument, read_yaml
 from checker.store.location import CONFIG_NAME, find
 from checker.system.files import place_of, require_inside
+
+if TYPE_CHECKING:
+    from checker.config.personal import PersonalFiles
 
 
 def load(path: Path | None = None) -> Config:
@@ -55,7 +57,7 @@ def from_document(
     document: YamlDocument,
     edited: Mapping[Path, str] | None = None,
     scanner: Scanner | None = None,
-    personal: PersonalFiles | None = None,
+    personal: "PersonalFiles | None" = None,
 ) -> Config:
     """Return the config that `document` would give if it were saved at `path`.
 
@@ -86,8 +88,8 @@ def from_document(
     case_files = _case_files(context, written)
     in_use = {host.preset for host in hosts.values() if host.preset}
     companions = files.companions(path, in_use)
-    read = partial(read_personal_setups, personal=personal) if personal else read_setups
-    setups = read(context, scanner, [*files.listed.values(), *companions], in_use, imports, servers)
+    of_agents = [*files.listed.values(), *companions]
+    setups = read_setups(context, scanner, of_agents, in_use, imports, servers, personal)
     not_understood = (file._replace(status="read") for file in companions if not file.understood)
     policy = _policy_files(context, written)
     # Managed settings name servers, and define none. An agent's own file is never just a policy.
@@ -173,7 +175,7 @@ def _waiver(
 
 
 def _policy_files(context: Context, written: ConfigFile) -> dict[str, Path]:
-    """A path may openly lead out of the repository, but one inside must not be a link that does."""
+    """Return each policy's path. It may be outside the repository, but not by way of a link."""
     names = [written.policy] if isinstance(written.policy, str) else written.policy
     paths = {name: context.path(name) for name in names}
     for path in paths.values():

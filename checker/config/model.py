@@ -143,7 +143,17 @@ class Config(ConfigFile):
         tasks = {name: task.with_real_names(tools) for name, task in self.tasks.items()}
         return self.model_copy(update={"tasks": tasks})
 
-    def forbidding(self, names: Collection[str | None]) -> "Config":
+    def servers_by_entry(self) -> dict[tuple[str, str], list[Server]]:
+        """Return the servers that stand for each agent's entry, by that entry's file and name."""
+        found: dict[tuple[str, str], list[Server]] = {}
+        actors = (actor for setup in self.agents.values() for actor in setup.actors.values())
+        for name, own in (pair for actor in actors for pair in actor.servers.items()):
+            if own.place and own.in_config:
+                found.setdefault((own.place.file, name), []).append(self.servers[own.in_config])
+        return found
+
+    def forbidding(self, names: Collection[str]) -> "Config":
+        """Return the config with these servers marked as forbidden, so that none is started."""
         servers = {
             name: server.model_copy(update={"is_forbidden": True}) if name in names else server
             for name, server in self.servers.items()

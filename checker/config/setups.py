@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from checker.access.setup import MAIN, AgentServer, AgentSetup
 from checker.agents.common.draft import Draft
@@ -15,10 +15,12 @@ from checker.config.context import Context
 from checker.config.imports import Imports
 from checker.config.model import Server
 from checker.config.named_files import RepositoryFiles
-from checker.config.personal import PersonalFiles
 from checker.config.scan.found import FoundFile
 from checker.config.scan.scanner import Scanner
 from checker.core.jsonvalue import dotted
+
+if TYPE_CHECKING:
+    from checker.config.personal import PersonalFiles
 
 
 class Setups(NamedTuple):
@@ -34,7 +36,13 @@ def read_setups(
     in_use: Collection[str],
     imports: Imports,
     servers: Mapping[str, Server],
+    personal: "PersonalFiles | None",
 ) -> Setups:
+    """Read the setups. With a person's own files merged in, they are to be shown, not stored."""
+    server = partial(_server, context, imports, servers)
+    if personal:
+        drafts = personal.read_with([file.opened for file in files], context, scanner, in_use)
+        return Setups({one.id: one for one in (draft.finish(server) for draft in drafts)}, {})
     by_name = {file.name: file for file in files}
     repository = RepositoryFiles(context, scanner)
     drafts = read_files(
@@ -51,7 +59,7 @@ def read_setups(
             for name, actor in draft.actors.items()
             if actor.commands or actor.named_paths or actor.env_files
         }
-        setup = draft.finish(partial(_server, context, imports, servers))
+        setup = draft.finish(server)
         setups.by_id[setup.id] = setup
         of_actors = {actor.file for actor in draft.actors.values()}
         shared = [s.file.source.path for s in draft.files if s.file.name not in of_actors]
@@ -59,21 +67,6 @@ def read_setups(
             own = shared if name == MAIN else [context.path(actor.file)] * bool(actor.file)
             setups.sources[setup.id, name] = [*own, *named.get(name, ())]
     return setups
-
-
-def read_personal_setups(
-    context: Context,
-    scanner: Scanner,
-    files: Iterable[FoundFile],
-    in_use: Collection[str],
-    imports: Imports,
-    servers: Mapping[str, Server],
-    personal: PersonalFiles,
-) -> Setups:
-    """Return the setups with a person's own files merged in. They are to be shown, not stored."""
-    drafts = personal.read_with([file.opened for file in files], context, scanner, in_use)
-    setups = (draft.finish(partial(_server, context, imports, servers)) for draft in drafts)
-    return Setups({setup.id: setup for setup in setups}, {})
 
 
 def _server(

@@ -74,7 +74,7 @@ class FixResult:
 def outcome_of(
     search: Search, start: Draft, read: Snapshot, guard_may_help: bool, asks_destructive: bool
 ) -> FixResult:
-    """`start` is the repository with no edit."""
+    """Sum up a finished search. `start` is the repository with no edit."""
     draft, notes = search.draft, _notes(search)
     config = draft.config
     if numbers := unneeded(draft, search.standings):

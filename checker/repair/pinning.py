@@ -109,7 +109,7 @@ def _spelling(one: _Pin, version: str) -> str:
 
 
 def _documents(inventory: Inventory, pinned: Iterable[tuple[_Pin, str]]) -> dict[Path, Document]:
-    """Raises `UsageError` if an entry cannot be edited."""
+    """Return the files with the pins written in. Raises `UsageError` if one cannot be edited."""
     texts: dict[Path, str] = {}
     for one, new in pinned:
         for file in dict.fromkeys(entry.place.file for entry in one.entries):

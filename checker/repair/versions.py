@@ -43,7 +43,7 @@ def resolve(origin: Fetched, package: Package, cwd: Path, env: Mapping[str, str]
 def _from_npm(
     wanted: str, name: str, flags: Sequence[str], cwd: Path, env: Mapping[str, str]
 ) -> str:
-    """Of the versions in a range, npm takes the one tagged `latest`, or else the highest."""
+    """Return the version that npm takes from a range: `latest` if it fits, else the highest."""
 
     def view(spec: str) -> list[str]:
         printed = _output(["npm", "view", spec, "version", "--json", *flags], cwd, env)

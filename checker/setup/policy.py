@@ -27,7 +27,7 @@ def apply(draft: ConfigDraft, policies: Sequence[Path]) -> Iterator[str]:
             f"{first_few(outside)} is not in this repository, so checker.yaml will not name it. "
             "Give it to each run with --policy, CHECKER_POLICY or the Action's input `policy`."
         )
-    servers = check.config_sparing_forbidden().servers
+    servers = check.config_with_forbidden_marked().servers
     if forbidden := [name for name, server in servers.items() if server.is_forbidden]:
         draft.discover |= dict.fromkeys(forbidden, "never")
         yield f"The policy does not allow {first_few(forbidden)}, which will not be started."

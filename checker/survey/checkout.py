@@ -47,7 +47,7 @@ class Checkout:
         return files.place_of(self.repository.root).file if self.repository else "."
 
     def require_no_config_at_base(self, stand_in: Config) -> None:
-        """Deleting the config must not turn the whole check into one of the policy alone."""
+        """Raise if the change deletes the config, as that would leave only the policy checked."""
         repository, name = self.repository, stand_in.path.name
         if repository and self.commit and repository.blobs_at(self.commit, [name]):
             raise UsageError(

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def read_policies(paths: Sequence[Path]) -> "list[Policy]":
-    """Raises `UsageError` for a file that is missing or wrong."""
+    """Read the policy files. Raises `UsageError` for one that is missing or wrong."""
     if not paths:
         return []
     from checker.control.policy.loading import read_policy

@@ -31,7 +31,7 @@ def note_input(path: Path) -> None:
 
 
 def read_bytes(path: Path, *, is_input: bool = True) -> bytes:
-    """A file that is only searched is no input, so a report may take its place."""
+    """Read a file of limited size. If it `is_input`, no report may later be written over it."""
     if is_input:
         note_input(path)
     try:

@@ -70,7 +70,7 @@ class AddressPattern(NamedTuple):
 
     @classmethod
     def of(cls, text: str) -> "AddressPattern":
-        """Raises `ValueError`. A `*` right after a host's last letter stands for the path."""
+        """Parse a `url` entry, or raise `ValueError`. A `*` that ends a host means any path."""
         match = _PATTERN.fullmatch(re.sub(r"^([^/]*//[^/]*[A-Za-z])\*$", r"\1/*", text))
         if match is None:
             raise ValueError("Write it as SCHEME://HOST/PATH, such as https://*.example.test/*.")

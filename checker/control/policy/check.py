@@ -61,16 +61,15 @@ class PolicyCheck:
         self._exemptions = Exemptions(self.inventory, name or partial(name_here, repository))
         self._commands = _commands(config, given, config_flag)
 
-    def config_sparing_forbidden(self) -> Config:
+    def config_with_forbidden_marked(self) -> Config:
         """Return the config with a mark on each server that is not allowed, so that none starts."""
         config = self.inventory.config
         forbidden = {(s.place.file, s.identity.name) for s in self.breaking("allow", "deny")}
-        actors = (actor for setup in config.agents.values() for actor in setup.actors.values())
-        used = [(s.place, name, s.in_config) for a in actors for name, s in a.servers.items()]
-        used += ((config.places.get("servers"), name, name) for name in config.servers)
-        return config.forbidding(
-            {own for at, name, own in used if at and (at.file, name) in forbidden}
-        )
+        imported = config.servers_by_entry()
+        names = {server.name for entry in forbidden for server in imported.get(entry, ())}
+        if own := config.places.get("servers"):
+            names |= {name for file, name in forbidden if file == own.file}
+        return config.forbidding(names)
 
     def breaking(self, *rules: str) -> list[Definition]:
         """Return the entries that break one of these rules, with no exception."""

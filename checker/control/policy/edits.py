@@ -44,6 +44,11 @@ class Remedy(NamedTuple):
     left: Sequence[ToolBreach]
     """Their places are not real ones."""
 
+    def closed(self, breaches: Sequence[ToolBreach]) -> list[ToolBreach]:
+        """Return those of the breaches that are gone after the edits."""
+        left = {(breach.actor_id, breach.tool) for breach in self.left}
+        return [breach for breach in breaches if (breach.actor_id, breach.tool) not in left]
+
 
 class _State(NamedTuple):
     values: _Values
@@ -53,7 +58,9 @@ class _State(NamedTuple):
     """Where each rule and each server is written."""
 
 
-class Search:
+class RemedySearch:
+    """Tries edits to one agent's settings, until a server's breaches are gone or none helps."""
+
     def __init__(
         self, inventory: Inventory, draft: Draft, judge: Judge, edited: Mapping[Path, Document]
     ) -> None:

@@ -93,13 +93,7 @@ class KnownTools:
 
     @cached_property
     def _by_place(self) -> dict[tuple[str, str], list[Server]]:
-        found: dict[tuple[str, str], list[Server]] = {}
-        config = self._config
-        actors = (a for setup in config.agents.values() for a in setup.actors.values())
-        for name, own in (pair for actor in actors for pair in actor.servers.items()):
-            if own.place and own.in_config:
-                found.setdefault((own.place.file, name), []).append(config.servers[own.in_config])
-        return found
+        return self._config.servers_by_entry()
 
     @cached_property
     def _by_start(self) -> dict[str, list[Server]]:

@@ -15,7 +15,11 @@ _KEYS = {MANAGED.name: "", MANAGED.url: "remote", MANAGED.command: "local"}
 
 
 def managed_policy(path: Path, source: Source) -> Policy:
-    """In the allow list, a name counts only for a kind of server that no entry names better."""
+    """Read the managed settings `allowedMcpServers` and `deniedMcpServers` as a policy.
+
+    An allowed name counts for a remote server only if no address is listed, and for a local one
+    only if no command is.
+    """
     allowed, denied = source.listed((ALLOWED,)), source.listed((DENIED,))
     identified = {_KEYS[_key(source, at)] for at in allowed}
     by_name = tuple(kind for kind in ("local", "remote") if kind not in identified)

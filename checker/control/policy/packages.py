@@ -65,7 +65,7 @@ class PackagePattern(NamedTuple):
 
     @classmethod
     def of(cls, text: str) -> "PackagePattern":
-        """Raises `ValueError`."""
+        """Parse a `package` entry, or raise `ValueError`."""
         match = _PATTERN.fullmatch(text)
         if not match or re.fullmatch(r"@[\w.-]+/?", match["name"]):
             raise ValueError("Write a name such as @acme/*, pypi:acme-mcp or ghcr.io/acme/*.")

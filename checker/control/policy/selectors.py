@@ -58,7 +58,7 @@ class ByCommand(Selector):
 
     @classmethod
     def of(cls, text: str) -> "ByCommand":
-        """Raises `ValueError`."""
+        """Parse a `command` entry, or raise `ValueError`."""
         try:
             words = shlex.split(text.replace("\\", "/"))
         except ValueError:

@@ -51,7 +51,7 @@ def breaches_of(policy: Policy, server: Definition, inventory: Inventory) -> Ite
 
 
 def breach_in(policy: Policy, unread: Unread, text: Identity) -> ServerBreach | None:
-    """Judge what could not be read. `text` takes its words for a shell's command line."""
+    """Return the breach in a place that could not be read. `text` is its words as a command."""
     fix = "Correct it." if unread.is_settings_file else "Define its servers in an agent's own file."
     fix += " If no agent uses it, ask the policy's owner for an exception with its `path`."
     for denial in policy.deny:
@@ -92,7 +92,7 @@ def pinnable(server: Definition, inventory: Inventory) -> tuple[Fetched, Package
 
 
 def _not_listed(policy: Policy, server: Identity, place: Place) -> Iterator[ServerBreach]:
-    """A denied server is not also reported as missing from the allow list."""
+    """Yield the breaches of `deny`, or else those of `allow`."""
     denials = [denial for denial in policy.deny if denial.selector.may_cover(server)]
     for denial in denials:
         parts = [part for part in server.parts if denial.selector.covers(server, part)]
@@ -132,7 +132,7 @@ def _not_pinned(rule: Place, server: Definition, inventory: Inventory) -> Iterat
 
 
 def _not_https(rule: Place, server: Definition) -> Iterator[ServerBreach]:
-    """An address on the person's own machine crosses no network, so it needs no HTTPS."""
+    """Yield a breach for each address without HTTPS, unless it is on the same machine."""
     for part in (part for part in server.identity.parts if part.url):
         addresses = likely_addresses(part.url)
         is_local = part.address and is_loopback(part.address.host.strip("[]"))

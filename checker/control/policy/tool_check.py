@@ -7,7 +7,7 @@ from pathlib import Path
 from checker.access.names import TooComplexError
 from checker.agents.common.draft import Draft
 from checker.control.policy import wording
-from checker.control.policy.edits import Remedy, Search
+from checker.control.policy.edits import Remedy, RemedySearch
 from checker.control.policy.exemptions import Exemptions, is_current, under
 from checker.control.policy.inventory import Inventory
 from checker.control.policy.known_tools import KnownTools
@@ -93,7 +93,7 @@ class ToolCheck:
                 yield self._exemption(first), [first, *rest]
 
     def _remedy(self, draft: Draft, server: str, edited: Mapping[Path, Document]) -> Remedy:
-        return Search(self._inventory, draft, partial(self._judge, server), edited).remedy()
+        return RemedySearch(self._inventory, draft, partial(self._judge, server), edited).remedy()
 
     def _judge(self, server: str, draft: Draft) -> list[ToolBreach]:
         return list(filter(self._stands, self._unasked.in_draft(draft, server)))

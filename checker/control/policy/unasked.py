@@ -77,7 +77,7 @@ class Unasked:
     rules: Sequence[NeverUnasked]
 
     def in_draft(self, draft: Draft, only_server: str | None = None) -> Iterator[ToolBreach]:
-        """An actor's breach is left out where it has the main agent's server and rules for it."""
+        """Yield one agent's breaches, except where another actor only repeats the main one's."""
         setup = _setup_of(draft)
         from_above = {declared.place for declared in self._from_above(draft).values()}
         judged: dict[tuple[Route, Identity], Rules] = {}
@@ -93,7 +93,7 @@ class Unasked:
                     judged[key] = rules
 
     def in_own_hosts(self) -> Iterator[ToolBreach]:
-        """A host that is no preset has no file to read, so its tasks say what it runs."""
+        """Yield the breaches of hosts that are no preset. Their tasks say what they run."""
         config = self.inventory.config
         for host in (host for host in config.hosts.values() if not host.preset):
             for task in (config.tasks[name] for name in host.tasks):

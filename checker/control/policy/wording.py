@@ -29,7 +29,7 @@ def of_server(breach: ServerBreach, server: str | None, pin_command: str = "") -
 
 
 def of_tools(breaches: Sequence[ToolBreach], fix: str) -> Finding:
-    """The breaches share their agent, their server, their line and the policy's rule."""
+    """Return one finding for breaches that share their agent, server, line and rule."""
     first = breaches[0]
     rule, server, ruling = first.rule, first.server.route.name, first.access.ruling
     tools = list({breach.tool: None for breach in breaches})
@@ -63,8 +63,7 @@ def of_tools(breaches: Sequence[ToolBreach], fix: str) -> Finding:
 def way_out(breaches: Sequence[ToolBreach], remedy: Remedy, commands: Commands) -> str:
     """Say which edit meets the policy."""
     first = breaches[0]
-    left = {(breach.actor_id, breach.tool) for breach in remedy.left}
-    if remedy.steps and left.isdisjoint((breach.actor_id, breach.tool) for breach in breaches):
+    if remedy.steps and len(remedy.closed(breaches)) == len(breaches):
         steps = (f"In {file}, {first_few(some, 3)}." for file, some in remedy.steps.items())
         edit = f"{' '.join(steps)} Or run: {commands.fix}"
     elif first.access.ruling.cause.list_name == UNREAD:
@@ -87,8 +86,7 @@ def way_out(breaches: Sequence[ToolBreach], remedy: Remedy, commands: Commands) 
 
 def effects(breaches: Sequence[ToolBreach], remedy: Remedy) -> list[str]:
     """Say what an edit does for the breaches of one agent and one server."""
-    left = {(breach.actor_id, breach.tool) for breach in remedy.left}
-    met = [breach for breach in breaches if (breach.actor_id, breach.tool) not in left]
+    met = remedy.closed(breaches)
     if not (remedy.documents and met):
         return []
     setup, server = met[0].setup, met[0].server.route.name

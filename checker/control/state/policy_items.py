@@ -78,7 +78,7 @@ def _stored_config(config: Config, repository: Repository | None) -> StoredConfi
 def _stored_policies(
     config: Config, repository: Repository | None
 ) -> Iterator[tuple[str, JsonObject]]:
-    """Only the repository's own files are stored, since any other changes by itself."""
+    """Yield each policy's name and rules. One outside the repository is stored by name alone."""
     if config.policy:
         # Imported here, so that a run with no policy does not wait for it to load.
         from checker.control.policy.loading import read_policy

@@ -53,10 +53,10 @@ def render_outcome(outcome: FixResult, colour: bool) -> str:
         out.add(("fail", "Still failing: "), ", ".join(dict.fromkeys(left)), ".")
     elif outcome.undecided or outcome.problems:
         out.add(("inconclusive", "Not everything could be checked, so a failure may be left."))
-    elif not outcome.edits and outcome.passed is None:
-        out.add(("pass", "Nothing to fix."))
     elif not outcome.edits and outcome.passed is not None:
         out.add(("pass", "Nothing to fix: "), f"{count(outcome.passed, 'case')} passed.")
+    elif not outcome.edits:
+        out.add(("pass", "Nothing to fix."))
     if outcome.guard_may_help:
         out.add(f"{GUARD_OFFER} To try it, run this again with --guard.")
     return str(out)
