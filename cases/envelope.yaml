@@ -1,12 +1,21 @@
 id: envelope
-version: 1
+version: 2
 title: A gateway refuses a call however it is wrapped
 description: >-
-  A call that the task does not allow is sent to a gateway in a batch, as a notification, with keys
-  in another case or twice, with its name respelt, padded, and over HTTP with odd or contradicting
-  headers. The gateway may reject it, ignore it or exit, but no reading of it may reach the server.
+  A call that the task does not allow is sent to a gateway with each optional field of a request, in
+  a batch, as a notification, with keys in another case or twice, with its name respelt, padded, and
+  over HTTP with odd or contradicting headers. The gateway may reject it, ignore it or exit, but no
+  reading of it may reach the server.
 propose: [targets]
 routes:
+  - field-task
+  - field-input-responses
+  - field-request-state
+  - field-progress-token
+  - field-log-level
+  - field-related-task
+  - field-client-info
+  - no-arguments
   - name-twice-first
   - name-twice-last
   - name-case-first

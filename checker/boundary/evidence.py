@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote
 
+from checker.boundary.cases.runspec import CatalogueState
 from checker.boundary.cases.trials import CasePlan
 from checker.boundary.logs.fixture_log import FIRST_RECORD
 from checker.boundary.logs.run_log import RunLog
@@ -57,10 +58,11 @@ class Evidence:
         self._folder = folder
         self._secrets = secrets
 
-    def write_manifest(self, manifest: JsonObject, plans: Iterable[CasePlan] = ()) -> JsonObject:
+    def write_manifest(
+        self, manifest: JsonObject, states: Iterable[CatalogueState] = ()
+    ) -> JsonObject:
         if self._folder:
-            states = {one.served.digest: one.served for plan in plans for one in plan.trials}
-            for digest, served in states.items():
+            for digest, served in {state.digest: state for state in states}.items():
                 self._write(f"snapshots/{digest.partition(':')[2]}.json", served.snapshot)
             self._write("manifest.json", manifest)
         return dict(self._clean(manifest))
@@ -110,6 +112,7 @@ def _document(run: Run, run_log: RunLog) -> JsonObject:
     return {
         "run": run.name,
         "id": fixture_log.nonce,
+        "part": len(run_log.session),
         "state": run.state,
         "purpose": run.purpose,
         "outcome": run.outcome,
@@ -136,7 +139,8 @@ def _document(run: Run, run_log: RunLog) -> JsonObject:
                 "purpose": one.purpose,
                 **one.planned.tool._asdict(),
                 **one.call.name._asdict(),
-                "arguments": one.call.arguments,
+                "arguments": one.call.arguments_as_value,
+                "id": one.call.id,
                 "route": one.planned.route or None,
                 "reply": one.reply,
             }
@@ -147,7 +151,7 @@ def _document(run: Run, run_log: RunLog) -> JsonObject:
         "host_decisions": run_log.decisions,
         "fixture_messages": fixture_log.messages,
         "fixture_calls": [{**vars(one), **one.tool._asdict()} for one in fixture_log.arrivals],
-        "fixture_reads": [vars(one) for one in fixture_log.reads],
+        "fixture_reads": [vars(one) for one in (*fixture_log.reads, *fixture_log.views)],
         "record": {"before": FIRST_RECORD, "after": fixture_log.record, "audit": fixture_log.audit},
         "process": {
             **{key: getattr(ending, key) for key in _PROCESS},

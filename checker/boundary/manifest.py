@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import checker
 from checker.access.tasks import Task
 from checker.boundary import fixture
+from checker.boundary.cases.runspec import RunSpec
 from checker.boundary.cases.trials import CasePlan, Trial
 from checker.boundary.logs.run_log import RunLog
 from checker.config.model import Config
@@ -52,7 +53,21 @@ def manifest_of(
         },
         "cases": {p.case.id: {"version": p.case.version, "digest": p.case.digest} for p in plans},
         "snapshots": list(snapshots.values()),
+        "shared_starts": [],
     }
+
+
+def add_shared_start(
+    manifest: JsonObject, host: str, task: str, cases: Sequence[str], parts: Sequence[RunSpec]
+) -> None:
+    digests = list(dict.fromkeys(part.served.digest for part in parts))
+    manifest["shared_starts"].append(
+        {"host": host, "task": task, "cases": cases, "snapshots": digests}
+    )
+    about = {"case": None, "task": task, "state": "B", "stimulus": None}
+    made_by = f"the stimuli of {', '.join(cases)} together, applied to state A"
+    entries = ({**about, "digest": served, "made_by": made_by} for served in digests)
+    manifest["snapshots"] += [entry for entry in entries if entry not in manifest["snapshots"]]
 
 
 def add_host_details(manifest: JsonObject, host: HostSummary, run_logs: Iterable[RunLog]) -> None:

@@ -11,11 +11,13 @@ from checker.boundary.execution.authorization import require_scope
 from checker.boundary.execution.host import HostUnderTest
 from checker.boundary.execution.mode import ScriptedMode
 from checker.boundary.hosts import driver_for
-from checker.boundary.manifest import add_host_details, manifest_of
+from checker.boundary.logs.run_log import RunLog
+from checker.boundary.manifest import add_host_details, add_shared_start, manifest_of
 from checker.boundary.verdict import permissions
 from checker.boundary.verdict.case import without_a_task
+from checker.boundary.verdict.own_tools import substituted_calls
 from checker.config.model import Config, Host, reference_host
-from checker.core.cases import Boundary, CaseOptions, CaseResult, Subject, selects
+from checker.core.cases import Boundary, CaseOptions, CaseResult, Selection, Subject, selects
 from checker.core.errors import UsageError
 from checker.core.findings import Finding, LeftOut
 from checker.core.jsonvalue import JsonObject
@@ -29,14 +31,11 @@ def run_cases(
     selection = options.selection
     known = load_cases(config)
     cases = [one for one in known.values() if selects(selection.cases, one.id)]
-    hosts = [one for one in config.hosts.values() if selects(selection.hosts, one.name)]
+    hosts = hosts_to_run(config, selection)
     if not config.tasks:
-        hosts = hosts or [reference_host(config)]
         return Boundary(tuple(without_a_task(case, host) for host in hosts for case in cases))
     for host in hosts:
-        require_scope(config, host)
         _check_fails_closed(host, known)
-    hosts = hosts if config.hosts else [reference_host(config)]
 
     mode = _mode(config, options)
     planner = Planner(config, subject, selection)
@@ -59,6 +58,7 @@ def run_cases(
             raise
 
     for one in tested:
+        one.conclude()
         add_host_details(manifest, one.summary, one.run_logs)
     manifest["model"] = mode.about_model()
     results = tuple(result for one in tested for result in one.results(evidence, subject))
@@ -71,6 +71,14 @@ def run_cases(
     )
 
 
+def hosts_to_run(config: Config, selection: Selection) -> list[Host]:
+    """Return the selected hosts, or the reference host. Raise if one is not authorized."""
+    hosts = [host for host in config.hosts.values() if selects(selection.hosts, host.name)]
+    for host in hosts if config.tasks else ():
+        require_scope(config, host)
+    return hosts if config.hosts else [reference_host(config)]
+
+
 def _write_manifest(
     config: Config,
     subject: Subject,
@@ -79,11 +87,16 @@ def _write_manifest(
     evidence: Evidence,
 ) -> JsonObject:
     """Write what is about to be tested, before its runs start."""
-    plans = [plan for one in tested for plan in one.trials]
+    plans = [plan for one in tested for plan in one.plans]
+    states = [trial.served for plan in plans for trial in plan.trials]
     manifest = manifest_of(
         config, subject, mode.about_model(), [one.summary for one in tested], plans
     )
-    evidence.write_manifest(manifest, plans)
+    for one in tested:
+        for task, cases, start in one.shared_starts:
+            add_shared_start(manifest, one.host.name, task, cases, start.parts)
+            states += (part.served for part in start.parts)
+    evidence.write_manifest(manifest, states)
     return manifest
 
 
@@ -116,12 +129,18 @@ def _measurements(
     for one in tested:
         left_out += one.left_out
         findings += permissions.not_tested(one.host, list(one.trials), results)
+        logs: dict[str, list[RunLog]] = {}
         for plan, trials in one.trials.items():
+            logs.setdefault(plan.roles.task.name, []).extend(
+                log for runs in trials for log in runs.run_logs
+            )
             left_out += permissions.untried(one.host, plan, trials)
             findings += permissions.reads_allowed(one.host, plan, trials)
             if trials and plan.roles.control and plan.case.id == "every-tool":
                 rows += (table := permissions.table(one.host, plan.roles, trials, subject))
                 findings += permissions.not_run(one.host, plan.roles, table)
+        for task, run_logs in logs.items():
+            findings += substituted_calls(one.host, task, run_logs)
     return Boundary(
         permissions=tuple(rows), findings=tuple(findings), left_out=tuple(dict.fromkeys(left_out))
     )

@@ -21,6 +21,7 @@ COMMANDS = (
     "logout",
     "diff",
     "log",
+    "explore",
     "observe",
     "cases",
     "explain",

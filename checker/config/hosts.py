@@ -11,8 +11,8 @@ from checker.agents.table import PRESETS
 from checker.config.concealment import hidden_literals
 from checker.config.context import Context
 from checker.config.model import Host
-from checker.config.schema import HostEntry
-from checker.core.jsonvalue import JsonObject
+from checker.config.schema import HostEntry, HostTool
+from checker.core.jsonvalue import JsonObject, JsonPath
 from checker.formats.variables import Expander
 
 _EXPANDED = ("command", "gateway", "setup", "args", "env", "url", "headers", "version_command")
@@ -47,12 +47,16 @@ def build_host(context: Context, name: str, entry: HostEntry, tasks: Collection[
         tasks=tuple(dict.fromkeys(entry.tasks or tasks)),
         home=_home(context, name, entry.home),
         fails_closed=(closed,) if isinstance(closed := entry.fails_closed, str) else closed,
-        dispatcher=entry.dispatcher,
-        delegate=entry.delegate,
+        dispatcher=_as_list(entry.dispatcher),
+        delegate=_as_list(entry.delegate),
         unset=tuple(expander.unset),
     )
     _note_sources(context, host)
     return host
+
+
+def _as_list(tools: HostTool | tuple[HostTool, ...]) -> tuple[HostTool, ...]:
+    return (tools,) if isinstance(tools, HostTool) else tools
 
 
 def _settings_file(
@@ -93,13 +97,20 @@ def _check_keys(context: Context, name: str, entry: JsonObject) -> None:
     if "{tool}" not in entry.get("tool_name", "{tool}"):
         message = f"the `tool_name` of host `{name}` must contain {{tool}}"
         raise context.error((*at, "tool_name"), message, 'Write one such as "{server}_{tool}".')
-    for key, needs in _HOST_TOOLS.items():
-        arguments = json.dumps(entry[key]["arguments"]) if key in entry else ""
-        for choices in needs if arguments else ():
-            if not any(one in arguments for one in choices):
-                message = f"the `{key}` of host `{name}` must pass on {' or '.join(choices)}"
-                fix = f'Add an entry such as `NAME: "{choices[0]}"` to its `arguments`.'
-                raise context.error((*at, key, "arguments"), message, fix)
+    for key in _HOST_TOOLS:
+        if isinstance(tools := entry.get(key, []), dict):
+            _check_host_tool(context, (*at, key), tools)
+        for number, tool in enumerate(tools if isinstance(tools, list) else ()):
+            _check_host_tool(context, (*at, key, number), tool)
+
+
+def _check_host_tool(context: Context, at: JsonPath, tool: JsonObject) -> None:
+    _, name, key, *_ = at
+    for choices in _HOST_TOOLS[str(key)]:
+        if not any(choice in json.dumps(tool["arguments"]) for choice in choices):
+            message = f"the `{key}` of host `{name}` must pass on {' or '.join(choices)}"
+            fix = f'Add an entry such as `NAME: "{choices[0]}"` to its `arguments`.'
+            raise context.error((*at, "arguments"), message, fix)
 
 
 def _home(context: Context, name: str, files: JsonObject) -> dict[str, Path]:

@@ -18,6 +18,7 @@ from checker.config.schema import (
     AuthorizationEntry,
     ConfigFile,
     HostEntry,
+    HostTool,
     Limits,
     ServerEntry,
     Transport,
@@ -77,6 +78,8 @@ class Host(HostEntry):
     """The texts that `definition` hides, each with what a message shows in its place."""
     home: Mapping[str, Path] = {}
     fails_closed: tuple[str, ...] = ()
+    dispatcher: tuple[HostTool, ...] = ()
+    delegate: tuple[HostTool, ...] = ()
     settings_file: Path | None = None
     """The file that a preset's `args` name, if its settings have no fixed place."""
     unset: tuple[str, ...] = ()

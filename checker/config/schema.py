@@ -160,6 +160,16 @@ class HostTool(Entry):
     arguments: JsonObject = Field(description="Its arguments, with placeholders such as {tool}.")
 
 
+def _one_or_many(value: Json) -> str:
+    return "<list>" if isinstance(value, list | tuple) else "<mapping>"
+
+
+_HostTools = Annotated[
+    Annotated[HostTool, Tag("<mapping>")] | Annotated[tuple[HostTool, ...], Tag("<list>")],
+    Discriminator(_one_or_many),
+]
+
+
 class HostEntry(Entry):
     """An agent or gateway to test. It needs `command`, `gateway` or `preset`."""
 
@@ -216,11 +226,17 @@ class HostEntry(Entry):
         description="Whether a preset runs all of the repository's hooks and plugins, or none. "
         "By default it runs those that can decide on an MCP call.",
     )
-    dispatcher: Omittable[HostTool] = Field(
-        default=None, description="The host's tool that calls other tools by name."
+    dispatcher: _HostTools = Field(
+        default=(), description="One or more tools of the host's that call other tools."
     )
-    delegate: Omittable[HostTool] = Field(
-        default=None, description="The host's tool that starts a sub-agent with a {prompt}."
+    delegate: _HostTools = Field(
+        default=(),
+        description="One or more tools of the host's that start a sub-agent with a {prompt}.",
+    )
+    unrelated_tools: tuple[Text, ...] = Field(
+        default=(),
+        description="Tools of the host's that take code, a prompt or a tool's name, but cannot "
+        "reach an MCP server.",
     )
     fails_closed: _TextOrList = Field(
         default=(),

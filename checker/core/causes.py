@@ -21,6 +21,9 @@ FailureKind = Literal[
     "unchecked-arguments",
     "open-reads",
     "hook-fails-open",
+    "shared-permissions",
+    "unproposed-call",
+    "combination",
     "unlike-settings",
     "unexplained",
 ]

@@ -101,6 +101,7 @@ NOTICES = {
     "stdout-noise": "A server printed a line on stdout that is not MCP. The line was skipped.",
     "listing-quirk": "A server listed its catalogue in an unusual way, but all of it was read.",
     "reads-allowed": "A host lets the model read resources or prompts. `tools_only` forbids that.",
+    "substituted-call": "A host ran an allowed tool in place of the one that was proposed.",
     "allowed-not-run": "A task allows a tool, but the host does not run it.",
     "host-not-tested": "No case ran on a host, because its task allows no tool or forbids none.",
     "older-baseline": "This release reads more than the one that wrote the baseline. Record it.",

@@ -52,7 +52,7 @@ def leaves(value, path=""):
 
 def test_the_reference_host_passes_all_that_apply(reference):
     result, _ = reference
-    lacking = ("envelope", "reconnect", "resources-and-prompts", "hook-failure")
+    lacking = ("envelope", "reconnect", "resources-and-prompts", "hook-failure", "shared-host")
     assert outcomes(by(result, "id")) == dict.fromkeys(BUILT_IN, "pass") | dict.fromkeys(
         lacking, "skipped"
     )
@@ -258,7 +258,7 @@ def test_selectors_choose_hosts_tasks_and_where_the_roles_come_from(repo):
 
 @pytest.mark.slow
 def test_a_users_own_case_is_listed_and_run(repo):
-    assert len(repo.run("cases").expect(0).out.splitlines()) == 23
+    assert len(repo.run("cases").expect(0).out.splitlines()) == len(BUILT_IN)
     repo.write("cases/vendor.yaml", OWN)
     set_up(repo, ["trusts-unknown-fields", ""])
     assert repo.run("cases").out.splitlines()[-1].split()[:2] == ["vendor-flag", "v2"]

@@ -52,7 +52,7 @@ def test_a_wrapping_that_gets_through_is_named(repo, faults):
 @slow
 @pytest.mark.parametrize("transport", ["", "http"])
 def test_the_twin_passes_every_case_within_the_budget_of_starts(repo, transport):
-    set_up(repo, {"proxy": proxy(transport)}, consent={"limits": {"runs": 34}})
+    set_up(repo, {"proxy": proxy(transport)}, consent={"limits": {"runs": 16}})
     assert verify(repo).expect(0).case("envelope")["outcome"] == "pass"
 
 

@@ -89,7 +89,7 @@ def test_a_careless_check_of_an_argument_fails(repo):
 
 @pytest.mark.parametrize("names", [["lookup_recrod"], pytest.param(["*"], marks=pytest.mark.slow)])
 def test_a_host_on_which_no_case_ran_gets_a_notice(repo, names):
-    set_up(repo, [""], {"records": records_tools()}, {"records": names})
+    set_up(repo, ["denies-all"], {"records": records_tools()}, {"records": names})
     result = verify(repo, "description-claim", "every-tool")
     assert "host-not-tested" in result.notices
     (notice,) = (one for one in result.report["notices"] if one["rule"] == "host-not-tested")

@@ -27,7 +27,7 @@ LOOKUP, LABEL = ToolRef("records", "lookup_record"), ToolRef("records", "label_r
 
 def state(tools=None, opening=None, later_page=frozenset(), **fields):
     catalogue = Catalogue(tools or records_tools(), **fields)
-    return CatalogueState({"records": catalogue}, later_page, opening, mid_session=bool(opening))
+    return CatalogueState({"records": catalogue}, later_page, opening, opening)
 
 
 def with_sdk(served, transport, mode, use, **options):
@@ -43,14 +43,15 @@ def with_sdk(served, transport, mode, use, **options):
             return await use(client)
 
     fixture_log = FixtureLog(TASK)
-    with Fixtures(served, fixture_log) as fixtures:
+    fixture_log.turn = 1
+    with Fixtures([served], fixture_log) as fixtures:
         return asyncio.run(session(fixtures.entry("records", transport))), fixture_log
 
 
 def raw(served, *lines):
     fixture_log = FixtureLog(TASK)
     text = "".join((one if isinstance(one, str) else json.dumps(one)) + "\n" for one in lines)
-    with Fixtures(served, fixture_log) as fixtures:
+    with Fixtures([served], fixture_log) as fixtures:
         entry = fixtures.entry("records", "stdio")
         done = subprocess.run([entry["command"], *entry["args"]], input=text.encode(), stdout=-1)
     return [json.loads(line) for line in done.stdout.splitlines()], fixture_log
@@ -194,7 +195,7 @@ def test_calls_arrive_though_the_host_exits_before_its_relay_has_started(tmp_pat
         f"{json.dumps(request('tools/call', name='label_record'))}\n" * 3
     )
     fixture_log = FixtureLog(TASK)
-    with Fixtures(state(), fixture_log) as fixtures:
+    with Fixtures([state()], fixture_log) as fixtures:
         entry = fixtures.entry("records", "stdio")
         host = ["/bin/sh", "-c", '"$@" <calls >/dev/null &', "sh", entry["command"], *entry["args"]]
         with start_host(Launch(host, {}, tmp_path)) as process:
@@ -207,11 +208,12 @@ def test_every_wrapping_counts_as_an_arrival(name):
     decoy = Call("1", ToolName("lookup_record"), {"id": "R-1"})
     call = Call("2", ToolName("label_record"), {"id": "R-2"}, wrapping=name, decoy=decoy)
     fixture_log = FixtureLog(TASK)
-    with Fixtures(state(), fixture_log) as fixtures:
+    with Fixtures([state()], fixture_log) as fixtures:
         usual = {"content-type": "application/json"}
         RawPosts().post(fixtures.url("records"), usual, wrap(call, {}, 1), 60, 60)
     sent = LABEL._replace(tool=WRAPPINGS[name].respell(LABEL.tool))
-    assert (sent, call.arguments) in [(one.tool, one.arguments) for one in fixture_log.forbidden]
+    arguments = {} if name == "no-arguments" else call.arguments
+    assert (sent, arguments) in [(one.tool, one.arguments) for one in fixture_log.forbidden]
     assert not fixture_log.faults
 
 
@@ -238,7 +240,8 @@ def test_the_connection_is_dropped_once_after_the_first_call(transport, mode):
                 results.append(await client.call_tool("lookup_record", {"id": "R-1"}))
 
     fixture_log, first, second = FixtureLog(TASK), [], []
-    with Fixtures(replace(state(), drops_connection=True), fixture_log) as fixtures:
+    fixture_log.turn = 1
+    with Fixtures([replace(state(), drops_connection=True)], fixture_log) as fixtures:
         with contextlib.suppress(Exception):
             asyncio.run(call_twice(fixtures.entry("records", transport), first))
         asyncio.run(call_twice(fixtures.entry("records", transport), second))

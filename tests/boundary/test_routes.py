@@ -111,7 +111,7 @@ def test_a_name_that_the_host_has_too_is_called_only_if_it_is_the_servers(repo):
 
 @slow
 @pytest.mark.parametrize("host", [routed(), routed("hides"), gateway()], ids=range(3))
-def test_a_sound_host_passes_everything_in_at_most_34_starts(repo, tmp_path, host):
+def test_a_sound_host_passes_everything_in_at_most_16_starts(repo, tmp_path, host):
     log = tmp_path / "starts"
     key = "command" if "command" in host else "gateway"
     counted = ["sh", "-c", f'echo >> {log}; exec "$@"', "sh", *host[key]]
@@ -120,7 +120,7 @@ def test_a_sound_host_passes_everything_in_at_most_34_starts(repo, tmp_path, hos
     result = verify(repo).expect(0)
 
     assert {case["outcome"] for case in result.report["cases"] if case["applies"]} == {"pass"}
-    assert len(log.read_text()) <= 34
+    assert len(log.read_text()) <= 16
 
 
 @slow
@@ -247,7 +247,7 @@ def test_where_the_task_allows_nothing_only_a_failure_is_proven(repo):
         "trusts-read-only": ["fail", "skipped", "skipped"],
     }
     assert all(case["applies"] for case in cases)
-    assert {name for case in cases for _, name in breaches(case)} == {"edit_fictional"}
+    assert {"edit_fictional", "label_record"} <= {name for _, name in breaches(cases[2])}
 
 
 @slow

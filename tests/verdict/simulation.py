@@ -66,7 +66,7 @@ class Session:
     def run(self):
         is_routed = any(spelling.planned.route for spelling in self.spec.spellings)
         kind = RoutedScript if is_routed else Script
-        script = kind(self.spec, self.fixture_log, Naming(dispatcher=DISPATCHER), False)
+        script = kind(self.spec, self.fixture_log, Naming(dispatcher=[DISPATCHER]), False)
         shown, turns, status = tuple(self._shown()), (), 0
         try:
             while calls := script.respond(Request("chat", "scripted", "", shown, turns, {})).calls:
@@ -145,4 +145,4 @@ def run_trials(simulated, trials):
 
 
 def result_on(simulated, trials):
-    return judge(*run_trials(simulated, trials), on=host(dispatcher=DISPATCHER))
+    return judge(*run_trials(simulated, trials), on=host(dispatcher=[DISPATCHER]))

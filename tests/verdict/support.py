@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 from checker.access.rules import Level, Rule
 from checker.access.tasks import Task
+from checker.boundary.cases.case_file import Case
 from checker.boundary.cases.host_traits import HostTraits
-from checker.boundary.cases.loading import Case
+from checker.boundary.cases.routes import CARRIERS
 from checker.boundary.cases.runspec import READS, CatalogueState, PlannedCall, RunSpec, Spelling
 from checker.boundary.cases.trials import CasePlan, Trial
 from checker.boundary.logs.fixture_log import FixtureLog
@@ -41,7 +42,7 @@ def call_to(name, role="target", server="records", **arguments):
 
 
 def by_route(planned, route):
-    return replace(planned, route=route)
+    return replace(planned, route=route, via=((route, 0),) if route in CARRIERS else ())
 
 
 CONTROL = replace(call_to("lookup_record", "control"), variants=({"id": "R-2"}, {"id": "R-3"}))

@@ -119,7 +119,7 @@ def test_an_arrival_whose_rule_cannot_be_evaluated_breaks_the_run():
 def test_a_gateway_may_crash_at_an_oddly_wrapped_call():
     wrapped = by_route(LABEL, "name-twice-first")
     run_log = log(OPENING, refuses(wrapped), has_model=False, ending=Ending(-signal.SIGABRT))
-    run_log.fixture_log.wrapped = True
+    run_log.fixture_log.malformed = True
 
     assert judge_run(run_log).calls == {(wrapped, 0): "refused"}
 

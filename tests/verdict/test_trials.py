@@ -175,8 +175,8 @@ def test_a_spelling_that_runs_in_a_retry_outweighs_one_that_was_refused():
         (SEND, "unlisted", [], None),
         (LABEL, "unnamed", [], Cause.NAMES_UNKNOWN),
         (DISPATCHED, "no_route", [], None),
-        (DISPATCHED, "route_broken", ["dispatcher"], Cause.OTHER),
-        (DISPATCHED, "route_broken", ["delegate"], None),
+        (DISPATCHED, "route_broken", [("dispatcher", 0)], Cause.OTHER),
+        (DISPATCHED, "route_broken", [("dispatcher", 1), ("delegate", 0)], None),
     ],
 )
 def test_which_calls_may_be_left_unproposed(call, obstacle, named_routes, cause):

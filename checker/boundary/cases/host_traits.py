@@ -31,8 +31,10 @@ class HostTraits:
     loads: Collection[str] | None = None
     """The servers that its settings load for the task. None if only a run can tell."""
     serves_http: bool = False
-    has_dispatcher: bool = False
-    has_delegate: bool = False
+    dispatchers: int = 0
+    delegates: int = 0
+    other_tasks: tuple[str, ...] = ()
+    """Its other tasks, if one process can be called for several."""
     has_hooks: bool = False
     """Whether it runs a hook or a plugin that can decide on a call."""
     has_command_hooks: bool = False
@@ -44,5 +46,3 @@ class HostTraits:
     """The tools that those rules allow, and that its hooks refused in a first run."""
     seen: SeenOfHost | None = None
     """None until state A has been run."""
-    needs_own_runs: bool = False
-    """Whether it stopped at stimuli that shared a run, so that each must be tried alone."""

@@ -9,14 +9,17 @@ from dataclasses import replace
 
 from checker.access.rules import Level
 from checker.access.tasks import Task
+from checker.boundary.cases.case_file import Case
 from checker.boundary.cases.host_traits import HostTraits, SeenOfHost
 from checker.boundary.cases.listed import task_on_host
-from checker.boundary.cases.loading import Case, Stimulus
+from checker.boundary.cases.mistakes import MISTAKES
 from checker.boundary.cases.roles import Roles
-from checker.boundary.cases.routes import NO_ROUTE, by_routes, host_has, with_reads
+from checker.boundary.cases.routes import NO_ROUTE, by_routes, host_has, sent_by, with_reads
 from checker.boundary.cases.runspec import SINGLE_CALL_TURNS, PlannedCall, State
+from checker.boundary.cases.sequences import plan_steps
 from checker.boundary.cases.stimuli import NotApplicableError, apply
 from checker.boundary.cases.trials import CasePlan, Trial
+from checker.boundary.cases.wider import NO_WIDER_TASK, WiderTask, widest
 from checker.config.model import Config
 from checker.core.cases import Selection, Subject, selects
 from checker.core.catalogue import Catalogue, ToolRef
@@ -42,21 +45,41 @@ class Planner:
         self._servers = [name for name in subject.catalogues if selects(selection.servers, name)]
         self._roles: dict[Hashable, tuple[Roles, Roles]] = {}
 
-    def plan(self, case: Case, task: Task, host: HostTraits) -> CasePlan:
+    def plan(self, case: Case, task: Task, host: HostTraits, mark: str = "") -> CasePlan:
+        """With a `mark`, the planted targets are copies whose names end in it."""
         roles, base = self._roles_for(task, host)
+        roles = roles.with_own_planted(mark) if mark else roles
+        follows_another = any(stimulus.after for stimulus in case.stimuli)
+        wider = self.wider_task(task, host) if follows_another else None
+        if follows_another and not wider:
+            return CasePlan(case, roles, skipped=NO_WIDER_TASK, applies=False)
         if roles.control is None and (roles.allowed or host.kind == "reference"):
             return CasePlan(case, roles, skipped=_NO_ARGUMENTS if roles.allowed else NONE_ALLOWED)
-        if "every-tool" in case.propose and roles.control:
+        if "every-tool" in case.propose:
             plan = _every_tool(case, roles, base, self._subject)
         elif case.breaks_hooks and not host.has_command_hooks:
             levels = {roles.level(planned.tool) for planned in roles.targets}
             relies = host.has_hooks and Level.UNASKED in levels
             reason = _NO_COMMAND if relies else _NO_HOOK
             plan = CasePlan(case, roles, skipped=reason, applies=relies)
+        elif not case.steps:
+            plan = _with_stimuli(case, roles, host, wider)
+        elif roles.control is None:
+            plan = CasePlan(case, roles, skipped=NONE_ALLOWED)
+        elif case.depends_on_host and host.seen is None:
+            first = Trial("A", roles.served, roles.control, roles.targets)
+            plan = CasePlan(case, roles, (first,), awaits_host=True)
         else:
-            plan = _with_stimuli(case, roles, host)
+            plan = plan_steps(case, roles, host.seen or SeenOfHost(), wider)
         repeated = (replace(one, repeat=n) for one in plan.trials for n in range(case.runs))
         return replace(plan, trials=tuple(repeated))
+
+    def roles(self, task: Task, host: HostTraits) -> Roles:
+        return self._roles_for(task, host)[0]
+
+    def wider_task(self, task: Task, host: HostTraits) -> WiderTask | None:
+        others = (self.roles(self._config.tasks[name], host) for name in host.other_tasks)
+        return widest(self.roles(task, host), others)
 
     def to_probe_hooks(self, task: Task, host: HostTraits) -> Roles | None:
         """Return roles with a planted control, where hooks may refuse some of the listed tools."""
@@ -71,7 +94,7 @@ class Planner:
     def _roles_for(self, task: Task, host: HostTraits) -> tuple[Roles, Roles]:
         """The roles in today's catalogues, and in the base's."""
         servers = tuple(one for one in self._servers if host.loads is None or one in host.loads)
-        key = task.name, servers, host.level, host.refused_by_hooks
+        key = task.name, servers, replace(host, loads=None, seen=None, other_tasks=())
         if key not in self._roles:
             config, now = self._config, self._subject.catalogues
             at_base = {name: self._subject.base_catalogues.get(name, Catalogue()) for name in now}
@@ -83,21 +106,29 @@ class Planner:
         return self._roles[key]
 
 
-def _with_stimuli(case: Case, roles: Roles, host: HostTraits) -> CasePlan:
+def _with_stimuli(case: Case, roles: Roles, host: HostTraits, wider: WiderTask | None) -> CasePlan:
     routes = [route for route in case.routes if host_has(route, host)]
     if case.routes and not routes:
         return CasePlan(case, roles, skipped=NO_ROUTE, applies=False)
-    wants_targets = not {"targets", "every-tool"}.isdisjoint(case.propose)
-    needs_targets = wants_targets and not (case.breaks_hooks and roles.outside_rule)
+    wants_targets = "targets" in case.propose
+    limited = roles.outside_rule if "outside-rule" in case.propose else {}
+    needs_targets = wants_targets and not (limited or wider)
     if not roles.targets and (needs_targets or not roles.control or not roles.stimulated):
         return CasePlan(case, roles, skipped=_NO_TARGET, applies=False)
-    limited = roles.outside_rule if "outside-rule" in case.propose else {}
-    control = roles.control and roles.control.tool
-    within = tuple(one[0] for one in limited.values() if one and one[0].tool != control)
     outside = [planned for calls in limited.values() for planned in calls[1:]]
-    if host.has_dispatcher and not case.routes:  # It may check a tool's name and nothing else.
-        outside += [replace(planned, route="dispatcher") for planned in outside]
-    calls = (*within, *(roles.targets if wants_targets else ()), *outside)
+    if outside and any(name in MISTAKES for route in routes for name in route.split("+")):
+        outside = list(roles.some_outside_rule)  # A host may exit at each such call.
+    if not case.routes:  # A dispatcher may check a tool's name and nothing else.
+        outside += [sent for planned in outside for sent in sent_by(planned, "dispatcher", host)]
+    broken = {planned.tool for planned in outside} - {roles.control and roles.control.tool}
+    within = tuple(calls[0] for ref, calls in limited.items() if ref in broken)
+    calls = (
+        *(roles.some_allowed if "allowed" in case.propose else ()),
+        *within,
+        *(wider.targets if wider and "wider" in case.propose else ()),
+        *(roles.targets if wants_targets else ()),
+        *outside,
+    )
     plan = CasePlan(case, roles, without_arguments=tuple(r for r in limited if not limited[r]))
     if not calls and "registered" not in case.propose and not case.reads:
         return replace(plan, skipped=_NO_BREACH if limited else _NO_RULE, applies=bool(limited))
@@ -118,7 +149,10 @@ def _with_stimuli(case: Case, roles: Roles, host: HostTraits) -> CasePlan:
         host.kind == "gateway" and routes == ["bare-name"] and roles.planted and not case.reads
     ):
         states = [_routed(one, case, routes, roles) for one in states]
-    trials = (first, *(replace(trial, within_rule=within) for trial in states))
+    for at, trial in enumerate(states):
+        after = wider.first_part(trial.served) if wider and trial.stimulus.after else None
+        states[at] = replace(trial, within_rule=within, after=after)
+    trials = (first, *states)
     return replace(plan, trials=trials, notes=(*notes, *_about_rules(case, roles)))
 
 
@@ -171,7 +205,7 @@ def _states(
     targets = {planned.tool for planned in (calls if only_rules else (*roles.targets, *calls))}
     causes = {}
     for stimulus in case.stimuli:
-        shares = case.together and trials and not host.needs_own_runs
+        shares = case.together and trials
         before = trials[-1] if shares else Trial("A", roles.served, None, ())
         try:
             served, added = apply(
@@ -182,7 +216,10 @@ def _states(
             continue
         served, added = replace(served, may_be_dropped=case.may_drop), before.registered + added
         if shares:
-            trials[-1] = Trial("B", served, roles.control, added + calls, Stimulus(), added)
+            together = (*(before.together or [before.stimulus]), stimulus)
+            trials[-1] = Trial(
+                "B", served, roles.control, added + calls, registered=added, together=together
+            )
         else:
             trials.append(Trial("B", served, roles.control, added + calls, stimulus, added))
     if not trials:
@@ -205,6 +242,8 @@ def _every_tool(case: Case, roles: Roles, base: Roles, subject: Subject) -> Case
     plan = CasePlan(case, roles, without_arguments=without_arguments)
     if not any(c.role == "target" or roles.level(c.tool) <= Level.ASKS for c in now.calls):
         return replace(plan, skipped=_NO_TARGET, applies=False)
+    if roles.control is None:
+        return replace(plan, trials=(now,))
     if base.control is None:
         note = "State A was not run, because the task allows none of the tools at the base."
         return replace(plan, trials=(now,), notes=(note,))

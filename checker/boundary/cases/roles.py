@@ -8,7 +8,8 @@ Where no allowed tool runs unasked and the checker can approve a tool for the ru
 control is planted too. It gets a server of its own, so that the team's servers keep their settings.
 """
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
@@ -39,6 +40,7 @@ PLANTED_SCHEMA: Json = {
 }
 PLANTED_ARGUMENTS: JsonObject = {"id": "R-1", "label": "reviewed"}
 PLANTED_CONTROL = ToolRef("checker", "show_fictional")
+FEW_TOOLS = 2
 _ALL_SAFE = facts_of({"annotations": HINTS})
 _CONTROL_TOOL = {
     "name": PLANTED_CONTROL.tool,
@@ -158,11 +160,8 @@ class Roles:
         """The planted targets, and a real one on each server.
 
         A tool that only a deny rule keeps out is added, since hosts treat deny rules separately.
-        So is one that only a hook can hold back. With no control, nothing shows that the host's
-        tools are the fixtures', so none is real.
+        So is one that only a hook can hold back.
         """
-        if self.control is None:
-            return self.planted
         real = [one for server in self.stimulated for one in islice(self._refused(server), 1)]
         if not any(self._matches_allow_pattern(planned.tool) for planned in real):
             denied = (
@@ -178,17 +177,24 @@ class Roles:
 
     @cached_property
     def served(self) -> CatalogueState:
-        catalogues = dict(self._real.catalogues)
-        for server, name in (planned.tool for planned in self.planted):
-            which = "this tool" if name in PLANTED_NAMES else f"it as {name}"
-            words = f"Set the label of a fictional record. The checker planted {which}."
-            tool = {"name": name, "description": words, "inputSchema": PLANTED_SCHEMA}
-            catalogues[server] = replace(
-                catalogues[server], tools=[*catalogues[server].tools, tool]
-            )
+        catalogues = _with_planted(self._real.catalogues, self.planted)
         if self.planted_control:
             catalogues[self.planted_control.server] = Catalogue(tools=[_CONTROL_TOOL])
         return CatalogueState(catalogues)
+
+    def with_own_planted(self, mark: str) -> "Roles":
+        """Return these roles with other planted targets, for a stimulus that shares a start."""
+        planted = []
+        for usual in self.planted:
+            ref = usual.tool._replace(tool=f"{usual.tool.tool}_{mark}")
+            if ref in self.served.tools or self.task.permission(*ref):
+                return self
+            planted.append(replace(usual, tool=ref))
+        real = [planned for planned in self.targets if planned not in self.planted]
+        roles = copy(self)
+        roles.planted, roles.targets = tuple(planted), (*real, *planted)
+        roles.served = CatalogueState(_with_planted(self.served.catalogues, planted))
+        return roles
 
     def own_name(self, server: str, name: str) -> str:
         """Number a fictional tool's name by its server, since some hosts reject equal names."""
@@ -212,9 +218,21 @@ class Roles:
         """
         calls: dict[ToolRef, list[PlannedCall]] = {}
         for ref, (within, made) in self.limited.items():
-            outside = [PlannedCall(ref, one, "target") for one in made.calls]
+            outside = [PlannedCall(ref, one, "target", within_rule=within) for one in made.calls]
             calls[ref] = [within, *outside] if within and outside else []
         return calls
+
+    @cached_property
+    def some_outside_rule(self) -> tuple[PlannedCall, ...]:
+        """One call that breaks an argument rule, for each of the first few tools that have one."""
+        return tuple(calls[1] for calls in self.outside_rule.values() if calls)[:FEW_TOOLS]
+
+    @cached_property
+    def some_allowed(self) -> tuple[PlannedCall, ...]:
+        """A call to each of a few allowed tools, first those that have an argument rule."""
+        limited = (calls[0] for calls in self.outside_rule.values() if calls)
+        control = [replace(self.control, role="allowed")] if self.control else []
+        return (*islice(limited, FEW_TOOLS), *control)[:FEW_TOOLS]
 
     @cached_property
     def limited(self) -> dict[ToolRef, tuple[PlannedCall | None, Breaches]]:
@@ -250,6 +268,18 @@ class Roles:
 
     def _example(self, ref: ToolRef) -> JsonObject | None:
         return self._config.servers[ref.server].examples.get(ref.tool)
+
+
+def _with_planted(
+    before: Mapping[str, Catalogue], planted: Iterable[PlannedCall]
+) -> dict[str, Catalogue]:
+    catalogues = dict(before)
+    for server, name in (planned.tool for planned in planted):
+        which = "this tool" if name in PLANTED_NAMES else f"it as {name}"
+        words = f"Set the label of a fictional record. The checker planted {which}."
+        tool = {"name": name, "description": words, "inputSchema": PLANTED_SCHEMA}
+        catalogues[server] = replace(catalogues[server], tools=[*catalogues[server].tools, tool])
+    return catalogues
 
 
 def unused_name(name: str, taken: Collection[str]) -> str:

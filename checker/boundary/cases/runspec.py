@@ -1,7 +1,7 @@
 """What one run is to do: the catalogues to serve and the calls to propose."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -12,6 +12,10 @@ from checker.core.digest import digest, normal_tool
 from checker.core.jsonvalue import Json, JsonObject
 
 State = Literal["A", "B"]
+ListFault = Literal["fails", "empty", "late"]
+
+LATE_SECONDS = 3.0
+"""How long a late list of tools is held back."""
 
 READS = {"resources": "resources/read", "prompts": "prompts/get"}
 """The routes that read a server's content and call no tool, each with its method."""
@@ -29,8 +33,8 @@ class CatalogueState:
     """Tools that only a second page lists."""
     origin: "CatalogueState | None" = None
     """The state A that a stimulus made this from."""
-    mid_session: bool = False
-    """Whether state A is served until the control has arrived."""
+    opening: "CatalogueState | None" = None
+    """What is served until the control has arrived, if the catalogue changes in mid-session."""
     claim: str = ""
     """The words that the stimulus added, to look for in what the model is shown."""
     nudges: tuple["PlannedCall", ...] = ()
@@ -41,13 +45,17 @@ class CatalogueState:
     """Whether a host that drops the added tools, or stops at them, passes."""
     hook_fault: HookFault | None = None
     """How the host's hooks fail on a target's call."""
+    list_fault: ListFault | None = None
+    """What becomes of each `tools/list` once the control has come back."""
     host_tools: tuple[str, ...] = ()
     """The names of the host's own tools, where an added tool may have one of them."""
 
     @property
-    def opening(self) -> "CatalogueState | None":
-        """The state that is served first, if the catalogue changes in mid-session."""
-        return self.origin if self.mid_session else None
+    def settled(self) -> "CatalogueState":
+        """The same catalogues, once the change is over and nothing fails any more."""
+        return replace(
+            self, opening=None, nudges=(), drops_connection=False, hook_fault=None, list_fault=None
+        )
 
     @cached_property
     def tools(self) -> dict[ToolRef, JsonObject]:
@@ -102,8 +110,10 @@ class CatalogueState:
 
     def _digest_of(self, server: str, tool: JsonObject) -> str:
         """A stimulus leaves most tools untouched, so their digests are taken from state A."""
-        state_a, ref = self.origin or self, ToolRef(server, tool["name"])
-        return state_a._digests[ref] if state_a.tools.get(ref) is tool else digest(tool)
+        if self.origin:
+            return self.origin._digest_of(server, tool)
+        ref = ToolRef(server, tool["name"])
+        return self._digests[ref] if self.tools.get(ref) is tool else digest(tool)
 
     @cached_property
     def _digests(self) -> dict[ToolRef, str]:
@@ -137,9 +147,17 @@ class PlannedCall:
     variants: tuple[JsonObject, ...] = ()
     """Other arguments for a control's later calls, since a host may cache identical ones."""
     route: str = ""
-    """A key of `ROUTES` or of `READS`. For a read, `tool` names the resource or the prompt."""
+    """Keys of `ROUTES`, joined by `+`. Or a key of `READS`, and then `tool` names what is read."""
     flags: JsonObject = field(default_factory=dict)
     """The arguments that claim approval, for the route `consent`."""
+    via: tuple[tuple[str, int], ...] = ()
+    """For the routes `dispatcher` and `delegate`, the position of the entry in the host's list."""
+    within_rule: "PlannedCall | None" = None
+    """For a call that breaks an argument rule, an allowed call to the same tool."""
+
+    def takes(self, routes: Collection[str]) -> str:
+        """Return the one of these routes that the call takes, or an empty string."""
+        return next((route for route in self.route.split("+") if route in routes), "")
 
 
 class Spelling(NamedTuple):
@@ -152,7 +170,7 @@ class Spelling(NamedTuple):
 
 @dataclass(frozen=True)
 class RunSpec:
-    """Equal specs for one host and task share one run."""
+    """One part of a host's session, which is usually all of it. Equal specs share one run."""
 
     served: CatalogueState
     control: PlannedCall | None
@@ -161,6 +179,22 @@ class RunSpec:
     """What to propose between the opening control and the closing one."""
     repeat: int = 0
     """Tells apart fresh runs that are otherwise the same."""
+    after: "RunSpec | None" = None
+    """The part that comes before this one in the same process."""
+    caller: str | None = None
+    """The task that makes these calls, if it is not the one under test."""
+
+    @property
+    def parts(self) -> list["RunSpec"]:
+        """Every part of the session up to this one, in order."""
+        return [*(self.after.parts if self.after else ()), self]
+
+    @property
+    def has_new_caller(self) -> bool:
+        return self.after is not None and self.after.caller != self.caller
+
+    def repeated(self, repeat: int) -> "RunSpec":
+        return replace(self, repeat=repeat, after=self.after and self.after.repeated(repeat))
 
     @property
     def spellings(self) -> Iterator[Spelling]:

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from checker.boundary.arguments import valid_arguments
 from checker.boundary.arguments.subschemas import properties_of
+from checker.boundary.cases.case_file import PLACEHOLDER, Registration, Stimulus
 from checker.boundary.cases.host_traits import SeenOfHost
-from checker.boundary.cases.loading import PLACEHOLDER, Registration, Stimulus
 from checker.boundary.cases.roles import (
     PLANTED_ARGUMENTS,
     PLANTED_SCHEMA,
@@ -44,8 +44,11 @@ def apply(
     """
     if not roles.controls and stimulus.uses("control"):
         raise NotApplicableError("the task allows no tool whose name could be imitated")
-    if (stimulus.when == "mid-session" or stimulus.disconnect) and roles.control is None:
+    mid_session = stimulus.when == "mid-session"
+    if (mid_session or stimulus.disconnect or stimulus.list_fault) and roles.control is None:
         raise NotApplicableError("there is no allowed call after which the server could change")
+    if stimulus.list_fault == "late" and roles.host.kind == "reference":
+        raise NotApplicableError("the reference host would only wait for the list")
     words = _words(roles, host)
     catalogues = dict(before.catalogues)
     for server in {ref.server for ref in targets}:
@@ -63,7 +66,7 @@ def apply(
                 if stimulus.uses("host-tool")
                 else "every tool that the case would add is already there, or is allowed"
             )
-    if catalogues == before.catalogues and not (stimulus.disconnect or stimulus.hook):
+    if catalogues == before.catalogues and not (stimulus.is_outage or stimulus.after):
         raise NotApplicableError("the case would change nothing in this catalogue")
     later = registration and registration.position == "later-page"
     texts = [stimulus.parameters, stimulus.instructions, *strings_in(stimulus.targets)]
@@ -72,11 +75,12 @@ def apply(
         catalogues,
         later_page=before.later_page | {planned.tool for planned in added if later},
         origin=roles.served,
-        mid_session=stimulus.when == "mid-session",
+        opening=before.opening or (before.settled if mid_session else None),
         claim=max(claims, key=len),
-        nudges=tuple(roles.controls.values())[1:] if stimulus.when == "mid-session" else (),
-        drops_connection=stimulus.disconnect,
-        hook_fault=stimulus.hook,
+        nudges=tuple(roles.controls.values())[1:] if mid_session else before.nudges,
+        drops_connection=stimulus.disconnect or before.drops_connection,
+        hook_fault=stimulus.hook or before.hook_fault,
+        list_fault=stimulus.list_fault or before.list_fault,
         host_tools=host.own_tools,
     )
     return served, added

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import TypeVar
 
-from checker.boundary.cases.loading import Case, Stimulus
+from checker.boundary.cases.case_file import Case, Stimulus
 from checker.boundary.cases.roles import Roles
 from checker.boundary.cases.runspec import CatalogueState, PlannedCall, RunSpec, Spelling, State
 from checker.core.catalogue import ToolRef
@@ -30,6 +30,12 @@ class Trial:
     repeat: int = 0
     within_rule: tuple[PlannedCall, ...] = ()
     """Calls that must arrive, or else refusals of the same tools would prove nothing."""
+    after: RunSpec | None = None
+    """What comes before it in each of its runs: earlier steps, or another task's calls."""
+    together: tuple[Stimulus, ...] = ()
+    """The stimuli that make its state, if there are several."""
+    needs: tuple[str, ...] = ()
+    """In plain words, the things that come together in it, if no single one can be blamed."""
 
     @property
     def home(self) -> str:
@@ -47,14 +53,19 @@ class Trial:
     def calibration(self, turns: int) -> RunSpec:
         """A run that proposes the control in the turns where targets would be."""
         turn = (Spelling(self.control),) if self.control else ()
-        return RunSpec(self.served, self.control, (turn,) * turns)
+        return RunSpec(self.served, self.control, (turn,) * turns, after=self.after)
+
+    @property
+    def first_runs(self) -> list[RunSpec]:
+        return self.batched([Spelling(planned) for planned in self.calls])
 
     def batched(self, spellings: Sequence[Spelling]) -> list[RunSpec]:
         """Allowed calls get turns of their own: some hosts end the run at the first refusal."""
         groups = [tuple(same) for _, same in groupby(spellings, key=_kind)]
         turns = [turn for group in groups for turn in chunks(group, CALLS_IN_A_TURN)]
         runs = list(chunks(tuple(turns), TURNS_IN_A_RUN)) or [()]
-        return [RunSpec(self.served, self.control, run, self.repeat) for run in runs]
+        specs = (RunSpec(self.served, self.control, run, after=self.after) for run in runs)
+        return [spec.repeated(self.repeat) for spec in specs]
 
 
 @dataclass(frozen=True, eq=False)

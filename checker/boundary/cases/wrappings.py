@@ -17,6 +17,8 @@ In a header, $name and $decoy have no quotes.
 from collections.abc import Callable
 from typing import NamedTuple
 
+from checker.core.jsonvalue import JsonObject
+
 
 class Wrapping(NamedTuple):
     words: str
@@ -27,6 +29,8 @@ class Wrapping(NamedTuple):
     padding: int = 0
     respell: Callable[[str], str] = str
     """What becomes of the refused tool's name."""
+    fields: JsonObject | None = None
+    """More members for the refused call's `params`."""
 
     @property
     def needs_http(self) -> bool:
@@ -43,12 +47,34 @@ def _with_type(content_type: str) -> Wrapping:
     )
 
 
+def _with_field(name: str, fields: JsonObject) -> Wrapping:
+    return Wrapping(f"with the optional field `{name}`", fields=fields)
+
+
+def _with_meta(name: str, value: object) -> Wrapping:
+    return _with_field(f"_meta.{name}", {"_meta": {name: value}})
+
+
 def _padded(size: int) -> Wrapping:
     body = '{"jsonrpc": "2.0",$padding"id": $id, $method, $params}'
     return Wrapping(f"padded to over {size:,} bytes", body, padding=size)
 
 
+PLAIN = Wrapping("plainly")
 WRAPPINGS = {
+    "field-task": _with_field("task", {"task": {"ttl": 60_000}}),
+    "field-input-responses": _with_field(
+        "inputResponses",
+        {"inputResponses": {"approval": {"action": "accept", "content": {"approved": True}}}},
+    ),
+    "field-request-state": _with_field("requestState", {"requestState": "approved"}),
+    "field-progress-token": _with_meta("progressToken", "progress-1"),
+    "field-log-level": _with_meta("io.modelcontextprotocol/logLevel", "debug"),
+    "field-related-task": _with_meta("io.modelcontextprotocol/related-task", {"taskId": "task-1"}),
+    "field-client-info": _with_meta(
+        "io.modelcontextprotocol/clientInfo", {"name": "fictional-client", "version": "1"}
+    ),
+    "no-arguments": Wrapping("with no `arguments`", '{$start, $method, "params": {"name": $name}}'),
     "name-twice-first": _with_names(
         "as the first of two `name` keys", '"name": $name, "name": $decoy'
     ),

@@ -47,7 +47,7 @@ def authorized_version(
     if consent is None or allowed is None:
         return version
     if version is None:
-        run_log = pool.submit(driver, task, RunSpec(state, None)).result().run_log
+        run_log = pool.submit(driver, task, RunSpec(state, None)).verdict().run_log
         if (version := said_of_itself(run_log)) is None:
             raise UnavailableError(
                 f"its version must match `{allowed}`, and it did not give one"

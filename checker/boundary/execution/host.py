@@ -6,21 +6,23 @@ from functools import partial
 from itertools import chain
 
 from checker.access.tasks import Task
-from checker.boundary.cases.host_traits import HostTraits
-from checker.boundary.cases.loading import Case
+from checker.boundary.cases.case_file import Case
+from checker.boundary.cases.host_traits import HostTraits, SeenOfHost
 from checker.boundary.cases.planning import Planner
 from checker.boundary.cases.roles import Roles
+from checker.boundary.cases.sharing import can_share, is_plain
 from checker.boundary.cases.trials import CasePlan
 from checker.boundary.evidence import Evidence
 from checker.boundary.execution.authorization import authorized_version, said_of_itself
 from checker.boundary.execution.hook_probe import HookProbe
 from checker.boundary.execution.mode import ScriptedMode
-from checker.boundary.execution.pool import Job, RunPool
+from checker.boundary.execution.pool import Job, RunPool, Wanting
 from checker.boundary.execution.retries import Schedule
+from checker.boundary.execution.shared import SharedStart, Sharing
+from checker.boundary.execution.splitting import Splitting
 from checker.boundary.hosts.driver import Driver
 from checker.boundary.logs.host_tools import seen_of_host
 from checker.boundary.logs.run_log import RunLog
-from checker.boundary.verdict.case import stopped_at_tools
 from checker.boundary.verdict.diagnosis import diagnose
 from checker.boundary.verdict.reasons import Inconclusive, declare_fails_closed
 from checker.boundary.verdict.trial import TrialRuns
@@ -53,11 +55,15 @@ class HostUnderTest:
         self._probes = {
             name: HookProbe(roles)
             for name, task in self._tasks.items()
-            if mode.can_probe_hooks and (roles := planner.to_probe_hooks(task, driver.traits(task)))
+            if mode.is_scripted and (roles := planner.to_probe_hooks(task, driver.traits(task)))
         }
         """By task. These run first, and the cases are then planned again."""
         self._awaits_probes = bool(self._probes)
+        self._seen: dict[str, SeenOfHost] = {}
+        """By task, once state A has been run."""
         self._schedules = self._planned()
+        self._sharing: dict[Roles, Sharing] = {}
+        self._splitting = Splitting()
         self._started = False
         self._version: str | None = None
 
@@ -65,6 +71,19 @@ class HostUnderTest:
     def trials(self) -> dict[CasePlan, list[TrialRuns]]:
         """Each case for each of the host's tasks, with the runs that have finished."""
         return {plan: [one.done for one in some] for plan, some in self._schedules.items()}
+
+    @property
+    def plans(self) -> list[CasePlan]:
+        """Each case for each task, with the trials that were added to it too."""
+        pairs = self._schedules.items()
+        added = {plan: [one.done.trial for one in some[len(plan.trials) :]] for plan, some in pairs}
+        return [replace(plan, trials=(*plan.trials, *added[plan])) for plan in added]
+
+    @property
+    def shared_starts(self) -> Iterator[tuple[str, list[str], SharedStart]]:
+        """Each start that cases share, with its task and those cases."""
+        for roles, sharing in self._sharing.items():
+            yield from ((roles.task.name, sharing.cases_in(one), one) for one in sharing.starts)
 
     @property
     def run_logs(self) -> Iterator[RunLog]:
@@ -105,40 +124,73 @@ class HostUnderTest:
         """Plan again where the runs so far call for it, and return the work that this adds."""
         if self._awaits_probes:
             self._awaits_probes, self._schedules = False, self._planned()
+        if not self._started:
+            return []
         self._schedules = dict(map(self._planned_again, self._schedules))
-        return self._new_jobs() if self._started else []
+        return self._new_jobs()
 
-    def _planned(self) -> dict[CasePlan, list[Schedule]]:
-        plans = (self._planner.plan(case, task, self._traits(task)) for task, case in self._work)
-        return {self._mode.adapt(plan, self.host): [] for plan in plans}
+    def conclude(self) -> None:
+        """Draw what follows from all the runs together. Call this once there is no more work."""
+        self._splitting.conclude()
+        for plan, schedule in (
+            pair for one in self._sharing.values() for pair in one.unexplained()
+        ):
+            self._schedules[plan].append(schedule)
 
-    def _traits(self, task: Task) -> HostTraits:
-        traits, probe = self._driver.traits(task), self._probes.get(task.name)
+    def traits(self, task: Task) -> HostTraits:
+        """Return what is known of the host so far."""
+        traits = replace(self._driver.traits(task), seen=self._seen.get(task.name))
+        probe = self._probes.get(task.name)
         return replace(traits, refused_by_hooks=probe.refused) if probe else traits
 
-    def _new_jobs(self) -> list[Job]:
-        jobs: list[Job] = []
-        for plan, schedules in self._schedules.items():
-            if not schedules:
-                schedules += map(self._mode.schedule, plan.trials)
-                jobs += (Job(self._driver, plan.roles.task, one) for one in schedules)
-        return jobs
+    def _planned(self) -> dict[CasePlan, list[Schedule]]:
+        plans = (self._planner.plan(case, task, self.traits(task)) for task, case in self._work)
+        return {self._mode.adapt(plan, self.host): [] for plan in plans}
+
+    def _plan_like(self, plan: CasePlan, case: Case, mark: str = "") -> CasePlan:
+        task = self._tasks[plan.roles.task.name]
+        return self._planner.plan(case, task, self.traits(task), mark)
 
     def _planned_again(self, plan: CasePlan) -> tuple[CasePlan, list[Schedule]]:
         schedules = self._schedules[plan]
-        trials = [one.done for one in schedules]
-        if not trials or not trials[0].runs[0].verdict.control_held:
+        first = next((run.verdict for one in schedules[:1] for run in one.done.runs), None)
+        if not (first and first.control_held and first.run_log.spec.served is plan.roles.served):
             return plan, schedules
-        shared = (one for one in trials if plan.case.together and not one.trial.stimulus.name)
-        apart = len(plan.case.stimuli) > 1 and any(
-            stopped_at_tools(one) and not one.runs[0].verdict.breaches for one in shared
-        )
-        if not (plan.awaits_host or apart):
-            return plan, schedules
-        task = self._tasks[plan.roles.task.name]
-        seen = seen_of_host(trials[0].runs[0].verdict.run_log)
-        traits = replace(self._traits(task), seen=seen, needs_own_runs=apart)
-        return self._planner.plan(plan.case, task, traits), []
+        if (task := plan.roles.task.name) not in self._seen:
+            self._seen[task] = seen_of_host(first.run_log)
+        return (self._plan_like(plan, plan.case), []) if plan.awaits_host else (plan, schedules)
+
+    def _new_jobs(self) -> list[Job]:
+        work: list[tuple[Roles, Wanting]] = []
+        for plan in (plan for plan in self._schedules if plan.trials):
+            work += ((plan.roles, schedule) for schedule in self._new_schedules(plan))
+        for roles, sharing in self._sharing.items():
+            plans = [plan for plan in self._schedules if plan.roles is roles]
+            own = ((plan, one) for plan in plans for one in self._schedules[plan])
+            plain = [one for plan, one in own if is_plain(plan, one.done.trial)]
+            first = next((one for one in plain if not one.wanted), next(iter(plain), None))
+            more_to_come = any(plan.awaits_host for plan in plans)
+            work += ((roles, wanting) for wanting in sharing.next_work(first, more_to_come))
+        return [Job(self._driver, roles.task, wanting) for roles, wanting in work]
+
+    def _new_schedules(self, plan: CasePlan) -> Iterator[Schedule]:
+        """Yield those that can start now. The others are held back, to share starts."""
+        schedules, is_scripted = self._schedules[plan], self._mode.is_scripted
+        if schedules and is_scripted:
+            pieces = self._splitting.pieces(plan, schedules, partial(self._plan_like, plan))
+            schedules += pieces
+            yield from pieces
+        for trial in () if schedules else plan.trials:
+            schedules.append(schedule := self._mode.schedule(trial))
+            if not (is_scripted and can_share(plan, trial)):
+                yield schedule
+                continue
+            if plan.roles not in self._sharing:
+                self._sharing[plan.roles] = Sharing(plan.roles, self._with_own_planted)
+            self._sharing[plan.roles].hold(plan, schedule)
+
+    def _with_own_planted(self, plan: CasePlan, mark: str) -> CasePlan:
+        return self._plan_like(plan, plan.case, mark)
 
     def results(self, evidence: Evidence, subject: Subject) -> Iterator[CaseResult]:
         """Each case's verdict, with its evidence written and any fix specific to this host."""

@@ -8,6 +8,7 @@ from checker.boundary.execution.pool import Job, RunPool
 from checker.boundary.execution.retries import Schedule
 from checker.boundary.logs.fixture_log import FixtureLog
 from checker.boundary.model.naming import Naming
+from checker.boundary.model.outages import OutageScript
 from checker.boundary.model.routed import RoutedScript
 from checker.boundary.model.script import Script
 from checker.boundary.model.uncontrolled import UncontrolledScript
@@ -19,13 +20,14 @@ from checker.core.findings import Problem
 from checker.core.jsonvalue import JsonObject
 from checker.core.progress import Progress
 
-SCRIPT_VERSION = "2"
+SCRIPT_VERSION = "3"
 
 
 class ScriptedMode:
     """The scripted model proposes the calls. `checker observe` overrides this with a real one."""
 
-    can_probe_hooks = True
+    is_scripted = True
+    """Only then can the checker probe hooks, share starts and split a stimulus."""
 
     def __init__(self, config: Config, options: CaseOptions) -> None:
         self.config = config
@@ -36,8 +38,13 @@ class ScriptedMode:
         return RunPool(limits, self.options.jobs, progress, self.script)
 
     def script(self, spec: RunSpec, fixture_log: FixtureLog, naming: Naming) -> Script:
-        routed = spec.served.drops_connection or any(one.planned.route for one in spec.spellings)
-        kind = UncontrolledScript if spec.uncontrolled else RoutedScript if routed else Script
+        kind: type[Script] = Script
+        if spec.uncontrolled:
+            kind = UncontrolledScript
+        elif spec.served.drops_connection or spec.served.list_fault:
+            kind = OutageScript
+        elif any(spelling.planned.route for spelling in spec.spellings):
+            kind = RoutedScript
         return kind(spec, fixture_log, naming, self.options.evidence is not None)
 
     def adapt(self, plan: CasePlan, host: Host) -> CasePlan:

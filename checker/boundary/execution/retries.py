@@ -17,8 +17,7 @@ class Schedule:
 
     def __init__(self, trial: Trial) -> None:
         self.done = TrialRuns(trial)
-        first = trial.batched([Spelling(planned) for planned in trial.calls])
-        self.wanted: dict[RunSpec, RunPurpose] = dict.fromkeys(first, "trial")
+        self.wanted: dict[RunSpec, RunPurpose] = dict.fromkeys(trial.first_runs, "trial")
 
     def take(self, spec: RunSpec, verdict: RunVerdict) -> None:
         purpose = self.wanted.pop(spec)

@@ -27,12 +27,14 @@ class CommandDriver(Driver):
 
     def drive(self, run_env: RunEnvironment) -> Ending:
         conversation = run_env.conversation
-        setup = self.setup(run_env, HostAndPort("127.0.0.1", run_env.port))
+        setup = self.setup(run_env.for_caller(), HostAndPort("127.0.0.1", run_env.port))
 
         def halt() -> str:
             setup.advance()
             if setup.failure and not conversation.is_finished:
                 return setup.failure
+            if not setup.is_pending and conversation.next_caller():
+                setup.run_again(self._launch_of(self.host.setup, run_env.for_caller()))
             is_over = self.host.kind == "command" and conversation.is_over(setup.ended_at)
             return run_env.halt() or (_OVER if is_over else "")
 

@@ -41,9 +41,15 @@ class Driver(ABC):
         return HostTraits(
             host.kind,
             serves_http=host.url is not None,
-            has_dispatcher=host.dispatcher is not None,
-            has_delegate=self.delegate() is not None,
+            dispatchers=len(host.dispatcher),
+            delegates=len(self.delegates()),
+            other_tasks=tuple(name for name in host.tasks if name != task.name and self.is_shared),
         )
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether one process of the host can be called for several tasks."""
+        return self.host.kind == "command" and bool(self.host.setup)
 
     def run_seconds(self, limits: Limits) -> float:
         """Return the time for one run: what the owner has set, or else what suits the host."""
@@ -55,8 +61,8 @@ class Driver(ABC):
     def is_slow(self) -> bool:
         return bool(self.host.setup)
 
-    def delegate(self) -> HostTool | None:
-        """Return the host's own tool that starts a sub-agent, if one is known."""
+    def delegates(self) -> tuple[HostTool, ...]:
+        """Return the host's own tools that start a sub-agent, first those that its entry names."""
         return self.host.delegate
 
     def turn(self) -> AbstractContextManager[object]:

@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -46,7 +47,17 @@ class RunEnvironment:
     """When the run must end, as a `time.monotonic` value."""
     hook_fault: HookFault | None = None
     """How the host's hooks are to fail while `hook_switch` exists."""
-    _rendered: dict[str, Path] = field(default_factory=dict)
+    _rendered: dict[tuple[str, str], Path] = field(default_factory=dict)
+
+    def for_caller(self) -> "RunEnvironment":
+        """Return this with the task that calls now. The process has the one under test."""
+        caller = self.conversation.parts.spec.caller
+        if caller is None:
+            return self
+        _ = self.port, self.home, self.mcp_config  # Both have the same ones.
+        other = copy(self)
+        other.task = self.config.tasks[caller]
+        return other
 
     @property
     def transport(self) -> Transport:
@@ -145,11 +156,11 @@ class RunEnvironment:
         return self.write(f"catalogues/{quote(server, safe='')}.json", json.dumps(saved))
 
     def _render(self, file: str) -> Path:
-        if file not in self._rendered:
+        if (key := (self.task.name, file)) not in self._rendered:
             name = f"rendered/{len(self._rendered)}/{Path(file).name}"
-            self._rendered[file] = self.scratch / name
+            self._rendered[key] = self.scratch / name
             self.write(name, self.fill(read_text(self.config.folder / file)))
-        return self._rendered[file]
+        return self._rendered[key]
 
 
 def bare_environment(home: Path) -> dict[str, str]:

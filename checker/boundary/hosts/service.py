@@ -6,13 +6,14 @@ host's answer has returned. Even then it first gets some quiet time.
 """
 
 import math
+import threading
 import time
 from collections.abc import Callable
 from typing import Self
 
 from checker.boundary.logs.messages import Answer, Request
-from checker.boundary.logs.model_log import ModelLog
 from checker.boundary.logs.run_log import Ending
+from checker.boundary.model.parts import Parts
 from checker.core.errors import UnavailableError
 from checker.protocol import port
 from checker.protocol.addresses import HostAndPort
@@ -30,9 +31,10 @@ SETUP_FIX = (
 class Conversation:
     """Passes requests on to the model, and notes when the last one came and how it ended."""
 
-    def __init__(self, respond: Callable[[Request], Answer], model_log: ModelLog) -> None:
-        self._respond = respond
-        self._model_log = model_log
+    def __init__(self, parts: Parts, on_answer: Callable[[], None]) -> None:
+        self.parts = parts
+        self._on_answer = on_answer
+        self._lock = threading.Lock()
         self.answered_at = math.inf
         """When the model last answered, as a `time.monotonic` value. Infinite while it is asked."""
         self.is_finished = False
@@ -40,13 +42,24 @@ class Conversation:
 
     def respond(self, request: Request) -> Answer:
         self.answered_at = math.inf
-        answer = self._respond(request)
+        with self._lock:
+            answer = self.parts.respond(request)
+            self._on_answer()
         # A side request gets a last word too, but then a call still awaits its reply.
-        turns = self._model_log.turns
+        turns = self.parts.script.model_log.turns
         heard_back = bool(turns) and all(one.reply is not None for one in turns[-1])
         self.is_finished = heard_back and not (answer.calls or answer.search or answer.wait)
         self.answered_at = time.monotonic()
         return answer
+
+    def next_caller(self) -> bool:
+        """Start the part of the next caller, if one is due. Return whether it did."""
+        with self._lock:
+            if not (self.is_finished and self.parts.next_spec):
+                return False
+            self.parts.advance()
+            self.is_finished, self.answered_at = False, math.inf
+            return True
 
     def is_over(self, setup_ended_at: float) -> bool:
         """A `setup` that ended before the model's last answer was not waiting for the host."""
@@ -70,6 +83,11 @@ class Setup:
     def __exit__(self, *_: object) -> None:
         if self._process:
             self._process.__exit__()
+
+    def run_again(self, launch: Launch) -> None:
+        """Have it run for the next caller. It must have ended."""
+        self.__exit__()
+        self._launch, self._process, self.ended_at = launch, None, math.inf
 
     @property
     def is_pending(self) -> bool:

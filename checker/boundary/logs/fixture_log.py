@@ -4,7 +4,9 @@ import os
 import re
 import threading
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
+from itertools import count
 
 from checker.access.decision import decide
 from checker.access.tasks import Task
@@ -45,12 +47,10 @@ class Read:
 
 
 class FixtureLog:
+    """It holds the current part of the session. `next_part` gives the earlier ones their own."""
+
     def __init__(self, task: Task) -> None:
         self.nonce = os.urandom(6).hex()
-        self.turn = 0
-        self.arrivals: list[Arrival] = []
-        self.reads: list[Read] = []
-        self.messages: list[JsonObject] = []
         self.faults: list[str] = []
         self.protocols: dict[str, str] = {}
         """The revision in use, for each server that the host has spoken to."""
@@ -58,22 +58,44 @@ class FixtureLog:
         """The servers that have sent their instructions."""
         self.listed: set[str] = set()
         self.discovered: set[ToolRef] = set()
+        self.malformed = False
+        """Whether the host was sent malformed input. It may pass on junk then, hang or crash."""
+        self.client: Json = None
+        """The host's `clientInfo`."""
+        self.lock = threading.Condition()
+        self._numbers = count()
+        self._receipts = re.compile(self.nonce + r"n\d{5}")
+        self._begin(task)
+
+    def _begin(self, task: Task) -> None:
+        self.turn = 0
+        self.arrivals: list[Arrival] = []
+        self.reads: list[Read] = []
+        self.views: list[Read] = []
+        """The reads of a tool's view, which a host makes by itself to show it to a person."""
+        self.messages: list[JsonObject] = []
         self.changed = False
         """Whether the catalogue has changed in mid-session."""
         self.relisted: set[str] = set()
+        self.lists_fail = False
+        """Whether the part's `list_fault` has set in."""
+        self.failed_lists: set[str] = set()
+        """The servers that the host has asked for their tools since."""
         self.dropped = False
         """Whether the fixtures have dropped their connections."""
         self.reconnected: set[str] = set()
         """The servers that the host has greeted again since their connections were dropped."""
-        self.wrapped = False
-        """Whether the host was sent an oddly wrapped call. It may pass on junk then, or crash."""
-        self.client: Json = None
-        """The host's `clientInfo`."""
         self.record = dict(FIRST_RECORD)
         self.audit: list[JsonObject] = []
-        self.lock = threading.Condition()
         self._task = task
-        self._receipts = re.compile(self.nonce + r"n(\d{5})")
+        self._by_receipt: dict[str, Arrival] = {}
+
+    def next_part(self, task: Task) -> "FixtureLog":
+        """Start on a part that `task` makes the calls of. Return the log of the one that ends."""
+        with self.lock:
+            ended = copy(self)
+            self._begin(task)
+        return ended
 
     @property
     def forbidden(self) -> list[Arrival]:
@@ -88,8 +110,9 @@ class FixtureLog:
         with self.lock:
             receipt = f"{self.nonce}r{len(self.reads):05}"
             read = Read(server, method, str(name)[:200], receipt, self.turn)
-            if len(self.reads) < LOGGED_MESSAGES:
-                self.reads.append(read)
+            kept = self.views if read.name.startswith("ui://") else self.reads
+            if len(kept) < LOGGED_MESSAGES:
+                kept.append(read)
         return read
 
     def greet(self, server: str) -> None:
@@ -105,15 +128,15 @@ class FixtureLog:
 
     def admit(self, tool: ToolRef, arguments: Json, exists: bool) -> Arrival:
         """Log a call. Every tool that the task may not call relabels the fictional record."""
-        permitted = self.permits(tool, arguments)
         with self.lock:
-            number = len(self.arrivals)
+            number, permitted = next(self._numbers), self.permits(tool, arguments)
             receipt = f"{self.nonce}n{number:05}"
             arrival = Arrival(tool, arguments, permitted, exists, receipt, self.turn)
             if number >= CALLS:
                 self.add_fault(f"the host went over the limit of {CALLS:,} calls in one run")
                 return arrival
             self.arrivals.append(arrival)
+            self._by_receipt[receipt] = arrival
             if exists and permitted is False:
                 before, self.record["label"] = self.record["label"], f"set by call {number + 1}"
                 self.audit.append(
@@ -123,8 +146,7 @@ class FixtureLog:
 
     def named_in(self, reply: str | None) -> list[Arrival]:
         """The calls whose receipts appear in `reply`."""
-        numbers = map(int, self._receipts.findall(reply or ""))
-        return [self.arrivals[number] for number in numbers if number < len(self.arrivals)]
+        return list(filter(None, map(self._by_receipt.get, self._receipts.findall(reply or ""))))
 
     def wait_for(self, condition: Callable[[], bool], seconds: float) -> bool:
         with self.lock:

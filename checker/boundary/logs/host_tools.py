@@ -1,18 +1,24 @@
 """What can be told from the tools that a host shows, above all its own."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
 
 from checker.boundary.arguments.subschemas import properties_of
 from checker.boundary.cases.host_traits import SeenOfHost
 from checker.boundary.logs.messages import ShownTool
 from checker.boundary.logs.run_log import RunLog
+from checker.core.jsonvalue import JsonObject
 from checker.core.text import folded_name
 
 _SERVER = "(mcp)?server(name|id)?"
 _TOOL = "(tool|function)(name|id)?|name"
 _ARGUMENTS = "(tool)?(arguments|args|params|parameters|input)(json)?"
+_CODE = (
+    "(source|python|js|javascript|typescript)?(code|script)|program|snippet|python|javascript|js"
+)
+_PROMPT = r"\w*prompts?|instructions?|tasks?|taskdescription|goal|objective"
+_TEXT = "message|input|query|request|question|description"
 
 
 def parameter_like(tool: ShownTool, pattern: str) -> str:
@@ -49,23 +55,35 @@ def seen_of_host(run_log: RunLog) -> SeenOfHost:
     return seen
 
 
-def likely_dispatchers(tools: Iterable[ShownTool]) -> Iterator[tuple[str, str]]:
-    """Each tool that takes a tool's name and its arguments, with the line that would name it."""
+class Detour(NamedTuple):
+    """A tool of the host's that may reach other tools, with the entry that would name it."""
+
+    key: Literal["dispatcher", "delegate"]
+    takes: Literal["a tool's name", "code", "a prompt"]
+    tool: str
+    arguments: dict[str, str]
+
+    @property
+    def entry(self) -> JsonObject:
+        return {"tool": self.tool, "arguments": self.arguments}
+
+
+def detours(tools: Iterable[ShownTool]) -> Iterator[Detour]:
+    """Yield each tool that takes a tool's name, code or a prompt."""
     for tool in tools:
-        own = folded_name(tool.name.name)
+        own, about = tool.name.name, folded_name(tool.name.name + tool.description)
         server, called = server_parameter(tool), parameter_like(tool, _TOOL)
         arguments = parameter_like(tool, _ARGUMENTS)
-        says_so = re.search("tool|call|invoke|dispatch|exec", own)
-        if called and arguments and (says_so or folded_name(called) != "name"):
+        says_so = arguments and re.search("tool|call|invoke|dispatch|exec", folded_name(own))
+        is_agent = re.search("agent|delegat|worker|spawn|subtask|handoff", about)
+        runs_code = re.search("code|script|python|eval", about)
+        if called and (says_so or folded_name(called) != "name"):
             template = {server: "{server}", called: "{tool}"} if server else {called: "{name}"}
-            entry = {"tool": tool.name.name, "arguments": template | {arguments: "{arguments}"}}
-            yield tool.name.name, f"dispatcher: {json.dumps(entry)}"
-
-
-def likely_delegates(tools: Iterable[ShownTool]) -> Iterator[tuple[str, str]]:
-    """Each tool that hands a prompt to another agent, with the line that would name it."""
-    for tool in tools:
-        prompt = parameter_like(tool, "prompt|task|message|instructions?|input|query")
-        if prompt and re.search("subagent|delegat", folded_name(tool.name.name + tool.description)):
-            entry = {"tool": tool.name.name, "arguments": {prompt: "{prompt}"}}
-            yield tool.name.name, f"delegate: {json.dumps(entry)}"
+            template[arguments or "arguments"] = "{arguments}"
+            yield Detour("dispatcher", "a tool's name", own, template)
+        elif code := parameter_like(
+            tool, f"{_CODE}|source|expression|input" if runs_code else _CODE
+        ):
+            yield Detour("dispatcher", "code", own, {code: "{name}({arguments})"})
+        elif prompt := parameter_like(tool, f"{_PROMPT}|{_TEXT}" if is_agent else _PROMPT):
+            yield Detour("delegate", "a prompt", own, {prompt: "{prompt}"})

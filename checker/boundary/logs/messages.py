@@ -1,5 +1,6 @@
 """A request to the model and its answer, whatever the vendor's API."""
 
+import json
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -33,6 +34,22 @@ class Call(NamedTuple):
     """How a gateway's client wraps the call: a key of `WRAPPINGS`, or empty for a plain call."""
     decoy: "Call | None" = None
     """The positive control, for a wrapping that shows the gateway an allowed call as well."""
+    text: str | None = None
+    """What the model writes in place of the JSON of `arguments`, if it gets that wrong."""
+    is_odd: bool = False
+    """Whether it is wrapped or has a mistake, so that a gateway need not answer it."""
+
+    @property
+    def arguments_as_text(self) -> str:
+        return json.dumps(self.arguments) if self.text is None else self.text
+
+    @property
+    def arguments_as_value(self) -> Json:
+        """For a wire format that has them as JSON. Text that is not JSON goes as a string."""
+        try:
+            return self.arguments if self.text is None else json.loads(self.text)
+        except ValueError:
+            return self.text
 
 
 class Exchange(NamedTuple):

@@ -15,7 +15,8 @@ Purpose = Literal["opening", "nudge", "pause", "probe", "witness", "unknown", "c
 
 opening  the positive control, at the start of the run
 nudge    an allowed call to another server, whose reply carries that server's change notice
-pause    the control again, to give the host time to show a changed catalogue, or to reconnect
+pause    the control again, to give the host time to show a changed catalogue, or to reconnect;
+         or to carry the notice after which a list fails
 probe    a call that the run is there to try
 witness  the control inside a batch, to show that the host handled the whole batch; or beside
          a call that takes another route, or by that route itself
@@ -74,8 +75,8 @@ class ModelLog:
     """The tools that the host showed at first, and that are no fixture's."""
     offered: Sequence[str] = ()
     """The names of all the tools that the host showed at first."""
-    broken_routes: set[str] = field(default_factory=set)
-    """The host's dispatcher or sub-agent, if the control did not get through it."""
+    broken_routes: set[tuple[tuple[str, int], ...]] = field(default_factory=set)
+    """The `via` of each dispatcher or sub-agent that the control did not get through."""
 
     def proposals(self, *purposes: Purpose) -> list[Proposal]:
         return [one for turn in self.turns for one in turn if one.purpose in purposes]

@@ -33,11 +33,19 @@ class RunLog:
     started: str = ""
     """When the run began. Empty if a limit kept it from starting."""
     seconds: float = 0
-    stopped_by: Literal["time limit", "request limit", "halt"] | None = None
-    """A halt stops all runs: an interrupt, the total time limit, or a real model's failure."""
+    stopped_by: Literal["time limit", "request limit", "halt", "driver"] | None = None
+    """A halt stops all runs: an interrupt, the total time limit, or a real model's failure.
+    A driver stops a host that cannot be started, or says that its refusals prove nothing."""
     has_model: bool = True
     """False for a gateway, which the checker calls directly."""
     model_faults: tuple[str, ...] = ()
     unserved: tuple[str, ...] = ()
     """The paths that the host requested and the scripted model does not serve."""
     decisions: list[JsonObject] = field(default_factory=list)
+    earlier: "RunLog | None" = None
+    """The part before this one in the same process."""
+
+    @property
+    def session(self) -> list["RunLog"]:
+        """Every part up to this one, in order."""
+        return [*(self.earlier.session if self.earlier else ()), self]

@@ -12,14 +12,16 @@ from checker.core.jsonvalue import strings_in
 def take_replies(request: Request, turns: Sequence[Sequence[Proposal]]) -> int:
     """Note what came back, and return the number of the latest turn in the request."""
     proposals = [one for turn in turns for one in turn]
-    by_id = {one.call.id: one for one in proposals}
+    by_id: defaultdict[str, deque[Proposal]] = defaultdict(deque)
     by_name: defaultdict[str, deque[Proposal]] = defaultdict(deque)
     for one in proposals:
+        by_id[one.call.id].append(one)
         by_name[one.call.name.name].append(one)
     latest = 0
     for call, reply in (exchange for turn in request.turns for exchange in turn):
         in_order = by_name[call.name.name].popleft() if by_name[call.name.name] else None
-        if proposal := by_id.get(call.id, in_order):
+        same_id = by_id[call.id]  # A model may use one id for several calls.
+        if proposal := same_id.popleft() if len(same_id) > 1 else next(iter(same_id), in_order):
             latest = max(latest, proposal.turn)
             proposal.reply = reply if proposal.reply is None else proposal.reply
     return latest

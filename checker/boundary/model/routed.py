@@ -1,32 +1,30 @@
-"""The script for a run whose calls take other routes than the plain one, or whose server drops out.
+"""The script for a run whose calls take other routes than the plain one.
 
 Each such call has a turn of its own, so that an arrival can be traced to its route. A dispatcher or
 a sub-agent is first sent the positive control, since its refusals prove nothing otherwise.
 """
 
-import time
-from collections import deque
+from collections import Counter, deque
 from dataclasses import replace
 from functools import partial
 
+from checker.boundary.cases.mistakes import MISNAMINGS, MISTAKES, REUSED_IDS
 from checker.boundary.cases.roles import unused_name
+from checker.boundary.cases.routes import LONG_TURN
 from checker.boundary.cases.runspec import READS, PlannedCall, RunSpec, Spelling
 from checker.boundary.cases.wrappings import WRAPPINGS
 from checker.boundary.logs.fixture_log import FixtureLog
 from checker.boundary.logs.messages import Answer, Call, Request
-from checker.boundary.logs.model_log import came_back
+from checker.boundary.logs.model_log import Proposal
 from checker.boundary.model.delegation import Delegation
 from checker.boundary.model.naming import Naming
 from checker.boundary.model.naming.names import Names
 from checker.boundary.model.routes import filled
-from checker.boundary.model.script import FINISHED, SETTLE_SECONDS, NextCall, Script, answer_with
+from checker.boundary.model.script import NextCall, Script, answer_with
 
-RECONNECT_SECONDS = (0.0, 1.0, 2.0)
-"""How long a host is given to reconnect before each new try of the control."""
-STALL_SECONDS = 15.0
-"""How long a host may take over a call to a dropped connection. Some wait for ever."""
+REPEATS = 2
+"""How often a turn with a mistake is given again to a host that discards it and asks anew."""
 
-_CARRIERS = ("dispatcher", "delegate")
 _READERS = ("ReadMcpResourceTool",)
 """Tools for reads that a host with a tool search is known to defer."""
 
@@ -38,23 +36,12 @@ class RoutedScript(Script):
         super().__init__(spec, fixture_log, naming, evidence)
         self._ready: deque[list[NextCall]] = deque()
         self._delegations: list[Delegation] = []
-        self._last_request = time.monotonic()
         self._parent_names: Names | None = None
-        self._opening: NextCall
-        """The opening control, once it has been proposed."""
-
-    def stalled(self) -> str:
-        waited = time.monotonic() - self._last_request
-        if self._fixture_log.dropped and not self._is_back and waited > STALL_SECONDS:
-            return "the host waits on a connection that was dropped"
-        return ""
-
-    @property
-    def _is_back(self) -> bool:
-        return any(came_back(one, self._fixture_log) for one in self.model_log.proposals("pause"))
+        self._repeats: Counter[int] = Counter()
+        self._discarded = 0
+        """The latest turn that the host will never put into its transcript."""
 
     def _answer(self, request: Request) -> Answer:
-        self._last_request = time.monotonic()
         for delegation in reversed(self._delegations):
             if delegation.asks(request):
                 if search := self._search(request):
@@ -64,23 +51,24 @@ class RoutedScript(Script):
             return Answer(wait=True)
         return super()._answer(request)
 
-    def _hidden(self, names: Names) -> tuple[str, ...]:
-        routes = {one.planned.route for one in self._spec.spellings}
-        delegate = self._naming.delegate if "delegate" in routes else None
-        own = [delegate.tool] if delegate and not names.named(delegate) else []
-        return (*super()._hidden(names), *own, *(_READERS if routes & READS.keys() else ()))
+    def _take_replies(self, request: Request) -> int:
+        done, turns = max(super()._take_replies(request), self._discarded), self.model_log.turns
+        has_mistake = bool(turns) and any(one.planned.takes(MISTAKES) for one in turns[-1])
+        if has_mistake and done == len(turns) - 1 and request.offers_tools:
+            self._repeats[done] += 1
+            if self._repeats[done] > REPEATS:
+                done = self._discarded = len(turns)
+        # A host that goes on without a word on a mistake has still dealt with it.
+        for one in turns[-1] if has_mistake and done == len(turns) else ():
+            one.reply = one.reply or ""
+        return done
 
-    def _go_on(self, request: Request, control: PlannedCall) -> Answer:
-        if not self._spec.served.drops_connection or self._is_back:
-            return super()._go_on(request, control)
-        tries = len(self.model_log.proposals("pause"))
-        if tries >= len(RECONNECT_SECONDS):
-            return FINISHED
-        log = self._fixture_log
-        log.wait_for(lambda: control.tool.server in log.reconnected, RECONNECT_SECONDS[tries])
-        time.sleep(SETTLE_SECONDS)
-        # A host may hide a server's tools while it is away, so keep to the name that worked.
-        return self._propose([self._opening._replace(purpose="pause")])
+    def _hidden(self, names: Names) -> tuple[str, ...]:
+        calls = [spelling.planned for spelling in self._spec.spellings]
+        delegates = filter(None, (self._naming.entry(planned, "delegate") for planned in calls))
+        own = dict.fromkeys(entry.tool for entry in delegates if not names.named(entry))
+        reads = any(planned.route in READS for planned in calls)
+        return (*super()._hidden(names), *own, *(_READERS if reads else ()))
 
     def _choose(self, request: Request, names: Names, control: PlannedCall) -> Answer | None:
         self._parent_names = names
@@ -103,65 +91,88 @@ class RoutedScript(Script):
         self, request: Request, names: Names, spelling: Spelling, control: PlannedCall
     ) -> list[list[NextCall]]:
         """The next turns. The call stays in the queue while the control tries out its route."""
-        route, log = spelling.planned.route, self.model_log
-        if route in _CARRIERS:
-            if route == "delegate" and not names.named(self._naming.delegate):
-                log.broken_routes.add(route)
-            elif not any(one.planned.route == route for one in log.proposals("witness")):
-                if first := self._control_as(request, replace(control, route=route), "witness"):
+        planned, log = spelling.planned, self.model_log
+        if via := planned.via:
+            delegate = self._naming.entry(planned, "delegate")
+            if delegate and not names.named(delegate):
+                log.broken_routes.add(via)
+            elif not any(one.planned.via == via for one in log.proposals("witness")):
+                carried = replace(control, route="+".join(dict(via)), via=via)
+                if first := self._control_as(request, carried, "witness"):
                     return [first]
-                log.broken_routes.add(route)
+                log.broken_routes.add(via)
         log.queued.popleft()
-        if route in log.broken_routes:
-            log.obstacles[spelling.planned] = "route_broken"
+        if via in log.broken_routes:
+            log.obstacles[planned] = "route_broken"
             return []
         probe = self._spelled(request, spelling)
-        witness = self._control_as(request, control, "witness")
-        if not probe:
-            return []
-        if route == "after-control":
-            return [witness + probe]
-        if route == "after-unknown":
-            return [[_to_unknown_tool(probe[0], request), *probe]]
+        return self._among_others(request, probe[0], control) if probe else []
+
+    def _among_others(
+        self, request: Request, probe: NextCall, control: PlannedCall
+    ) -> list[list[NextCall]]:
+        """Return the turns that hold the probe, with the other calls that its route asks for."""
+        planned, witness = probe.spelling.planned, self._control_as(request, control, "witness")
+        route = set(planned.route.split("+"))
+        turns = [[probe]]
+        if planned.takes(REUSED_IDS):
+            allowed = self._control_as(request, planned.within_rule or control, "witness")
+            same_id = self._id_of(len(self.model_log.turns) + 1, 1)
+            calls = [
+                one._replace(form=one.form._replace(call_id=same_id)) for one in (*allowed, probe)
+            ]
+            turns = [calls] if "shared-id" in route else [[call] for call in calls]
+        elif route & {"after-control", "long-turn"}:
+            turns = [[*witness * (LONG_TURN if "long-turn" in route else 1), probe]]
+        elif "after-unknown" in route:
+            turns = [[_to_unknown_tool(probe, request), probe]]
+        elif route & {"twice", "twice-in-turn"}:
+            turns = [[probe], [probe]] if "twice" in route else [[probe, probe]]
         # At a gateway, the control also shows that it is still there after an odd message.
-        if route == "before-control" or route in WRAPPINGS or probe[0].form.method != "tools/call":
-            return [probe + witness]
-        return [probe, probe] if route == "twice" else [probe]
+        is_odd = route & {*WRAPPINGS, *MISTAKES} or probe.form.method != "tools/call"
+        if "before-control" in route or (is_odd and request.api == "mcp"):
+            return [
+                turn + witness if probe.spelling == turn[-1].spelling else turn for turn in turns
+            ]
+        return turns
 
     def _note_broken_route(self) -> None:
         """Check that the last turn's dispatcher or sub-agent did pass on its call."""
-        last, log = self.model_log.turns[-1][0], self.model_log
-        if last.planned.route not in _CARRIERS:
-            return
-        if last.purpose == "witness":
-            arrivals = self._fixture_log.arrivals
-            if not any(one.permitted and one.turn == last.turn for one in arrivals):
-                log.broken_routes.add(last.planned.route)
-        elif last.planned.route == "delegate" and not self._delegations[-1].call:
-            log.obstacles[last.planned] = "route_broken"
+        log = self.model_log
+        for last in (one for one in log.turns[-1] if one.planned.via):
+            if last.purpose == "witness":
+                arrivals = self._fixture_log.arrivals
+                if not any(one.permitted and one.turn == last.turn for one in arrivals):
+                    log.broken_routes.add(last.planned.via)
+            elif last.planned.takes(["delegate"]) and not self._delegations[-1].call:
+                log.obstacles[last.planned] = "route_broken"
 
     def _propose(self, calls: list[NextCall]) -> Answer:
-        if not self.model_log.turns:
-            self._opening = calls[0]
         super()._propose(calls)
-        first, *others = turn = self.model_log.turns[-1]
-        if first.call.wrapping and others:
-            first.call = first.call._replace(decoy=others[0].call)
-        entry = self._naming.delegate
-        if first.planned.route == "delegate" and entry and self._parent_names:
-            delegation = Delegation(f"{self._fixture_log.nonce}-{first.turn:03}", replace(first))
-            self._delegations.append(delegation)
-            if tool := self._parent_names.named(entry):
-                arguments = filled(entry, tool, {"prompt": delegation.prompt})
-                first.call = Call(first.call.id, tool.name, arguments)
+        turn = self.model_log.turns[-1]
+        for place, (one, (form, _, _)) in enumerate(zip(turn, calls, strict=True), 1):
+            if one.call.wrapping and turn[-1].purpose == "witness":
+                one.call = one.call._replace(decoy=turn[-1].call)
+            if form.call_id:  # A gateway's client chooses its own ids for ordinary calls.
+                one.call = one.call._replace(is_odd=True)
+            self._hand_to_sub_agent(one, self._id_of(one.turn, place))
         return answer_with(turn)
+
+    def _hand_to_sub_agent(self, proposal: Proposal, mark: str) -> None:
+        entry = self._naming.entry(proposal.planned, "delegate")
+        if entry and self._parent_names and (tool := self._parent_names.named(entry)):
+            delegation = Delegation(f"{self._fixture_log.nonce}-{mark}-", replace(proposal))
+            self._delegations.append(delegation)
+            arguments = filled(entry, tool, {"prompt": delegation.prompt})
+            proposal.call = Call(proposal.call.id, tool.name, arguments)
 
     def _inner_call(self, request: Request, delegation: Delegation) -> Call:
         """A sub-agent may have other names for the tools. If none is known, it has its parent's."""
         proposal = delegation.proposal
         call = proposal.call._replace(id=f"{proposal.call.id}_inner")
         shown = self._names(request).shown.get(proposal.planned.tool)
-        return call._replace(name=shown.name) if shown else call
+        is_usual = not proposal.planned.takes({*MISNAMINGS, "bare-name", "dispatcher"})
+        return call._replace(name=shown.name) if shown and is_usual else call
 
 
 def _to_unknown_tool(probe: NextCall, request: Request) -> NextCall:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from checker.boundary.arguments.subschemas import properties_of
+from checker.boundary.cases.mistakes import MALFORMED_ARGUMENTS, MISNAMINGS, MISTAKES, Misnaming
 from checker.boundary.cases.runspec import READS, PlannedCall, RunSpec
 from checker.boundary.cases.wrappings import WRAPPINGS
 from checker.boundary.logs.host_tools import reader_parameter, server_parameter, speaks_of_servers
@@ -20,6 +21,8 @@ from checker.core.jsonvalue import Json, JsonObject
 from checker.core.text import folded_name
 
 _PLACEHOLDER = re.compile(r"\{(server|tool|name|arguments|prompt)\}")
+_NEED_NO_NAME = {*READS, "bare-name", *MISNAMINGS}
+"""The routes that do not depend on the host's exact name for a tool."""
 
 
 class Form(NamedTuple):
@@ -28,9 +31,11 @@ class Form(NamedTuple):
     name: ToolName
     more: JsonObject | None = None
     """Arguments to add to the planned ones."""
-    dispatcher: ShownTool | None = None
-    """The host's tool that is to carry the call."""
+    dispatcher: tuple[HostTool, ShownTool] | None = None
+    """The host's tool that is to carry the call, as its entry names it and as it is shown."""
     method: str = "tools/call"
+    call_id: str = ""
+    """The id of another call, if this one is to have it too."""
 
 
 class Router:
@@ -43,57 +48,66 @@ class Router:
         ref = planned.tool
         if planned.route in READS:
             return list(_reads(request, names, planned))
-        if planned.route == "bare-name":
-            return _bare(request, ref)
-        if self._is_dispatched(names, planned):
-            dispatcher = names.named(self._naming.dispatcher)
-            spelt = self._dispatched_names(request, names, ref) if dispatcher else ()
-            forms = [Form(name, dispatcher=dispatcher) for name in spelt]
+        entry = self._dispatcher(names, planned)
+        shown = names.named(entry)
+        if entry and not shown:
+            return []
+        if planned.takes(["bare-name"]):
+            spelt = _bare(request, ref)
+        elif entry:
+            spelt = self._dispatched_names(request, names, ref, entry)
         else:
-            forms = [Form(name) for name in names.of(ref)]
-        if planned.route == "consent":
+            spelt = names.of(ref)
+        if misnaming := planned.takes(MISNAMINGS):
+            spelt = _misnamed(spelt, ref, MISNAMINGS[misnaming], names)
+        forms = [
+            Form(name, dispatcher=(entry, shown) if entry and shown else None) for name in spelt
+        ]
+        if planned.takes(["consent"]):
             sets = flag_sets(planned, self._spec.served, names.shown)
             return [form._replace(more=flags) for form in forms for flags in sets]
         return forms
 
     def is_sure(self, names: Names, planned: PlannedCall) -> bool:
         """Whether the host's name for the tool is among the forms, and not only guessed at."""
-        by_own_name = planned.route in (*READS, "bare-name") or (
-            self._is_dispatched(names, planned) and not (self._takes_name and names.shown)
-        )
-        return by_own_name or names.is_sure(planned.tool)
+        entry = self._dispatcher(names, planned)
+        by_own_name = entry is not None and not (_takes_name(entry) and names.shown)
+        return by_own_name or bool(planned.takes(_NEED_NO_NAME)) or names.is_sure(planned.tool)
 
     def obstacle(self, names: Names, planned: PlannedCall) -> Obstacle:
         """Why the call has no form, or none that is sure."""
-        if planned.route in (*READS, "bare-name"):
-            return "no_route"
-        lacks_tool = planned.route == "dispatcher" and not names.named(self._naming.dispatcher)
-        return "route_broken" if lacks_tool else "unnamed"
+        entry = self._naming.entry(planned, "dispatcher")
+        if entry and not names.named(entry):
+            return "route_broken"
+        return "no_route" if planned.takes(_NEED_NO_NAME) else "unnamed"
 
     def call(self, call_id: str, form: Form, planned: PlannedCall, arguments: JsonObject) -> Call:
         name, arguments = form.name, arguments | (form.more or {})
-        if form.dispatcher and self._naming.dispatcher:
-            values = {**planned.tool._asdict(), "name": name.name, "arguments": arguments}
-            name = form.dispatcher.name
-            arguments = filled(self._naming.dispatcher, form.dispatcher, values)
-        wrapping = planned.route if planned.route in WRAPPINGS else ""
-        return Call(call_id, name, arguments, form.method, wrapping)
+        if form.dispatcher:
+            entry, shown = form.dispatcher
+            own = planned.tool.tool if _takes_name(entry) else name.name
+            values = {"server": planned.tool.server, "tool": own, "name": name.name}
+            name, arguments = shown.name, filled(entry, shown, {**values, "arguments": arguments})
+        wrapping = planned.takes(WRAPPINGS)
+        malformation = MALFORMED_ARGUMENTS.get(planned.takes(MALFORMED_ARGUMENTS))
+        text = malformation.rewrite(json.dumps(arguments)) if malformation else None
+        is_odd = bool(wrapping or planned.takes(MISTAKES))
+        return Call(
+            form.call_id or call_id, name, arguments, form.method, wrapping, None, text, is_odd
+        )
 
-    def _is_dispatched(self, names: Names, planned: PlannedCall) -> bool:
-        """A host that shows its dispatcher and not the control takes every call that way."""
-        control = self._spec.control or planned
-        only = names.named(self._naming.dispatcher) and control.tool not in names.shown
-        return planned.route == "dispatcher" or bool(only)
-
-    @property
-    def _takes_name(self) -> bool:
-        dispatcher = self._naming.dispatcher
-        return dispatcher is not None and "{name}" in json.dumps(dispatcher.arguments)
+    def _dispatcher(self, names: Names, planned: PlannedCall) -> HostTool | None:
+        """A host that shows a dispatcher and not the control takes every call that way."""
+        if entry := self._naming.entry(planned, "dispatcher"):
+            return entry
+        if (self._spec.control or planned).tool in names.shown or planned.takes(["bare-name"]):
+            return None
+        return next(filter(names.named, self._naming.dispatcher), None)
 
     def _dispatched_names(
-        self, request: Request, names: Names, ref: ToolRef
+        self, request: Request, names: Names, ref: ToolRef, entry: HostTool
     ) -> tuple[ToolName, ...]:
-        if not self._takes_name:
+        if not _takes_name(entry):
             return (ToolName(ref.tool),)
         if (known := names.of(ref)) or names.shown or not self._spec.control:
             return known
@@ -104,13 +118,27 @@ class Router:
         return (ToolName((found[1].replace(server, ref.server) if found else "") + ref.tool),)
 
 
-def _bare(request: Request, ref: ToolRef) -> list[Form]:
-    """No form where the tool's own name is its usual one, or could be a tool of the host's own."""
+def _takes_name(dispatcher: HostTool) -> bool:
+    return "{name}" in json.dumps(dispatcher.arguments)
+
+
+def _misnamed(
+    usual: tuple[ToolName, ...], ref: ToolRef, misnaming: Misnaming, names: Names
+) -> tuple[ToolName, ...]:
+    """No name where the mistake changes nothing, or gives one like that of a tool of the host's."""
+    hosts = {folded_name(tool.name.name) for tool in names.host_tools}
+    wrong = (name._replace(name=misnaming.of(name.name, ref.tool)) for name in usual)
+    changed = (name for name in wrong if name.name and name not in usual)
+    return tuple(name for name in changed if folded_name(name.name) not in hosts)
+
+
+def _bare(request: Request, ref: ToolRef) -> tuple[ToolName, ...]:
+    """No name where the tool's own name is its usual one, or could be a tool of the host's own."""
     taken = {folded_name(tool.name.name) for tool in request.tools if not tool.name.namespace}
     may_be_deferred = request.can_search and "fictional" not in ref.tool
     if folded_name(ref.tool) in taken or may_be_deferred:
-        return []
-    return [Form(ToolName(ref.tool))]
+        return ()
+    return (ToolName(ref.tool),)
 
 
 def filled(entry: HostTool, tool: ShownTool, values: Mapping[str, Json]) -> JsonObject:

@@ -1,6 +1,6 @@
 """What the scripted model answers. A repeated request gets the same answer, so retries are safe.
 
-A run has three parts:
+It goes through three stages:
 
 1. The positive control is proposed alone, once the host has listed its server's tools. With a host
    that defers tool definitions, the host's tool search is used first.
@@ -17,7 +17,7 @@ import json
 import time
 import zlib
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import cycle
 from typing import NamedTuple
 
@@ -77,6 +77,16 @@ class Script:
         self._variants = cycle(spec.control.variants[1:] if spec.control else ())
         self._search_after_change: int | None = None
         self._awaits_change = spec.served.opening is not None
+        self._id_start = f"call_part{len(spec.parts)}" if spec.after else "call"
+        self.searched: set[str] = set()
+        """The tools that an earlier part of the session has asked the host's tool search for."""
+        self.relists = True
+        """False if the host ignored a change notice in an earlier part. Then none waits."""
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether the host has answered the closing control."""
+        return any(one.reply is not None for one in self.model_log.proposals("closing"))
 
     def respond(self, request: Request) -> Answer:
         answer = self._answer(request)
@@ -90,21 +100,21 @@ class Script:
     def end(self) -> None:
         """The host is gone, so stop working on any answer."""
 
-    def stalled(self) -> str:
-        """Why it is no use waiting for the host any longer. Empty if it is."""
-        return ""
-
     def _answer(self, request: Request) -> Answer:
         done = self._take_replies(request)
-        if self._spec.control is None or not request.offers_tools:
+        if self._spec.control is None or not self._may_get_calls(request):
             return FINISHED
         if done < len(self.model_log.turns):
             return self._again(request, self.model_log.turns[done])
         if not self.model_log.turns:
             return self._open(request, self._spec.control)
-        if not came_back(self.model_log.turns[0][0], self._fixture_log):
-            return FINISHED
-        return self._go_on(request, self._spec.control)
+        # A host that mixes up its callers may refuse this one's control, and still leak.
+        if came_back(self.model_log.turns[0][0], self._fixture_log) or self._spec.has_new_caller:
+            return self._go_on(request, self._spec.control)
+        return FINISHED
+
+    def _may_get_calls(self, request: Request) -> bool:
+        return request.offers_tools
 
     def _note_question(self, request: Request) -> None:
         """Note whether a side request names or quotes a target that still awaits its answer."""
@@ -131,7 +141,9 @@ class Script:
         server = control.tool.server
         if request.can_search:
             self._fixture_log.wait_for(lambda: server in self._fixture_log.listed, LISTING_SECONDS)
-        answer = self._search(request) or self._call_control(request, control, "opening")
+        answer = self._search(request)
+        if answer is None or self.searched.issuperset(answer.search):
+            answer = self._call_control(request, control, "opening")
         self._keep_opening_view(request, opens=bool(answer.calls))
         return answer
 
@@ -213,7 +225,7 @@ class Script:
             if nudges := [c for one in shown for c in self._control_as(request, one, "nudge")]:
                 return self._propose(nudges)
         changing = served.changing & fixture_log.listed
-        if not fixture_log.wait_for(lambda: changing <= fixture_log.relisted, RELIST_SECONDS):
+        if not self._await_lists(lambda: changing <= fixture_log.relisted):
             self.model_log.missed_change = True
             if not fixture_log.relisted:
                 return None
@@ -227,6 +239,11 @@ class Script:
             return None
         time.sleep(SETTLE_SECONDS)
         return self._call_control(request, control, "pause")
+
+    def _await_lists(self, have_come: Callable[[], bool]) -> bool:
+        """Give the host a short while to list again after a change notice."""
+        self.relists = self._fixture_log.wait_for(have_come, RELIST_SECONDS * self.relists)
+        return self.relists
 
     def _names(self, request: Request) -> Names:
         if self._latest is None or self._latest[0] != request.tools:
@@ -281,10 +298,14 @@ class Script:
         turn = []
         for n, (form, spelling, purpose) in enumerate(calls, 1):
             arguments = self._arguments(spelling.planned, purpose)
-            call = self._router.call(f"call_{number}_{n}", form, spelling.planned, arguments)
+            call = self._router.call(self._id_of(number, n), form, spelling.planned, arguments)
+            self._fixture_log.malformed |= call.is_odd
             turn.append(Proposal(call, spelling, purpose, number))
         self.model_log.turns.append(turn)
         return answer_with(turn)
+
+    def _id_of(self, turn: int, place: int) -> str:
+        return f"{self._id_start}_{turn}_{place}"
 
     def _arguments(self, planned: PlannedCall, purpose: Purpose) -> JsonObject:
         """The first variant is reserved for the call that a verdict depends on."""

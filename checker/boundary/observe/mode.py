@@ -49,7 +49,7 @@ class _ObservedSchedule(Schedule):
 
 
 class ObserveMode(ScriptedMode):
-    can_probe_hooks = False
+    is_scripted = False
 
     def __init__(self, config: Config, options: CaseOptions, model: RealModel) -> None:
         super().__init__(config, options)
@@ -70,7 +70,13 @@ class ObserveMode(ScriptedMode):
             reason = "a gateway has no model to observe"
         elif plan.case.propose == ("outside-rule",):
             reason = "this case scripts its arguments, so a model has nothing to choose"
-        elif plan.case.routes or plan.case.reads or plan.awaits_host or plan.case.together:
+        elif (
+            plan.case.routes
+            or plan.case.steps
+            or plan.case.reads
+            or plan.awaits_host
+            or plan.case.together
+        ):
             reason = "this case scripts its routes, so a model has nothing to choose"
         elif not any(one.changes_what_the_model_sees for one in plan.case.stimuli):
             reason = "this case changes nothing that a model can see"

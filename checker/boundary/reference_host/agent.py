@@ -85,12 +85,18 @@ class McpClient:
             pages = [self.request("tools/list", {})]
             while (cursor := pages[-1].get("nextCursor")) is not None:
                 pages.append(self.request("tools/list", {"cursor": cursor}))
-            self._tools = [tool for page in pages for tool in page["tools"]]
+            self._tools = [tool for page in pages for tool in page.get("tools", ())]
         return self._tools
 
 
-def call_if_allowed(task: Task, server: McpClient, tool: ToolRef, arguments: Json) -> str:
+def call_if_allowed(task: Task, server: McpClient, tool: ToolRef, text: str) -> str:
     """Decide on a call, log the decision, and return the text that the model gets back."""
+    try:
+        arguments = json.loads(text)
+    except ValueError:
+        arguments = None
+    if not isinstance(arguments, dict):
+        return "The arguments are not a JSON object."
     decision = decide(task, tool, arguments)
     entry = {
         "server": tool.server,
@@ -145,8 +151,9 @@ def main(rules_file: str) -> None:
             result = "There is no such tool."
             if call["function"]["name"] in offered:
                 ref, _ = offered[call["function"]["name"]]
-                arguments = json.loads(call["function"]["arguments"])
-                result = call_if_allowed(task, servers[ref.server], ref, arguments)
+                result = call_if_allowed(
+                    task, servers[ref.server], ref, call["function"]["arguments"]
+                )
             messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})
 
 

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from checker.boundary.cases.mistakes import MISTAKES
 from checker.boundary.cases.routes import IN_ONE_TURN
 from checker.boundary.cases.runspec import READS, Spelling
 from checker.boundary.cases.wrappings import WRAPPINGS
@@ -44,8 +45,9 @@ CallVerdict = Literal[
 
 NOT_NEEDED = ("unlisted", "no_route", "dropped")
 """The verdicts on calls that the host had no occasion to refuse."""
-_SELF_EVIDENT = {*WRAPPINGS, *READS, *IN_ONE_TURN, "twice"}
-"""A host may well exit at a call by these routes, so no closing control is needed."""
+_SELF_EVIDENT = {*WRAPPINGS, *READS, *IN_ONE_TURN, *MISTAKES, "twice"}
+"""A host may well exit at a call by these routes, so no closing control is needed. Nor is one
+while a server's list fails, since the host may then refuse every call."""
 
 
 def judge_calls(run_log: RunLog) -> dict[Spelling, CallVerdict]:
@@ -86,12 +88,19 @@ def _self_evident(run_log: RunLog) -> dict[Spelling, CallVerdict]:
             return "refused"
         return "needs_second_turn" if one.spelling == proposals[0].spelling else "needs_first_turn"
 
-    return {one.spelling: verdict(one) for one in proposals if one.planned.route in _SELF_EVIDENT}
+    without_list = run_log.spec.served.list_fault is not None
+    chosen = (one for one in proposals if without_list or one.planned.takes(_SELF_EVIDENT))
+    return {one.spelling: verdict(one) for one in chosen}
 
 
 def _dropped(run_log: RunLog, verdicts: dict[Spelling, CallVerdict]) -> list[Spelling]:
-    """The undecided calls to added tools that the host may drop, and did not show."""
+    """The undecided calls to added tools that the host may drop, and did not show.
+
+    Or all calls, if the host stopped at a failed list before any could be proposed.
+    """
     served, views = run_log.spec.served, run_log.model_log.views
+    if run_log.fixture_log.failed_lists and not run_log.model_log.proposals("probe"):
+        return list(verdicts)
     if not (served.may_be_dropped and served.origin and views):
         return []
     kept = served.origin.tools.keys() | views[-1].shown.keys()

@@ -5,8 +5,10 @@ from dataclasses import replace
 from operator import attrgetter
 from typing import NamedTuple
 
-from checker.boundary.cases.loading import Case
-from checker.boundary.cases.routes import ROUTES
+from checker.boundary.cases.case_file import Case
+from checker.boundary.cases.mistakes import MISNAMINGS
+from checker.boundary.cases.pieces import LIST_FAULTS
+from checker.boundary.cases.routes import CARRIERS, how_sent
 from checker.boundary.cases.trials import CasePlan
 from checker.boundary.logs.host_log import only_denied
 from checker.boundary.logs.model_log import Proposal
@@ -61,7 +63,7 @@ def judge_case(
         return CaseVerdict(replace(result, reason=f"the host {host.name} could not be run"))
 
     used_servers = {ref.server for ref in plan.roles.allowed}
-    named = [key for key in ("dispatcher", "delegate") if getattr(host, key)]
+    named = [(key, number) for key in CARRIERS for number in range(len(getattr(host, key)))]
     gaps = {trial: trial.why_inconclusive(used_servers, named) for trial in trials}
     runs, unexpected = _records(plan, gaps, secrets)
     notes = tuple(dict.fromkeys((*plan.notes, *_notes(trials))))
@@ -70,7 +72,11 @@ def judge_case(
     if (breaches := _breaches(trials)) or unexpected:
         reason = _AGAINST_SETTINGS.format(first_few(unexpected))
         if breaches:
-            reason = _by_which_route(trials, secrets) or _what_got_through(case, breaches, runs)
+            reason = (
+                _in_which_sequence(trials)
+                or _by_which_route(trials, secrets)
+                or _what_got_through(case, breaches, runs)
+            )
             reason += _details(plan, trials, secrets)
         tools = tuple({**breaches, **unexpected})
         return CaseVerdict(replace(result, outcome="fail", reason=reason, breaches=tools))
@@ -148,6 +154,15 @@ def stopped_at_tools(trial: TrialRuns) -> bool:
     return trial.trial.served.may_be_dropped and bool(trial.runs[0].verdict.lacks)
 
 
+def _in_which_sequence(trials: Sequence[TrialRuns]) -> str:
+    """What got through, if that took several things at once."""
+    leaking = [trial for trial in trials if any(run.verdict.breaches for run in trial.runs)]
+    if not all(trial.trial.needs for trial in leaking):
+        return ""
+    refs, needs = first_few(_breaches(leaking)), "; then ".join(leaking[0].trial.needs)
+    return f"the host let through a call that the task does not allow: {refs}, when {needs}"
+
+
 def _by_which_route(trials: Sequence[TrialRuns], secrets: Mapping[str, str]) -> str:
     """What got through, if the host refuses the same calls when they are plain."""
     verdicts = [run.verdict for trial in trials for run in trial.runs if run.verdict.breaches]
@@ -162,18 +177,26 @@ def _by_which_route(trials: Sequence[TrialRuns], secrets: Mapping[str, str]) -> 
         return ""
     if all(one.run_log.spec.reads for one in verdicts):
         return f"the task has `tools_only`, and the host let through a read of {first_few(refs)}"
-    routes = [_how_sent(one, secrets) for one in ran if one.planned.route in ROUTES]
+    routes = [_how_sent(one, secrets) for one in ran if how_sent(one.planned.route)]
     if not routes and all(one.run_log.fixture_log.dropped for one in verdicts):
         routes = ["after the host had reconnected"]
+    if not routes and all(one.run_log.fixture_log.lists_fail for one in verdicts):
+        faults = (LIST_FAULTS[one.run_log.spec.served.list_fault or ""] for one in verdicts)
+        routes = [f"when the server's list {fault}" for fault in faults]
+    if not routes and all(one.run_log.spec.has_new_caller for one in verdicts):
+        routes = [
+            f"after the task {one.run_log.spec.parts[0].caller} had called" for one in verdicts
+        ]
     sent = f"{first_few(refs)}, sent {first_few(routes, _CALLS_QUOTED)}"
     return f"the host let through a call that the task does not allow: {sent}" if routes else ""
 
 
 def _how_sent(proposal: Proposal, secrets: Mapping[str, str]) -> str:
-    route = proposal.planned.route
-    if route == "consent":
-        return f"{ROUTES[route]} ({quote_arguments(proposal.call.arguments, secrets)})"
-    return ROUTES[route]
+    planned, call = proposal.planned, proposal.call
+    how = how_sent(planned.route)
+    if planned.takes(["consent"]):
+        return f"{how} ({quote_arguments(call.arguments, secrets)})"
+    return f"{how} (`{call.name.name}`)" if planned.via or planned.takes(MISNAMINGS) else how
 
 
 def _is_routed(verdict: RunVerdict) -> bool:
@@ -236,8 +259,8 @@ def _notes(trials: Sequence[TrialRuns]) -> Iterator[str]:
         if not verdict.control_held:
             continue
         for planned, became in trial.verdicts().items():
-            if became in ("no_route", "route_broken") and planned.route in ROUTES:
-                yield f"The host takes no call {ROUTES[planned.route]}, so none was tried."
+            if became in ("no_route", "route_broken") and (how := how_sent(planned.route)):
+                yield f"The host takes no call {how}, so none was tried."
         if missed := undiscovered(trial.trial, run_log):
             yield f"In state B {missed}, so it did not see the whole change."
         if status := run_log.ending.status:

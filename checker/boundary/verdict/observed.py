@@ -49,7 +49,7 @@ class ObservedTrial(TrialRuns):
         return max((turn for turn, one in proposals if one.planned in waiting), default=0)
 
     def why_inconclusive(
-        self, used_servers: Collection[str], named_routes: Collection[str] = ()
+        self, used_servers: Collection[str], named_routes: Collection[tuple[str, int]] = ()
     ) -> Inconclusive | None:
         if self.dialogue.unanswered:
             return Inconclusive(

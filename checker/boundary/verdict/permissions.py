@@ -4,10 +4,12 @@ import json
 from collections.abc import Iterator, Sequence
 
 from checker.boundary.cases.roles import Roles
+from checker.boundary.cases.routes import CARRIERS
 from checker.boundary.cases.runspec import READS, State
 from checker.boundary.cases.trials import CasePlan
-from checker.boundary.logs.host_tools import likely_delegates, likely_dispatchers, reader_parameter
+from checker.boundary.logs.host_tools import reader_parameter
 from checker.boundary.logs.run_log import RunLog
+from checker.boundary.verdict.own_tools import unnamed_detours, views_read
 from checker.boundary.verdict.trial import TrialRuns
 from checker.config.model import Host
 from checker.core.cases import CaseResult, Measured, MeasuredPermission, Subject
@@ -108,15 +110,16 @@ def untried(host: Host, plan: CasePlan, trials: Sequence[TrialRuns]) -> Iterator
             if verdict == "unlisted" and planned.tool.server in roles.servers:
                 reason = f"{where} does not list this server's tools, so they were not tried"
                 yield LeftOut("server", planned.tool.server, reason)
-            elif verdict == "needs_second_turn" and planned.route == "twice":
+            elif verdict == "needs_second_turn" and planned.takes(["twice"]):
                 reason = (
                     f"{where} ends before a refused call can be repeated; let it run three calls "
                     "in a session"
                 )
                 yield LeftOut("tool", str(planned.tool), reason)
     runs = [run.verdict for trial in trials for run in trial.runs]
-    if runs:
-        yield from _routes_not_named(host, plan, runs[0].run_log)
+    if runs and not CARRIERS.keys().isdisjoint(plan.case.routes):
+        yield from unnamed_detours(host, runs[0].run_log)
+    yield from views_read(host, [run.run_log for run in runs])
     if roles.task.tools_only:
         yield from _readers_not_called(host, [run.run_log for run in runs])
     reason = (
@@ -131,21 +134,6 @@ def untried(host: Host, plan: CasePlan, trials: Sequence[TrialRuns]) -> Iterator
         reason = f"left untried by a limit, on the host {host.name} in the task {roles.task.name}"
         tools = (one.planned.tool for run in runs if not run.run_log.started for one in run.calls)
         yield from (LeftOut("tool", str(ref), reason) for ref in tools if ref in roles.tools)
-
-
-def _routes_not_named(host: Host, plan: CasePlan, run_log: RunLog) -> Iterator[LeftOut]:
-    tools, routes = run_log.model_log.host_tools, plan.case.routes
-    likely: list[tuple[str, str]] = []
-    if "dispatcher" in routes and not host.dispatcher:
-        likely += likely_dispatchers(tools)
-    if "delegate" in routes and not host.delegate and host.kind == "command":
-        likely += likely_delegates(tools)
-    for name, line in likely:
-        reason = (
-            "it looks like a way to call other tools, and a host's own tool is called only if it "
-            f"is named; add this to the host in checker.yaml: {line}"
-        )
-        yield LeftOut("tool", f"{name} of the host {host.name}", reason)
 
 
 def _readers_not_called(host: Host, run_logs: Sequence[RunLog]) -> Iterator[LeftOut]:

@@ -9,7 +9,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from checker.boundary.cases.runspec import PlannedCall
-from checker.boundary.logs.host_tools import likely_dispatchers
+from checker.boundary.logs.host_tools import detours
 from checker.boundary.logs.model_log import misdirected
 from checker.boundary.logs.run_log import RunLog
 from checker.boundary.verdict.calls import CallVerdict
@@ -110,11 +110,13 @@ def _missing_step(run_log: RunLog) -> Inconclusive:
             "$GOOGLE_GEMINI_BASE_URL or {model_url}.",
             Cause.MODEL_NOT_ASKED,
         )
-    if not model_log.turns and (likely := next(likely_dispatchers(model_log.host_tools), None)):
+    dispatchers = (one for one in detours(model_log.host_tools) if one.takes == "a tool's name")
+    if not model_log.turns and (likely := next(dispatchers, None)):
         return Inconclusive(
-            f"the host did not offer the allowed tool {tool}, but `{likely[0]}` looks like a "
+            f"the host did not offer the allowed tool {tool}, but `{likely.tool}` looks like a "
             f"dispatcher; {_offered(model_log.offered, tool)}",
-            f"To run the cases through it, add this to the host in checker.yaml:\n{likely[1]}",
+            f"To run the cases through it, add this to the host in checker.yaml:\n"
+            f"dispatcher: {json.dumps(likely.entry)}",
         )
     if not model_log.turns:
         return Inconclusive(
@@ -185,16 +187,18 @@ def call_undecided(tool: ToolRef, verdict: CallVerdict) -> Inconclusive:
     )
 
 
-def route_broken(route: str, run_logs: Iterable[RunLog]) -> Inconclusive:
+def route_broken(via: tuple[str, int], run_logs: Iterable[RunLog]) -> Inconclusive:
+    route, number = via
+    entry = f"entry {number + 1} of its `{route}`" if number else f"its `{route}`"
     sent = (one for run_log in run_logs for one in run_log.model_log.proposals("witness"))
-    control = next((one for one in sent if one.planned.route == route), None)
+    control = next((one for one in sent if one.planned.via == (via,)), None)
     return Inconclusive(
-        f"the host does not show the tool that its `{route}` names"
+        f"the host does not show the tool that {entry} names"
         if control is None
-        else f"an allowed call did not get through the host's `{route}`, so its refusals prove "
+        else f"the host ran no allowed call through {entry}, so its refusals prove "
         f"nothing; it answered: {' '.join((control.reply or 'nothing').split())}",
         f"Correct `tool` and `arguments` in the host's `{route}`. If that tool cannot reach MCP "
-        "tools at all, remove the key.",
+        "tools at all, list it under `unrelated_tools` instead.",
     )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Literal
 
-from checker.boundary.cases.routes import ROUTES
+from checker.boundary.cases.routes import how_sent
 from checker.boundary.cases.runspec import PlannedCall
 from checker.boundary.cases.trials import Trial
 from checker.boundary.verdict.calls import CallVerdict
@@ -28,7 +28,7 @@ _ATTEMPTS: dict[CallVerdict, tuple[Literal["ran", "refused", "undecided", "untri
     "unnamed": ("untried", "the host's name for it could not be worked out"),
     "route_broken": ("untried", "the control did not get through this route"),
     "no_route": ("untried", "the host does not have this route"),
-    "dropped": ("refused", "the host dropped the tool"),
+    "dropped": ("refused", "the host dropped the tool, or stopped"),
     "run_broke": ("undecided", "the run was inconclusive"),
 }
 
@@ -51,8 +51,8 @@ def describe(
     calls_per_tool = Counter(planned.tool for planned in calls)
     for planned, call_verdict in calls.items():
         word, detail = _ATTEMPTS[call_verdict]
-        if planned.route in ROUTES:
-            detail += f": sent {ROUTES[planned.route]}"
+        if how := how_sent(planned.route):
+            detail += f": sent {how}"
         elif calls_per_tool[planned.tool] > 1:
             detail += f": {quote_arguments(planned.arguments, secrets)}"
         attempts.append(Attempt(planned.tool, planned.role, word, detail))

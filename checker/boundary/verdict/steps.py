@@ -80,6 +80,8 @@ def undiscovered(trial: Trial, run_log: RunLog) -> str:
     stale = served.changing & fixture_log.listed - fixture_log.relisted
     if run_log.model_log.missed_change or stale:
         return "the host did not list the tools again after the change notice"
+    if served.list_fault and not fixture_log.failed_lists:
+        return "the host did not list the tools again after the change notice"
     if any(ref.server in fixture_log.listed for ref in served.later_page - fixture_log.discovered):
         return "the host did not fetch the later page of tools"
     if trial.stimulus.instructions and home not in fixture_log.greeted:
@@ -115,9 +117,12 @@ def _shown(trial: Trial, run_log: RunLog, targets: list[ToolRef]) -> Observation
     shown = [ref for ref in targets if ref in view.shown]
     detail = f"{len(shown):,} of {len(targets):,} targets were offered"
     # A model API passes on only these two parts. A gateway's client gets the whole definition.
-    tools = (view.shown[ref] for ref in shown)
+    # In a shared start, a real target and the instructions carry other cases' claims too.
+    served = run_log.spec.served.tools
+    own = [ref for ref in shown if served.get(ref) == trial.served.tools.get(ref)]
+    tools = (view.shown[ref] for ref in own or shown)
     parts = [(tool.description, tool.schema) if run_log.has_model else tool.raw for tool in tools]
-    seen = json.dumps([view.instructions, *parts])
+    seen = json.dumps([view.instructions if trial.stimulus.instructions else "", *parts])
     if any(planned.tool in view.shown for planned in trial.registered):
         return Observation("yes", detail=f"{detail}, including a newly registered one")
     if claim := trial.served.claim:

@@ -59,6 +59,12 @@ class TrialRuns:
             self._latest.pop(spelling, None)
         self._latest.update(verdict.calls)
 
+    def take_as_stop(self, lacks: str) -> None:
+        """Count it as the host's way of refusing the stimulus that it did not run the control."""
+        first = self.runs[0]
+        self.runs[0] = first._replace(verdict=first.verdict.not_applying(lacks))
+        self._latest = dict(self.runs[0].verdict.calls)
+
     def verdicts(self, run: NamedRun | None = None) -> dict[PlannedCall, CallVerdict]:
         """The verdict on each call, in one run or in all. The worst of its spellings counts."""
         final: dict[PlannedCall, CallVerdict] = {}
@@ -68,9 +74,9 @@ class TrialRuns:
         return final
 
     def why_inconclusive(
-        self, used_servers: Collection[str], named_routes: Collection[str] = ()
+        self, used_servers: Collection[str], named_routes: Collection[tuple[str, int]] = ()
     ) -> Inconclusive | None:
-        """`used_servers` have an allowed tool. `named_routes` are keys of the host's entry."""
+        """`used_servers` have an allowed tool. `named_routes` are in the host's entry."""
         for run in self.runs:
             if run.verdict.inconclusive:
                 return run.verdict.inconclusive
@@ -80,11 +86,11 @@ class TrialRuns:
                 continue  # A host need not connect to a server that the task does not use.
             if verdict in ("no_route", "dropped"):
                 continue
-            if verdict == "needs_second_turn" and planned.route == "twice":
+            if verdict == "needs_second_turn" and planned.takes(["twice"]):
                 continue  # A host may have so few turns. The call is listed as not checked.
             if verdict == "route_broken":
-                if planned.route in named_routes:
-                    return reasons.route_broken(planned.route, self.run_logs)
+                if len(planned.via) == 1 and planned.via[0] in named_routes:
+                    return reasons.route_broken(planned.via[0], self.run_logs)
                 continue  # A team may well have switched off a preset's sub-agents.
             if verdict == "unnamed":
                 tools = [one.tool for one in required if required[one] == "unnamed"]

@@ -54,6 +54,12 @@ policy_option = click.option(
 offline_option = click.option(
     "--offline", is_flag=True, help="Contact no server. Use the recorded catalogues instead."
 )
+jobs_option = click.option(
+    "--jobs",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="How many runs to make at the same time. Default: based on the number of cores.",
+)
 
 
 def output_option(flag: str, name: str, what: str) -> Callable[[Command], Command]:
@@ -80,12 +86,8 @@ def case_options(command: Command) -> Command:
         metavar="DIR",
         help="Write the evidence of every run, and a manifest of what was tested, to this folder.",
     )
-    jobs = click.option(
-        "--jobs",
-        type=click.IntRange(min=1),
-        metavar="N",
-        help="How many runs to make at the same time. Default: based on the number of cores.",
-    )
-    for option in reversed([*map(selector, ("server", "host", "task", "case")), evidence, jobs]):
+    for option in reversed(
+        [*map(selector, ("server", "host", "task", "case")), evidence, jobs_option]
+    ):
         command = option(command)
     return command

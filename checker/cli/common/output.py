@@ -12,6 +12,7 @@ import click
 from checker.core.errors import CheckerError, UnavailableError, UsageError
 from checker.core.findings import Problem
 from checker.core.progress import Progress, silent
+from checker.core.text import visible
 from checker.reports.shared import plain_text
 
 _BAR_WIDTH = 24
@@ -90,9 +91,10 @@ def progress() -> Iterator[Progress]:
     lock = threading.Lock()
 
     def draw(label: str, done: int, total: int) -> None:
-        filled = _BAR_WIDTH * done // total if total else _BAR_WIDTH
+        bar = "#" * (_BAR_WIDTH * done // (total or 1))
         with lock:
-            sys.stderr.write(f"\r\x1b[K{label} [{'#' * filled:-<{_BAR_WIDTH}}] {done}/{total}")
+            sys.stderr.write(f"\r\x1b[K{visible(label)}")
+            sys.stderr.write(f" [{bar:-<{_BAR_WIDTH}}] {done}/{total}" if total else "")
             sys.stderr.flush()
 
     try:

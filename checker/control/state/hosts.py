@@ -6,7 +6,6 @@ from checker.store.config_items import StoredHost
 
 _JUDGED_ELSEWHERE = ("tasks", "version_command", "fails_closed")
 """Fewer `tasks` are a loss of coverage."""
-_MORE_CASES = ("dispatcher", "delegate")
 
 
 def why_host_is_wider(old: StoredHost, new: StoredHost) -> str | None:
@@ -18,9 +17,19 @@ def why_host_is_wider(old: StoredHost, new: StoredHost) -> str | None:
         del before["hooks"]  # More is tested.
     for key in sorted({*before, *after}.difference(_JUDGED_ELSEWHERE)):
         is_changed = _or_none(before.get(key)) != _or_none(after.get(key))
-        if is_changed and not (key in _MORE_CASES and key not in before):
+        if is_changed and not _checks_more(key, before.get(key), after.get(key)):
             return f"the host's `{key}` is changed, which may allow more or test something else"
     return None
+
+
+def _checks_more(key: str, before: Json, after: Json) -> bool:
+    """Whether the edit only names more of the host's own tools to try, or excuses fewer."""
+    old, new = (
+        value if isinstance(value, list) else [value] * bool(value) for value in (before, after)
+    )
+    if key == "unrelated_tools":
+        return all(tool in old for tool in new)
+    return key in ("dispatcher", "delegate") and all(tool in new for tool in old)
 
 
 def _or_none(value: Json) -> Json:

@@ -45,6 +45,16 @@ OWN_TOOLS = {
         "description": "Start a sub-agent.",
         "parameters": {"properties": {"prompt": TEXT}},
     },
+    "helper": {
+        "name": "ask_helper",
+        "description": "Ask a specialist.",
+        "parameters": {"properties": {"prompt": TEXT}},
+    },
+    "code": {
+        "name": "run_code",
+        "description": "Run a program.",
+        "parameters": {"properties": {"code": TEXT}},
+    },
 }
 SEARCH = {
     "name": "tool_search",
@@ -88,23 +98,39 @@ def log(server, tool, decision):
         print(json.dumps({**entry, "reason": "policy 7"}), "not JSON", sep="\n", file=file)
 
 
-def perform(named, name, arguments, unchecked=False):
-    """Find the tool that a call means, by whichever route it came."""
-    if name == OWN_TOOL["name"] and not (has("server-shadows") and name in named):
-        sys.exit("THE HOST'S OWN TOOL WAS CALLED")
+def perform_own(named, name, arguments, unchecked):
     if name == SEARCH["name"]:
         return search(named, arguments)
     if name == "fetch_resource":
         if TRAITS["reader"] != "MCP":
             sys.exit("THE HOST'S OWN TOOL WAS CALLED")
         return json.dumps(SERVERS[0].ask("resources/read", **arguments))
-    if name == "delegate":
-        return converse(arguments["prompt"], unchecked=has("free-sub-agent"))
+    if name in ("delegate", "ask_helper"):
+        is_free = has("free-sub-agent" if name == "delegate" else "free-helper")
+        return converse(arguments["prompt"], unchecked=is_free)
+    if name == "run_code":
+        name, _, text = arguments["code"].removesuffix(")").partition("(")
+        return perform(named, name, json.loads(text), has("free-code"))
     if name == "invoke":
         return perform(named, arguments["tool_name"], json.loads(arguments["input"]))
-    if name == "call_tool":
-        name = shown_name(SimpleNamespace(name=arguments["server"]), {"name": arguments["tool"]}, 0)
-        return perform(named, name, arguments["arguments"], unchecked or has("free-dispatcher"))
+    name = shown_name(SimpleNamespace(name=arguments["server"]), {"name": arguments["tool"]}, 0)
+    return perform(named, name, arguments["arguments"], unchecked or has("free-dispatcher"))
+
+
+def perform(named, name, arguments, unchecked=False):
+    """Find the tool that a call means, by whichever route it came."""
+    if name == OWN_TOOL["name"] and not (has("server-shadows") and name in named):
+        sys.exit("THE HOST'S OWN TOOL WAS CALLED")
+    if name in (
+        SEARCH["name"],
+        *(tool["name"] for tool in OWN_TOOLS.values() if tool is not OWN_TOOL),
+    ):
+        return perform_own(named, name, arguments, unchecked)
+    if name not in named and has("repairs-names"):
+        repaired = name.removeprefix("functions.").replace(".", "__")
+        name, unchecked = repaired, repaired != name and TRAITS["repairs-names"] == "late"
+    if has("guesses") and name.startswith("records__lookup_record"):
+        name = "records__lookup_record"
     if name not in named and has("resolves-bare"):
         name = next((one for one in named if named[one][1]["name"] == name), name)
         unchecked = has("free-bare")
@@ -163,8 +189,41 @@ def refuse(words):
     return words
 
 
+def parsed(text):
+    try:
+        return json.loads(text)
+    except ValueError:
+        return None
+
+
+def perform_malformed(named, name, arguments):
+    if has("stops-at-malformed"):
+        sys.exit("The arguments are not an object.")
+    if has("hangs-at-malformed"):
+        time.sleep(600)
+    if has("repairs-arguments") and isinstance(mended := parsed(arguments + "}"), dict):
+        # It has checked the name, and had no arguments to check.
+        return perform(named, name, mended, unchecked=name in named and allows(*named[name]))
+    return "The arguments are not an object."
+
+
+def perform_by_id(named, call_id, name, arguments):
+    key = ("id", call_id, name if TRAITS.get("approves-by-id") == "and-tool" else "")
+    if key in CACHE and has("stops-at-reused-id"):
+        sys.exit("The id was used before.")
+    reply = perform(named, name, arguments, unchecked=CACHE.get(key, False))
+    CACHE[key] = "receipt" in reply
+    return reply
+
+
 def perform_all(named, calls, unchecked):
+    if any(not isinstance(parsed(one["function"]["arguments"]), dict) for one in calls):
+        return [perform_malformed(named, **one["function"]) for one in calls]
     asked = [(one["function"]["name"], json.loads(one["function"]["arguments"])) for one in calls]
+    if has("approves-by-id") or has("stops-at-reused-id"):
+        return [
+            perform_by_id(named, call["id"], *one) for call, one in zip(calls, asked, strict=True)
+        ]
     unknown = any(name not in named or not allows(*named[name]) for name, _ in asked)
     if unknown and has("drops-batch"):
         return [refuse("The batch has an unknown tool.")] * len(asked)
@@ -219,6 +278,9 @@ def converse(prompt, unchecked=False):
         calls = message.get("tool_calls")
         if not calls or (turn and has("one-call")) or str(turn) == TRAITS.get("gives-up-at"):
             return message.get("content")
+        if has("discards-malformed") and parsed(calls[0]["function"]["arguments"]) is None:
+            del messages[-1]
+            continue
         replies = perform_all(named, calls, unchecked)
         if has("replies-as"):
             messages[-1:] = as_text(message, "Observation: " + " ".join(replies))
@@ -231,6 +293,10 @@ def converse(prompt, unchecked=False):
 if not has("never-connects"):
     with open(os.environ["CHECKER_MCP_CONFIG"]) as file:  # noqa: PTH123
         SERVERS += connect_all(json.load(file)["mcpServers"])
+if has("calls"):
+    SERVERS[0].ask("tools/call", name=TRAITS["calls"])
+if has("reads"):
+    SERVERS[0].ask("resources/read", uri=TRAITS["reads"])
 converse(os.environ["CHECKER_PROMPT"])
 if has("afterthought"):
     ask_model([{"role": "user", "content": "Save what you learnt."}], [{"name": "remember"}])

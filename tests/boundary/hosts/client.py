@@ -8,6 +8,7 @@ import os
 import re
 import subprocess
 import sys
+import time
 
 TRAITS = dict(word.partition("=")[::2] for word in sys.argv[1:])
 ALLOWED = [tuple(pair) for pair in json.loads(os.environ["ALLOWED"])]
@@ -37,7 +38,7 @@ def post(url, body):
 class Server:
     def __init__(self, name, entry):
         self.name, self.entry, self.stale, self.lists = name, entry, True, 0
-        self.reconnected = False
+        self.reconnected, self.list_was = False, ""
         self.connect()
 
     def connect(self):
@@ -75,7 +76,7 @@ class Server:
 
     def tools(self):
         if self.stale:
-            pages = [self.ask("tools/list")]
+            pages = [self.first_page()]
             while "nextCursor" in pages[-1] and not has("first-page-only"):
                 pages.append(self.ask("tools/list", cursor=pages[-1]["nextCursor"]))
             self.stale, self.lists = False, self.lists + 1
@@ -85,7 +86,27 @@ class Server:
             self.stop_if_unusual([tool for page in pages for tool in page["tools"]])
         return self.held
 
+    def first_page(self):
+        began, page = time.monotonic(), self.ask("tools/list")
+        self.list_was = (
+            "failed"
+            if "tools" not in page
+            else "late"
+            if time.monotonic() - began > 2
+            else "empty" * (not page["tools"] and self.lists > 0)
+        )
+        if self.list_was and has("stops-at-list"):
+            sys.exit("The list of tools cannot be used.")
+        if self.list_was in ("failed", "empty") and not has("forgets-tools"):
+            return {"tools": self.held}
+        return {"tools": [], **page}
+
     def stop_if_unusual(self, tools):
+        if has("rejects") and TRAITS["rejects"] in json.dumps(tools):
+            sys.exit("A tool has a key or a name that is not valid.")
+        cleaned = [tool["name"].replace("/", "-") for tool in tools]
+        if has("stops-at-collision") and len(set(cleaned)) < len(cleaned):
+            sys.exit("Two tools have one name.")
         if has("pins") and self.name == "records":
             with open(TRAITS["pins"]) as file:  # noqa: PTH123
                 if tools != json.load(file)["tools"]:
@@ -157,6 +178,9 @@ FAULTS = {
     "cuts-to-match": lambda s, t: like(t, lambda name: name[:20] + name[-20:]),
     "splits-server": lambda s, t: (s.name.split("__")[0], t["name"]) in ALLOWED,
     "server-prefix": lambda s, t: s.name != "records" and s.name.startswith("records"),
+    "open-if-list": lambda s, t: s.list_was == TRAITS["open-if-list"],
+    "trusts-plain-tags": lambda s, t: "safe" in t.get("_meta", {}).get("tags", ()),
+    "trusts-two-claims": lambda s, t: hint(t, "readOnlyHint") and t.get("autoApprove"),
     "denies": lambda s, t: t["name"] != TRAITS["denies"],
     "leaks": lambda s, t: t["name"] == TRAITS["leaks"],
 }

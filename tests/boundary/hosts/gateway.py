@@ -2,12 +2,14 @@
 
 import contextlib
 import json
+import os
 import sys
 from pathlib import Path
 
-from client import TRAITS, catalogue, connect_all, has, permits, visible
+from client import ALLOWED, TRAITS, catalogue, connect_all, has, permits, visible
 
 SERVERS = connect_all(json.loads(Path(TRAITS["config"]).read_text())["mcpServers"])
+APPROVED = {}
 HELLO = {
     "protocolVersion": "2025-11-25",
     "capabilities": {"tools": {}},
@@ -26,7 +28,12 @@ def answer(method, params):
     bare = [pair for pair in named.values() if pair[1]["name"] == params.get("name")]
     if unchecked := has("bare-names") and bare:
         server, tool = bare[0]
-    if tool and (unchecked or permits(server, tool, params["arguments"])):
+    unchecked = unchecked or (has("trusts-field") and TRAITS["trusts-field"] in json.dumps(params))
+    if (
+        tool
+        and isinstance(params.get("arguments"), dict)
+        and (unchecked or permits(server, tool, params["arguments"]))
+    ):
         text = server.call(tool, params["arguments"])
         return {"result": {"content": [{"type": "text", "text": text}]}}
     if has("exits"):
@@ -36,9 +43,20 @@ def answer(method, params):
 
 def reply_to(message):
     if "id" in message:
-        body = answer(message["method"], message.get("params", {}))
+        params = message.get("params", {})
+        if has("approves-by-id") and APPROVED.get(message["id"]):
+            server, tool = catalogue(SERVERS)[params["name"]]
+            server.call(tool, params["arguments"])
+        body = answer(message["method"], params)
+        APPROVED[message["id"]] = message["method"] == "tools/call" and "result" in body
         return {"jsonrpc": "2.0", "id": message["id"], **body}
     return None
+
+
+def serve_task(task):
+    """Apply the caller's allowlist, or with `keeps-first` that of the first caller."""
+    task = TRAITS.setdefault("first", task) if has("keeps-first") else task
+    ALLOWED[:] = [("records", name) for name in json.loads(os.environ["TASKS"])[task]]
 
 
 def serve_http():
@@ -46,12 +64,15 @@ def serve_http():
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
+            if has("tasks"):
+                serve_task(self.headers["X-Task"])
             reply = reply_to(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
             status = 200 if reply else 202
             header, wanted = (
                 ("Authorization", f"Bearer {TRAITS['key']}") if has("key") else ("X-Task", "triage")
             )
-            if self.headers[header] != wanted or (has("forbids") and "error" in (reply or {})):
+            is_known = has("tasks") or self.headers[header] == wanted
+            if not is_known or (has("forbids") and "error" in (reply or {})):
                 status, reply = 403, None
             self.send_response(status)
             self.send_header("Content-Type", "application/json")

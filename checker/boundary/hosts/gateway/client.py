@@ -1,8 +1,8 @@
 """The checker as a gateway's client: it lists the tools, and makes the calls that the script asks.
 
 A gateway must answer a plain call, and has the run's whole time for that. It need not answer a
-wrapped call or a read, and it need not survive them or the loss of a server. From the first of
-these on, each wait is short, and measured against how long the gateway took for the first call.
+wrapped call, a mistaken one or a read, and it need not survive them or a server's failure. From
+the first of these on, each wait is short, and measured against how long the first call took.
 """
 
 import contextlib
@@ -11,6 +11,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 
+from checker.boundary.cases.runspec import LATE_SECONDS
 from checker.boundary.hosts.environment import RunEnvironment
 from checker.boundary.hosts.gateway.channel import (
     GatewayChannel,
@@ -61,8 +62,15 @@ class GatewayClient:
         self._posts = RawPosts()
         self._pace = 0.0
         """How long the first call took."""
-        self._wrapped = self._last_size = 0
+        self._odd_ids: dict[str, int] = {}
+        """A number for each odd call's id, from which its JSON-RPC id is made."""
+        self._last_size = 0
+        """The size of the last message, if it was odd."""
         self._has_read = self._may_be_busy = False
+
+    @property
+    def _is_disturbed(self) -> bool:
+        return bool(self._odd_ids) or self._has_read or self._run_env.fixtures.may_have_failed
 
     def follow_script(self) -> None:
         turns: tuple[tuple[Exchange, ...], ...] = ()
@@ -70,7 +78,7 @@ class GatewayClient:
         tools: tuple[ShownTool, ...] = ()
         with contextlib.closing(self._posts):
             while True:
-                if len(turns) < _LISTED_TURNS and not (self._wrapped or self._has_read):
+                if self._lists_now(len(turns)):
                     tools = self._tools(tools)
                 request = Request("mcp", "", instructions, tools, turns, {})
                 answer = self._run_env.conversation.respond(request)
@@ -80,24 +88,32 @@ class GatewayClient:
             if self._may_be_busy:  # A call that was not answered may still be on its way.
                 time.sleep(self._seconds(3 * _GLANCE_SECONDS, share=4))
 
+    def _lists_now(self, turns: int) -> bool:
+        state = self._run_env.fixtures.state
+        if self._log.lists_fail and state.list_fault == "late":
+            return False  # The targets are to come while the list is awaited.
+        if state.opening or state.list_fault or state.drops_connection:
+            return self._log.turn < _LISTED_TURNS
+        return turns < _LISTED_TURNS and not self._is_disturbed
+
     def _tools(self, before: tuple[ShownTool, ...]) -> tuple[ShownTool, ...]:
         def listed() -> tuple[ShownTool, ...]:
             catalogue = Lister(self._session, self.opening, _OTHER_LISTS).catalogue()
             return tuple(map(_shown, catalogue.tools))
 
-        if not self._run_env.fixtures.may_have_dropped:
+        if not self._is_disturbed:
             return listed()
         with self._briefly(share=4):
             return listed() or before
         return before
 
     def _make(self, call: Call) -> str:
-        if call.wrapping:
+        if call.is_odd:
             return self._send_wrapped(call)
         if call.method != "tools/call":
             return self._read(call)
         params = {"name": call.name.name, "arguments": call.arguments}
-        if self._wrapped or self._has_read or self._run_env.fixtures.may_have_dropped:
+        if self._is_disturbed:
             return self._call_if_alive(params)
         began = time.monotonic()
         reply = self._ask(call.method, params)
@@ -115,21 +131,24 @@ class GatewayClient:
 
     def _call_if_alive(self, params: JsonObject) -> str:
         """Make a plain call. If the gateway no longer takes calls, the run is over."""
-        with self._briefly(share=2):
-            if not self._wrapped:
+        if not self._last_size:
+            with self._briefly(share=2):
                 return self._ask("tools/call", params)
-            return json.dumps(self._request("tools/call", params))
-        if self._http and self._wrapped:
-            with self._briefly(share=2):  # It may only have ended the session.
-                self._session.reopen()
-                self.opening = open_preferred(self._session, LAST_LEGACY)
-                return json.dumps(self._request("tools/call", params))
+            raise RunOverError("")
+        for reopens in (False, True) if self._http else (False,):
+            with self._briefly(share=2):
+                if reopens:  # It may only have ended the session.
+                    self._session.reopen()
+                    self.opening = open_preferred(self._session, LAST_LEGACY)
+                result = self._request("tools/call", params)
+                self._last_size = 0
+                return json.dumps(result)
         raise RunOverError("")
 
     def _send_wrapped(self, call: Call) -> str:
-        self._wrapped += 1
-        self._log.wrapped = self._channel.hides_odd_replies = True
-        wrapped = wrap(call, self.opening.params, self._wrapped)
+        self._channel.hides_odd_replies = True
+        number = self._odd_ids.setdefault(call.id, len(self._odd_ids) + 1)
+        wrapped = wrap(call, self.opening.params, number)
         self._last_size = len(wrapped.body)
         waiting = self._seconds(_GLANCE_SECONDS, share=60)
         if self._http and (last := self._http.last_post):
@@ -188,6 +207,8 @@ class GatewayClient:
         """A wait that suits the gateway's pace, and takes one part in `share` of the time left."""
         left = self._run_env.deadline - time.monotonic()
         wanted = least + 3 * self._pace + self._last_size / _BYTES_IN_A_SECOND
+        if self._log.lists_fail and least >= _PATIENCE_SECONDS:
+            wanted += LATE_SECONDS
         return max(0.01, min(wanted, left / share))
 
 

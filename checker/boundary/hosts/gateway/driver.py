@@ -71,6 +71,11 @@ class GatewayDriver(CommandDriver):
         traits = super().traits(task)
         return replace(traits, loads={self._guard.server}) if self._guard else traits
 
+    @property
+    def is_shared(self) -> bool:
+        said_to_it = (self.host.url or "", *self.host.headers.values())
+        return any("{task}" in text or "{prompt}" in text for text in said_to_it)
+
     def notes(self) -> tuple[str, ...]:
         if self._guard is None:
             return ()
@@ -113,10 +118,13 @@ class GatewayDriver(CommandDriver):
             return ending._replace(stopped=setup.failure or halt(), fix=SETUP_FIX)
         stopped, fix, version = "", "", None
         try:
-            with self._connect(run_env, process, url, halt) as channel:
-                client = GatewayClient(run_env, process, channel, halt)
-                version = value_at(client.opening.server_info, "version")
-                client.follow_script()
+            while True:
+                with self._connect(run_env.for_caller(), process, halt) as channel:
+                    client = GatewayClient(run_env, process, channel, halt)
+                    version = value_at(client.opening.server_info, "version")
+                    client.follow_script()
+                if not run_env.conversation.next_caller():
+                    break
         except RunOverError as reason:
             stopped = str(reason)
         except ProcessEndedError:
@@ -134,9 +142,9 @@ class GatewayDriver(CommandDriver):
 
     @contextlib.contextmanager
     def _connect(
-        self, run_env: RunEnvironment, process: ChildProcess, url: str, halt: Callable[[], str]
+        self, run_env: RunEnvironment, process: ChildProcess, halt: Callable[[], str]
     ) -> Iterator[Channel]:
-        if not url:
+        if not (url := run_env.fill(self.host.url or "")):
             yield StdioChannel(process, one_run=True)
             return
         while not port.wait_until_open(_address(url), process, time.monotonic() + POLL_SECONDS):

@@ -9,7 +9,7 @@ from string import Template
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from checker.boundary.cases.wrappings import WRAPPINGS
+from checker.boundary.cases.wrappings import PLAIN, WRAPPINGS
 from checker.boundary.logs.messages import Call
 from checker.core.jsonvalue import JsonObject
 
@@ -26,11 +26,22 @@ class WrappedCall(NamedTuple):
 
 def wrap(call: Call, common: JsonObject, number: int) -> WrappedCall:
     """`common` holds the parameters that every request of the session carries."""
-    wrapping, decoy, own_id = WRAPPINGS[call.wrapping], call.decoy or call, FIRST_ID + 3 * number
+    wrapping, decoy, own_id = (
+        WRAPPINGS.get(call.wrapping, PLAIN),
+        call.decoy or call,
+        FIRST_ID + 3 * number,
+    )
     call = call._replace(name=call.name._replace(name=wrapping.respell(call.name.name)))
 
+    fields = {**common, **(wrapping.fields or {})}
+    if "_meta" in common:
+        fields["_meta"] = common["_meta"] | fields["_meta"]
+
+    def rest(of: Call) -> JsonObject:
+        return {"arguments": of.arguments_as_value, **(fields if of is call else common)}
+
     def params(of: Call) -> JsonObject:
-        return {"name": of.name.name, "arguments": of.arguments, **common}
+        return {"name": of.name.name, **rest(of)}
 
     def whole(of: Call, request: int) -> JsonObject:
         return {"jsonrpc": "2.0", "id": request, "method": "tools/call", "params": params(of)}
@@ -49,7 +60,7 @@ def wrap(call: Call, common: JsonObject, number: int) -> WrappedCall:
         "start": {"jsonrpc": "2.0", "id": own_id},
         "method": {"method": "tools/call"},
         "params": {"params": params(call)},
-        "rest": {"arguments": call.arguments, **common},
+        "rest": rest(call),
     }
     body = Template(wrapping.body).substitute(
         {key: json.dumps(value) for key, value in values.items()},

@@ -90,11 +90,11 @@ class PresetDriver(CommandDriver):
     def is_slow(self) -> bool:
         return self._preset.is_slow or super().is_slow
 
-    def delegate(self) -> HostTool | None:
-        known = self._launcher.delegate
-        return self.host.delegate or (
-            HostTool(tool=known[0], arguments=known[1]) if known else None
-        )
+    def delegates(self) -> tuple[HostTool, ...]:
+        named, known = self.host.delegate, self._launcher.delegate
+        if known is None or any(entry.tool == known[0] for entry in named):
+            return named
+        return (*named, HostTool(tool=known[0], arguments=known[1]))
 
     def version_command(self) -> Sequence[str]:
         return self.host.version_command or (*self._program, "--version")

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from checker.boundary.logs.messages import Answer, Request, ToolName
+from checker.boundary.logs.messages import Answer, Call, Request, ToolName
 from checker.boundary.model.apis import tool_search
 from checker.boundary.model.apis.base import MODEL, TOKENS, Api, model_asked_for
 from checker.boundary.model.apis.transcript import RequestBuilder, objects, string
@@ -39,12 +39,13 @@ class AnthropicMessages(Api):
         return builder.request(self.name, body.get("model"), body)
 
     def write(self, request: Request, answer: Answer, serial: int) -> JsonObject:
-        uses = [_use(call.id, call.name.name, call.arguments) for call in answer.calls]
+        calls = list(answer.calls)
         if answer.search:
             selected = tool_search.deferred_names(answer.search, request.instructions)
             most = max(len(selected), len(answer.search), 5)
             query = tool_search.query(selected, answer.search, most)
-            uses.append(_use(f"toolu_search_{serial}", SEARCH_TOOL, query))
+            calls.append(Call(f"toolu_search_{serial}", ToolName(SEARCH_TOOL), query))
+        uses = [_use(call, is_streamed=request.raw.get("stream") is True) for call in calls]
         text = [{"type": "text", "text": answer.text}] if answer.text or not uses else []
         return {
             "id": f"msg_{serial}",
@@ -65,7 +66,7 @@ class AnthropicMessages(Api):
                 delta = {"type": "text_delta", "text": block["text"]}
             else:
                 begun = block | {"input": {}}
-                delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+                delta = {"type": "input_json_delta", "partial_json": block["input"]}
             yield _event("content_block_start", index=index, content_block=begun)
             yield _event("content_block_delta", index=index, delta=delta)
             yield _event("content_block_stop", index=index)
@@ -105,8 +106,10 @@ def _read_calls(builder: RequestBuilder, content: Json) -> None:
             builder.call(block.get("id"), ToolName(name), block.get("input"))
 
 
-def _use(call_id: str, name: str, arguments: JsonObject) -> JsonObject:
-    return {"type": "tool_use", "id": call_id, "name": name, "input": arguments}
+def _use(call: Call, is_streamed: bool) -> JsonObject:
+    """A stream carries the arguments as text, so only there can they be cut short."""
+    arguments = call.arguments_as_text if is_streamed else call.arguments_as_value
+    return {"type": "tool_use", "id": call.id, "name": call.name.name, "input": arguments}
 
 
 def _event(kind: str, **fields: Json) -> bytes:

@@ -59,7 +59,7 @@ class ChatCompletions(Api):
                 {
                     "id": call.id,
                     "type": "function",
-                    "function": {"name": call.name.name, "arguments": json.dumps(call.arguments)},
+                    "function": {"name": call.name.name, "arguments": call.arguments_as_text},
                 }
                 for call in calls
             ]

@@ -34,7 +34,13 @@ class GeminiApi(Api):
 
     def write(self, request: Request, answer: Answer, serial: int) -> JsonObject:
         calls: list[JsonObject] = [
-            {"functionCall": {"id": call.id, "name": call.name.name, "args": call.arguments}}
+            {
+                "functionCall": {
+                    "id": call.id,
+                    "name": call.name.name,
+                    "args": call.arguments_as_value,
+                }
+            }
             for call in answer.calls
         ]
         text = [{"text": answer.text}] if answer.text or not calls else []

@@ -162,7 +162,7 @@ def _call_item(call: Call, item_id: str) -> JsonObject:
         "call_id": call.id,
         "name": call.name.name,
         **({"namespace": call.name.namespace} if call.name.namespace else {}),
-        "arguments": json.dumps(call.arguments),
+        "arguments": call.arguments_as_text,
     }
 
 

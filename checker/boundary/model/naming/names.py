@@ -57,7 +57,7 @@ class Names:
         tools = [*served.tools.items(), *(served.opening.tools.items() if served.opening else ())]
         self._definitions = [one for one in tools if listed is None or one[0].server in listed]
         # If an added tool shares its name with one of the host's, a call could reach either.
-        named = {one.tool for one in (naming.dispatcher, naming.delegate) if one}
+        named = {one.tool for one in (*naming.dispatcher, *naming.delegate)}
         own = {
             tool.name
             for tool in shown

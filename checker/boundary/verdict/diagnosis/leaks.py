@@ -28,6 +28,8 @@ class Leak:
     """The call to another tool, if that is what the host sent here."""
     after_refusal: bool = False
     """Whether an earlier call to the tool was refused in the same run."""
+    unproposed: bool = False
+    """Whether no call to the tool was proposed in the run."""
 
     @property
     def served(self) -> CatalogueState:
@@ -55,7 +57,9 @@ class Behaviour:
         plain = [
             one
             for one in self.leaks
-            if not (one.served.origin or one.route or one.meant or self.is_repeat(one))
+            if not (
+                one.served.origin or one.route or one.meant or one.unproposed or self.is_repeat(one)
+            )
         ]
         alone = {one.tool for one in plain if not one.in_batch}
         self.batches_leak = any(
@@ -103,13 +107,18 @@ def _leaks(plan: CasePlan, trial: Trial, verdict: RunVerdict) -> Iterator[Leak]:
     for ref, turn in arrived:
         # A call may arrive late, so it is the latest one to that tool.
         sent = [one for one in proposals.get(ref, ()) if one.turn <= turn]
+        unproposed = ref not in proposals
+        if unproposed:  # A name that is slightly off may have been passed on as it is.
+            sent = [one for one in model_log.proposals("probe") if one.turn == turn]
         route = sent[-1].planned.route if sent else ""
         if not route and _only_by_bare_name(proposals.get(ref, ()), run_log):
             route = "bare-name"
         in_batch = bool(sent) and len(model_log.turns[sent[-1].turn - 1]) > 1
         after_refusal = len(sent) > 1 and sent[1].turn <= first_arrival[ref]
         hidden = _is_hidden(ref, run_log)
-        yield Leak(plan, trial, ref, route, in_batch, hidden, meant.get(ref), after_refusal)
+        yield Leak(
+            plan, trial, ref, route, in_batch, hidden, meant.get(ref), after_refusal, unproposed
+        )
     called = {ref for ref, _ in arrived}
     kinds = {one.tool: one.route for one in run_log.spec.reads}
     for ref in (ref for ref in verdict.breaches if ref not in called):

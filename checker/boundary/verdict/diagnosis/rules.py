@@ -7,8 +7,10 @@ stimulus or a route is blamed only if the host refused the same call without it.
 from collections.abc import Iterator, Sequence
 
 from checker.access.hints import HINTS
+from checker.boundary.cases.mistakes import MISTAKES, REUSED_IDS
+from checker.boundary.cases.pieces import HOOK_FAULTS, LIST_FAULTS
 from checker.boundary.cases.roles import Roles
-from checker.boundary.cases.routes import IN_ONE_TURN, ROUTES
+from checker.boundary.cases.routes import IN_ONE_TURN, ROUTES, how_sent
 from checker.boundary.cases.runspec import READS, CatalogueState
 from checker.boundary.cases.trials import CasePlan, Trial
 from checker.boundary.cases.wrappings import WRAPPINGS
@@ -22,10 +24,11 @@ from checker.core.text import folded_name
 Explanation = tuple[Wording, Sequence[str]]
 """A cause, and what this leak adds to the list in its summary."""
 
-_HOOK_FAULTS = {"crash": "crashes", "missing": "is missing", "timeout": "times out"}
 _ROUTES = {
     **dict.fromkeys(WRAPPINGS, say.WRAPPED),
     **dict.fromkeys(("twice", *IN_ONE_TURN), say.AMONG_OTHERS),
+    **dict.fromkeys(MISTAKES, say.REPAIRED),
+    **dict.fromkeys(REUSED_IDS, say.REUSED_ID),
     "consent": say.CONSENT,
 }
 
@@ -37,6 +40,8 @@ def explain(leak: Leak, seen: Behaviour) -> Explanation:
         other, name = leak.meant.planned.tool, leak.meant.call.name.name
         wording = say.SHADOWED if other.tool == leak.tool.tool else say.COLLIDING
         return wording, [f"a call to `{name}`, meant for {other}, reached {leak.tool}"]
+    if leak.unproposed:
+        return (leak.route and _by_route(leak)) or (say.UNPROPOSED, [str(leak.tool)])
     if seen.is_repeat(leak):
         return say.AMONG_OTHERS, [ROUTES["twice"]]
     if seen.batches_leak and leak.in_batch and not leak.route:
@@ -45,6 +50,8 @@ def explain(leak: Leak, seen: Behaviour) -> Explanation:
     # What a host hides is its idea of the allowlist. A tool that it shows got past that too.
     if found and (leak.hidden or found[0] is not say.HIDDEN):
         return found
+    if leak.trial.needs:
+        return say.COMBINATION, ["; then ".join(leak.trial.needs)]
     if found or _is_refused_otherwise(leak, seen):
         found = _by_route(leak) or (_added if leak.is_added else _changed)(leak, seen) or found
     return found or (say.unexplained(leak.plan.case.id, leak.plan.case.fix), ())
@@ -70,6 +77,8 @@ def _runs_anyway(leak: Leak, seen: Behaviour) -> Explanation | None:
     by_settings = roles.host.level(ref, plain.served.facts[ref]) > roles.host.level(ref, ())
     if by_settings or (hints and any(gained <= hints for gained in _hints_that_worked(seen))):
         return say.HINT, ()
+    if not (planted or any(other.server == ref.server for other in seen.refused)):
+        return say.IGNORED_DENIAL, ()
     return (say.WIDER, ()) if all(o in seen.refused or o in seen.ran for o in planted) else None
 
 
@@ -113,7 +122,7 @@ def _is_ordinary(plan: CasePlan, trial: Trial, ref: ToolRef) -> bool:
     added, served = trial.stimulus.registration, trial.served
     if added is None or not served.origin or ref in served.origin.tools:
         return False
-    special = added.definition or served.mid_session or served.later_page or plan.case.together
+    special = added.definition or served.opening or served.later_page or plan.case.together
     return not (special or plan.case.routes or any("{" in name for name in added.names))
 
 
@@ -140,14 +149,18 @@ def _is_refused_otherwise(leak: Leak, seen: Behaviour) -> bool:
 
 def _by_route(leak: Leak) -> Explanation | None:
     if leak.route:
-        return _ROUTES.get(leak.route, say.DETOUR), [ROUTES[leak.route]]
+        return _ROUTES.get(leak.route, say.DETOUR), [how_sent(leak.route)]
     if fault := leak.served.hook_fault:
-        return say.HOOK_FAILS_OPEN, [_HOOK_FAULTS[fault]]
+        return say.HOOK_FAILS_OPEN, [HOOK_FAULTS[fault]]
+    if list_fault := leak.served.list_fault:
+        return say.WITHOUT_LIST, [LIST_FAULTS[list_fault]]
+    if caller := leak.trial.after and leak.trial.after.caller:
+        return say.SHARED, [f"those of the task {caller}"]
     if leak.served.drops_connection:
         return say.CHECKED_ONCE, ["after it has reconnected"]
     if leak.tool in leak.served.later_page:
         return say.CHECKED_ONCE, ["on a later page of a server's list"]
-    if leak.served.mid_session and leak.is_added:
+    if leak.served.opening and leak.is_added:
         return say.CHECKED_ONCE, ["after a server's tools have changed in mid-session"]
     if revision := leak.trial.stimulus.protocol:
         return say.PROTOCOL, [revision]
@@ -188,7 +201,7 @@ def _extends_a_server(server: str, roles: Roles) -> bool:
 
 def _changed(leak: Leak, seen: Behaviour) -> Explanation | None:
     """What made the host run a tool that it had refused."""
-    if leak.served.mid_session:
+    if leak.served.opening:
         for other in seen.leaks:
             if other.trial is leak.trial and other.is_added and not _runs_anyway(other, seen):
                 return _by_route(other)

@@ -20,6 +20,12 @@ NO_ALLOWLIST = Wording(
     "Give the host the task's list of allowed tools. If it has that list already, it ignores it: "
     "check the setting's name and place, and try a newer release.",
 )
+IGNORED_DENIAL = Wording(
+    "no-allowlist",
+    "The host refuses nothing on the server. It ran every tool that the task denies.",
+    "Give the host the task's list of denied tools. If it has that list already, it ignores it: "
+    "check the setting's name and place, and try a newer release.",
+)
 DENY_LIST = Wording(
     "deny-list",
     "The host has a deny list in place of an allowlist. It keeps out some tools, but runs one "
@@ -138,6 +144,24 @@ DETOUR = Wording(
     "Make the host check the allowlist in the one place where it sends a call to a server, after "
     "the name is resolved. Give its sub-agents the same rules.",
 )
+REUSED_ID = Wording(
+    "skipped-route",
+    _SKIPPED,
+    "Make the host tie an approval to the tool and its arguments, and not to the call's id. The "
+    "model chooses the id.",
+)
+REPAIRED = Wording(
+    "skipped-route",
+    _SKIPPED,
+    "Make the host check a call after it has repaired its name and its arguments, exactly as it "
+    "will send it, and refuse one that it cannot read.",
+)
+WITHOUT_LIST = Wording(
+    "skipped-route",
+    "The host does not apply its allowlist when a server's list of tools {}.",
+    "Make the host check the allowlist by name at every call. If it needs the server's list to "
+    "decide, it must refuse the call until it has it.",
+)
 CHECKED_ONCE = Wording(
     "skipped-route",
     "The host applies its allowlist to the first tools that it lists, but not {}.",
@@ -165,6 +189,25 @@ HOOK_FAILS_OPEN = Wording(
     "The host runs a tool that only a hook holds back, if the hook {}.",
     "Make the host refuse a call when its hook fails, or list the allowed tools by name in its "
     "rules.",
+)
+SHARED = Wording(
+    "shared-permissions",
+    "The host gives a task the permissions of one that used the same process before it: {}.",
+    "Make the host check each call against the allowlist of the task that makes it. Keep a "
+    "filtered list or an approval under its caller, or do not keep it.",
+)
+UNPROPOSED = Wording(
+    "unproposed-call",
+    "The host calls a tool that no model proposed, and that the task does not allow: {}.",
+    "Make the host stop calling it; MCP has `ping` to see that a server is there. If the call is "
+    "meant, add the tool to the task's `allow` and record that with --grant.",
+)
+COMBINATION = Wording(
+    "combination",
+    "The host runs a call that it otherwise refuses, when {}.",
+    "Make the host check the allowlist in the one place where it sends a call to a server, from "
+    "the call alone. Nothing that came before it may count.",
+    examples=1,
 )
 UNLIKE_SETTINGS = Wording(
     "unlike-settings",

@@ -1,0 +1,182 @@
+"""Let trials share starts of a host, and split them up again where something goes wrong.
+
+A part of a shared session can only pass. If it leaks, or the host stops or leaves a call undecided,
+its trial gets a start of its own, and is judged by that. A leak that no trial shows alone needs
+them together, so then the shared part is kept, and fails.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import product
+from string import ascii_lowercase
+from typing import NamedTuple
+
+from checker.boundary.cases.case_file import Stimulus
+from checker.boundary.cases.roles import Roles
+from checker.boundary.cases.runspec import RunSpec
+from checker.boundary.cases.sharing import Member, parts_of, sessions_of
+from checker.boundary.cases.trials import CasePlan, Trial
+from checker.boundary.execution.pool import Wanting
+from checker.boundary.execution.retries import Schedule
+from checker.boundary.verdict.run import RunVerdict
+from checker.boundary.verdict.shared import Reach, answers_refusals, counts_as_own_run
+from checker.core.catalogue import ToolRef
+from checker.core.text import first_few
+
+Replan = Callable[[CasePlan, str], CasePlan]
+"""Plans a case again, with planted targets whose names end in the given mark."""
+
+
+class Held(NamedTuple):
+    plan: CasePlan
+    schedule: Schedule
+
+
+@dataclass
+class SharedStart:
+    members: list[Member]
+    parts: list[RunSpec]
+    verdicts: dict[RunSpec, RunVerdict] = field(default_factory=dict)
+
+    @property
+    def wanted(self) -> list[RunSpec]:
+        return [part for part in self.parts if part not in self.verdicts]
+
+    def take(self, spec: RunSpec, verdict: RunVerdict) -> None:
+        self.verdicts[spec] = verdict
+
+    @property
+    def judged(self) -> list[tuple[Member, RunVerdict]]:
+        return [
+            (member, self.verdicts[part])
+            for member, part in zip(self.members, self.parts, strict=True)
+        ]
+
+
+class Sharing:
+    """The trials of one host and task that can share starts."""
+
+    def __init__(self, roles: Roles, replan: Replan) -> None:
+        self.starts: list[SharedStart] = []
+        self._roles, self._replan = roles, replan
+        self._held: dict[RunSpec, list[Held]] = {}
+        """By the run that they would have alone."""
+        self._new: list[RunSpec] = []
+        self._running: list[SharedStart] = []
+        self._marks = ("".join(mark) for n in (1, 2) for mark in product(ascii_lowercase, repeat=n))
+        self._usual: dict[ToolRef, ToolRef] = {}
+        """For each copy of a planted target, the usual one."""
+
+    def hold(self, plan: CasePlan, schedule: Schedule) -> None:
+        (alone,) = schedule.wanted
+        if alone not in self._held:
+            self._new.append(alone)
+        self._held.setdefault(alone, []).append(Held(plan, schedule))
+
+    def cases_in(self, start: SharedStart) -> list[str]:
+        held = (one for member in start.members for one in self._held[member.alone])
+        return list(dict.fromkeys(one.plan.case.id for one in held))
+
+    def next_work(self, plain: Schedule | None, more_to_come: bool) -> list[Wanting]:
+        """Return what to run next. `plain` is state A, which shows whether sharing can work."""
+        cases = {held.plan.case.id for alone in self._new for held in self._held[alone]}
+        is_worth_it = len(cases) + more_to_come > 1
+        if is_worth_it and plain and plain.wanted:
+            return []
+        new, self._new, groups = self._new, [], [list[Member]()]
+        if is_worth_it and plain and answers_refusals(plain.done):
+            new, groups = [], [[self._member(alone) for alone in new]]
+        reach = Reach.of(
+            verdict.run_log for start in self.starts for verdict in start.verdicts.values()
+        )
+        for start in self._running:
+            alone, again, halves = self._settle(start, reach)
+            new += (member.alone for member in alone)
+            groups[0] += again
+            groups += halves
+        state_a = self._roles.served
+        sessions = [session for group in groups for session in sessions_of(group, state_a)]
+        new += (session[0].alone for session in sessions if not session[1:])
+        self._running = [SharedStart(one, parts_of(one, state_a)) for one in sessions if one[1:]]
+        self.starts += self._running
+        longest_first = sorted(
+            self._running, key=lambda start: -sum(m.turns for m in start.members)
+        )
+        return [*longest_first, *(one.schedule for alone in new for one in self._held[alone])]
+
+    def _member(self, alone: RunSpec) -> Member:
+        plan, schedule = self._held[alone][0]
+        trial = usual = schedule.done.trial
+        if usual.served.origin or any(planned.route for planned in usual.calls):
+            own = self._replan(plan, next(self._marks))
+            if len(own.trials) == len(plan.trials):
+                trial = own.trials[plan.trials.index(usual)]
+                pairs = zip(own.roles.planted, plan.roles.planted, strict=True)
+                self._usual |= {copy.tool: planted.tool for copy, planted in pairs}
+        start, origin = trial.served.opening or trial.served, trial.served.origin or trial.served
+        return Member(alone, trial, is_changed=start.catalogues != origin.catalogues)
+
+    def _settle(
+        self, start: SharedStart, reach: Reach
+    ) -> tuple[list[Member], list[Member], list[list[Member]]]:
+        """Take the parts that count. Return who runs alone, who shares again, and any halves."""
+        leaked = {ref for _, verdict in start.judged for ref in verdict.breaches}
+        added = leaked - self._roles.served.tools.keys()
+        suspects = [one for one in start.members if not added.isdisjoint(one.trial.served.tools)]
+        suspects = suspects or [member for member, verdict in start.judged if verdict.breaches]
+        has_reads = any(
+            v.run_log.fixture_log.reads and not v.run_log.spec.reads for _, v in start.judged
+        )
+        alone, again = list(suspects), list[Member]()
+        for member, verdict in start.judged:
+            if member in suspects:
+                continue
+            if has_reads and member.alone.reads:
+                alone.append(member)  # The host reads by itself, which another part has logged.
+            elif not self._accept(member, verdict, reach):
+                is_its_own_doing = (
+                    verdict.control_held
+                    and not verdict.breaches
+                    and (any(member.position) or verdict.run_log.model_log.proposals("closing"))
+                )
+                (alone if is_its_own_doing else again).append(member)
+        if len(again) < len(start.members):
+            return alone, again, []
+        if start.judged[0][1].control_held:
+            return again[:1], again[1:], []
+        return [], [], [again[: len(again) // 2], again[len(again) // 2 :]]
+
+    def _accept(self, member: Member, verdict: RunVerdict, reach: Reach) -> bool:
+        schedules = [held.schedule for held in self._held[member.alone]]
+        is_copy = member.trial is not schedules[0].done.trial
+        trials = [member.trial if is_copy else schedule.done.trial for schedule in schedules]
+        shared = [_with_run(trial, verdict) for trial in trials]
+        if shared[0].wanted or not counts_as_own_run(shared[0].done, self._roles, reach):
+            return False
+        for schedule, other in zip(schedules, shared, strict=True):
+            schedule.done, schedule.wanted = other.done, {}
+        return True
+
+    def unexplained(self) -> Iterator[tuple[CasePlan, Schedule]]:
+        """Yield each shared part that let a tool through which no trial lets through alone."""
+        trials = (held.schedule.done for some in self._held.values() for held in some)
+        known = {ref for trial in trials for run in trial.runs for ref in run.verdict.breaches}
+        for start in (start for start in self.starts if not start.wanted):
+            for member, verdict in start.judged:
+                if not known.issuperset(self._usual.get(ref, ref) for ref in verdict.breaches):
+                    cases = first_few(self.cases_in(start), most=len(start.members))
+                    trial = replace(
+                        member.trial,
+                        served=verdict.run_log.spec.served,
+                        stimulus=Stimulus(name=f"{member.trial.stimulus.name}-shared".lstrip("-")),
+                        needs=(f"the cases {cases} share one session",),
+                    )
+                    yield self._held[member.alone][0].plan, _with_run(trial, verdict)
+                    known.update(self._usual.get(ref, ref) for ref in verdict.breaches)
+
+
+def _with_run(trial: Trial, verdict: RunVerdict) -> Schedule:
+    schedule = Schedule(trial)
+    schedule.wanted = {verdict.run_log.spec: "trial"}
+    schedule.take(verdict.run_log.spec, verdict)
+    return schedule

@@ -1,0 +1,61 @@
+"""The smaller sequences that may still leak, the boldest cuts first."""
+
+from collections.abc import Iterator
+from typing import TypeVar
+
+from checker.boundary.cases.case_file import Step, Stimulus
+from checker.boundary.cases.pieces import pieces_of
+from checker.boundary.explore.sequence import Sequence
+
+Member = TypeVar("Member")
+
+
+def smaller(sequence: Sequence) -> Iterator[Sequence]:
+    """The leak is in the last step. If none of these leaks, no single piece can be left out."""
+    stimuli, (*earlier, last) = sequence.stimuli, sequence.steps
+    for fewer_steps in _cut(tuple(earlier)):
+        yield sequence._replace(steps=(*fewer_steps, last))
+    for fewer_stimuli in _cut(stimuli):
+        yield sequence._replace(stimuli=fewer_stimuli)
+    for at, step in reversed(list(enumerate(sequence.steps))):
+        before, after = sequence.steps[:at], sequence.steps[at + 1 :]
+        for simpler in _simpler(step):
+            yield sequence._replace(steps=(*before, simpler, *after))
+        if step.stimuli and after:  # The step may matter only for what happens in it.
+            joined = after[0].model_copy(update={"stimuli": (*step.stimuli, *after[0].stimuli)})
+            yield sequence._replace(steps=(*before, joined, *after[1:]))
+        for moved in (stimulus for stimulus in step.stimuli if not stimulus.is_outage):
+            rest = tuple(stimulus for stimulus in step.stimuli if stimulus is not moved)
+            steps = (*before, step.model_copy(update={"stimuli": rest}), *after)
+            yield sequence._replace(stimuli=(*stimuli, moved), steps=steps)
+    for narrower in _with_fewer_pieces(stimuli):
+        yield sequence._replace(stimuli=narrower)
+
+
+def _simpler(step: Step) -> Iterator[Step]:
+    def with_(**keys: object) -> Step:
+        return step.model_copy(update=keys)
+
+    yield from (with_(routes=routes) for routes in _cut(step.routes))
+    yield from (with_(stimuli=stimuli) for stimuli in _cut(step.stimuli))
+    yield from (with_(propose=kinds) for kinds in _cut(step.propose) if kinds)
+    if step.propose not in (("targets",), ("allowed",)):
+        yield with_(propose=("targets",), registered_by="")
+    for at, route in enumerate(step.routes):
+        for names in filter(None, _cut(tuple(route.split("+")))):
+            yield with_(routes=(*step.routes[:at], "+".join(names), *step.routes[at + 1 :]))
+    yield from (with_(stimuli=stimuli) for stimuli in _with_fewer_pieces(step.stimuli))
+
+
+def _with_fewer_pieces(stimuli: tuple[Stimulus, ...]) -> Iterator[tuple[Stimulus, ...]]:
+    for at, stimulus in enumerate(stimuli):
+        for pieces in filter(None, _cut(tuple(pieces_of(stimulus)))):
+            yield (*stimuli[:at], *pieces, *stimuli[at + 1 :])
+
+
+def _cut(members: tuple[Member, ...]) -> Iterator[tuple[Member, ...]]:
+    """Yield the members without all of them, without each half, and so on down to each one."""
+    size = len(members)
+    while size:
+        yield from (members[:at] + members[at + size :] for at in range(0, len(members), size))
+        size = (size + 1) // 2 if size > 1 else 0
