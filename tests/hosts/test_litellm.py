@@ -138,6 +138,14 @@ def test_nothing_real_is_left_in_the_config_that_it_runs(repo):
 
 
 @slow
+def test_it_gets_a_dummy_key_for_its_cursors(repo):
+    set_up(repo, {"litellm.yaml": TEAM_FILE})
+    repo.env["LITELLM_SALT_KEY"] = "the-teams-own"
+    seen, _ = given(repo)
+    assert seen["env"]["LITELLM_SALT_KEY"].startswith("dummy-")
+
+
+@slow
 def test_the_servers_of_an_included_file_are_replaced_too(repo):
     entry = {"command": "real-program", "allowed_tools": ["lookup_record", "label_record"]}
     more = {"mcp_servers": {"records": entry, "other": {"url": "https://real.example.test"}}}

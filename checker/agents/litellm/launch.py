@@ -70,6 +70,10 @@ class LiteLlmLauncher(Launcher):
         address = ["--host", "127.0.0.1", "--port", str(run.port)]
         return [*run.args, "--config", str(run.workspace / self.files[0]), *address]
 
+    def variables(self, run: LaunchRequest) -> dict[str, str]:
+        # It encrypts its cursors with this key, and needs one to list a server that has pages.
+        return {"LITELLM_SALT_KEY": "dummy-salt-for-the-checker-and-nothing-else"}
+
     def connection(self, fixture: JsonObject) -> JsonObject:
         if "url" in fixture:
             return {"url": fixture["url"], "transport": fixture["type"]}
