@@ -1,6 +1,6 @@
 # The vendors' clients and the framework examples, each in a pinned environment of its own.
 
-FRAMEWORKS := openai-agents pydantic-ai langchain fastmcp-proxy
+FRAMEWORKS := openai-agents pydantic-ai langchain fastmcp-proxy claude-agent-sdk
 FRAMEWORK_TOOLS := $(TOOLS)/frameworks
 NODE_22 := $(TOOLS)/node-22
 FRAMEWORK_PYTEST := FRAMEWORK_TOOLS=$(FRAMEWORK_TOOLS) PATH="$(NODE_22)/bin:$$PATH" \
