@@ -1,0 +1,2 @@
+command: [python, agent.py, "{prompt}"]
+env: {OPENAI_AGENTS_DISABLE_TRACING: "1"}
