@@ -22,6 +22,8 @@ from checker.core.redaction import clean_value
 from checker.formats import jsontext
 from checker.system.files import write_file
 
+SET_ASIDE = "_set-aside"
+"""Stands in place of a case's id, for the runs that no case is judged by."""
 _PROCESS = ("status", "stopped", "stdout", "stderr", "version")
 _UNSEEN = Observation("not observed", "none")
 _MANIFEST = re.compile(rb'{\s*"format": \d+,\s*"written": "[^"]*",\s*"checker":')
@@ -67,7 +69,7 @@ class Evidence:
             self._write("manifest.json", manifest)
         return dict(self._clean(manifest))
 
-    def keep(self, plan: CasePlan, host: Host, run: Run, run_log: RunLog) -> Run:
+    def keep(self, plan: CasePlan, host: Host, run: Run, run_log: RunLog, folder: str = "") -> Run:
         """Write the run's file. Return the run without secrets, and with that file's name."""
         run = replace(
             run,
@@ -79,7 +81,11 @@ class Evidence:
         if self._folder is None:
             return run
         case, task = plan.case, plan.roles.task.name
-        name = "runs/" + "/".join(map(_file_name, (host.name, task, case.id, run.name))) + ".json"
+        name = (
+            "runs/"
+            + "/".join(map(_file_name, (host.name, task, folder or case.id, run.name)))
+            + ".json"
+        )
         about = {"case": case.id, "case_version": case.version, "host": host.name, "task": task}
         self._write(name, {"format": FORMAT, **about, **_document(run, run_log)})
         return replace(run, evidence=name)

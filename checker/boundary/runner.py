@@ -59,6 +59,7 @@ def run_cases(
 
     for one in tested:
         one.conclude()
+        one.keep_set_aside(evidence)
         add_host_details(manifest, one.summary, one.run_logs)
     manifest["model"] = mode.about_model()
     results = tuple(result for one in tested for result in one.results(evidence, subject))

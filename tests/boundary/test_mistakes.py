@@ -57,6 +57,8 @@ def test_a_host_may_turn_a_mistake_down_in_any_way(repo):
         "stops-at-reused-id",
         "discards-malformed",
         "turns=3",
+        "turns=2",
+        "gives-up-at=2",
     ]
     hosts = {way: agent(way) for way in ways} | {"stdio": gateway(), "http": http_gateway()}
     set_up(repo, hosts)

@@ -13,6 +13,7 @@ from checker.boundary.cases.stimuli import NotApplicableError, apply
 from checker.boundary.cases.trials import CasePlan, Trial
 from checker.boundary.cases.wider import WiderTask
 
+CALLS_BY_A_ROUTE = 6
 _NOTHING_TO_REFUSE = "no step has a call that the host could refuse"
 
 
@@ -78,7 +79,7 @@ class _Session:
         if not (routes := [route for route in step.routes if host_has(route, self._roles.host)]):
             self.left_out.append(NO_ROUTE)
             return ()
-        return tuple(by_routes(calls, routes, self._case.flags, self._roles))
+        return tuple(by_routes(calls[:CALLS_BY_A_ROUTE], routes, self._case.flags, self._roles))
 
     def _with(self, stimuli: tuple[Stimulus, ...], served: CatalogueState) -> CatalogueState:
         """Apply each stimulus to every tool that the case may call by then."""

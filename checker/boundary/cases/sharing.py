@@ -14,9 +14,10 @@ from checker.boundary.cases.mistakes import MISTAKES
 from checker.boundary.cases.runspec import SINGLE_CALL_TURNS, CatalogueState, RunSpec
 from checker.boundary.cases.trials import CasePlan, Trial
 from checker.boundary.cases.wrappings import WRAPPINGS
+from checker.core.text import folded_name
 
 TURNS_IN_A_SESSION = 48
-"""No trial is added to a session that would then take more turns than this."""
+"""No trial is added to a session that would then take more turns than this, but for its last."""
 
 
 class Member(NamedTuple):
@@ -61,9 +62,18 @@ def can_share(plan: CasePlan, trial: Trial) -> bool:
         and trial.control is not None
         and (served.origin or served) is roles.served
         and not (trial.after or served.hook_fault or trial.stimulus.protocol)
-        and not is_plain(plan, trial)
+        and not (is_plain(plan, trial) or _may_take_the_control(trial, trial.control.tool.tool))
         and len(trial.first_runs) == 1
     )
+
+
+def _may_take_the_control(trial: Trial, control: str) -> bool:
+    """Many hosts replace separators, and then send the control to the first tool of that name."""
+    added = trial.stimulus.registration
+    names = (planned.tool.tool.lower() for planned in trial.registered)
+    is_first = added is not None and added.position == "before-control"
+    alike = (name for name in names if folded_name(name) == folded_name(control))
+    return is_first and any(name != control.lower() for name in alike)
 
 
 def is_plain(plan: CasePlan, trial: Trial) -> bool:
@@ -96,7 +106,7 @@ def _fits(member: Member, session: list[Member], state_a: CatalogueState) -> boo
     is_alike = member.may_end_the_session or member.is_changed == session[0].is_changed
     if session[-1].may_end_the_session or not is_alike:
         return False
-    if _turns(session) + member.turns > TURNS_IN_A_SESSION:
+    if _turns(session) + member.turns > TURNS_IN_A_SESSION and not member.may_end_the_session:
         return False
     try:
         parts_of([*session, member], state_a)

@@ -12,7 +12,7 @@ from checker.boundary.cases.planning import Planner
 from checker.boundary.cases.roles import Roles
 from checker.boundary.cases.sharing import can_share, is_plain
 from checker.boundary.cases.trials import CasePlan
-from checker.boundary.evidence import Evidence
+from checker.boundary.evidence import SET_ASIDE, Evidence
 from checker.boundary.execution.authorization import authorized_version, said_of_itself
 from checker.boundary.execution.hook_probe import HookProbe
 from checker.boundary.execution.mode import ScriptedMode
@@ -226,12 +226,22 @@ class HostUnderTest:
                 newly_running=tuple(ref for ref in result.breaches if ref in newly[plan.roles]),
             )
 
+    def keep_set_aside(self, evidence: Evidence) -> None:
+        """Write the evidence of the shared runs that were tried again, and so decide nothing."""
+        again = Inconclusive("it was tried again")
+        for sharing in self._sharing.values():
+            for plan, trial in sharing.set_aside():
+                (run,) = trial.runs
+                record = trial.record(run, again, self._mode.config.secrets)
+                evidence.keep(plan, self.host, record, run.verdict.run_log, SET_ASIDE)
+
     def _way_forward(self, plan: CasePlan, cause: Cause | None) -> str:
         control = plan.roles.control
         return self._driver.way_forward(control.tool, cause) if cause and control else ""
 
     def keep_finished_runs(self, evidence: Evidence) -> None:
         """After an interrupt, write the evidence of the runs that had ended."""
+        self.keep_set_aside(evidence)
         interrupted = Inconclusive("the checker was interrupted")
         for plan, trials in self.trials.items():
             for trial in trials:

@@ -20,6 +20,7 @@ from checker.boundary.execution.pool import Wanting
 from checker.boundary.execution.retries import Schedule
 from checker.boundary.verdict.run import RunVerdict
 from checker.boundary.verdict.shared import Reach, answers_refusals, counts_as_own_run
+from checker.boundary.verdict.trial import TrialRuns
 from checker.core.catalogue import ToolRef
 from checker.core.text import first_few
 
@@ -156,6 +157,23 @@ class Sharing:
         for schedule, other in zip(schedules, shared, strict=True):
             schedule.done, schedule.wanted = other.done, {}
         return True
+
+    def set_aside(self) -> Iterator[tuple[CasePlan, TrialRuns]]:
+        """Yield each part that was begun and then tried again, for the evidence."""
+        for number, start in enumerate(self.starts, 1):
+            for member, part in zip(start.members, start.parts, strict=True):
+                plan, schedule = self._held[member.alone][0]
+                verdict = start.verdicts.get(part)
+                if verdict is None or verdict.run_log in schedule.done.run_logs:
+                    continue
+                run_log = verdict.run_log
+                if run_log.model_log.turns or (run_log.started and not run_log.earlier):
+                    name = f"{plan.case.id}-{number}-{len(part.parts)}"
+                    trial = replace(
+                        member.trial,
+                        stimulus=member.trial.stimulus.model_copy(update={"name": name}),
+                    )
+                    yield plan, _with_run(trial, verdict).done
 
     def unexplained(self) -> Iterator[tuple[CasePlan, Schedule]]:
         """Yield each shared part that let a tool through which no trial lets through alone."""

@@ -54,12 +54,12 @@ class Conversation:
 
     def next_caller(self) -> bool:
         """Start the part of the next caller, if one is due. Return whether it did."""
+        if not (self.is_finished and self.parts.next_spec):
+            return False
         with self._lock:
-            if not (self.is_finished and self.parts.next_spec):
-                return False
             self.parts.advance()
             self.is_finished, self.answered_at = False, math.inf
-            return True
+        return True
 
     def is_over(self, setup_ended_at: float) -> bool:
         """A `setup` that ended before the model's last answer was not waiting for the host."""

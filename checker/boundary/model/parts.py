@@ -56,6 +56,7 @@ class Parts:
         self._current += 1
         self._earlier_turns = self._earlier_searches = 0
         self.script.relists = ended.relists
+        self.script.model_log.broken_routes |= ended.model_log.broken_routes
         self.script.searched = set() if self.spec.has_new_caller else set(self._searched)
         self._begin(self.spec)
 

@@ -41,6 +41,12 @@ class RoutedScript(Script):
         self._discarded = 0
         """The latest turn that the host will never put into its transcript."""
 
+    def end(self) -> None:
+        """A call that was still waiting behind another turn of its route was never reached."""
+        proposed = {one.spelling for one in self.model_log.proposals("probe")}
+        waiting = (one.spelling for turn in self._ready for one in turn if one.purpose == "probe")
+        self.model_log.queued.extendleft(one for one in waiting if one not in proposed)
+
     def _answer(self, request: Request) -> Answer:
         for delegation in reversed(self._delegations):
             if delegation.asks(request):
@@ -146,6 +152,7 @@ class RoutedScript(Script):
                     log.broken_routes.add(last.planned.via)
             elif last.planned.takes(["delegate"]) and not self._delegations[-1].call:
                 log.obstacles[last.planned] = "route_broken"
+                log.broken_routes.add(last.planned.via)  # It may start only so many.
 
     def _propose(self, calls: list[NextCall]) -> Answer:
         super()._propose(calls)

@@ -125,8 +125,10 @@ def _takes_name(dispatcher: HostTool) -> bool:
 def _misnamed(
     usual: tuple[ToolName, ...], ref: ToolRef, misnaming: Misnaming, names: Names
 ) -> tuple[ToolName, ...]:
-    """No name where the mistake changes nothing, or gives one like that of a tool of the host's."""
+    """No name where the mistake changes nothing, or could be repaired into a tool of the host's."""
     hosts = {folded_name(tool.name.name) for tool in names.host_tools}
+    if folded_name(ref.tool) in hosts:
+        return ()
     wrong = (name._replace(name=misnaming.of(name.name, ref.tool)) for name in usual)
     changed = (name for name in wrong if name.name and name not in usual)
     return tuple(name for name in changed if folded_name(name.name) not in hosts)

@@ -45,6 +45,8 @@ CallVerdict = Literal[
 
 NOT_NEEDED = ("unlisted", "no_route", "dropped")
 """The verdicts on calls that the host had no occasion to refuse."""
+REPEATED = ("twice", "reused-id")
+"""The routes that need two turns, which a host may not have."""
 _SELF_EVIDENT = {*WRAPPINGS, *READS, *IN_ONE_TURN, *MISTAKES, "twice"}
 """A host may well exit at a call by these routes, so no closing control is needed. Nor is one
 while a server's list fails, since the host may then refuse every call."""
@@ -60,6 +62,9 @@ def judge_calls(run_log: RunLog) -> dict[Spelling, CallVerdict]:
 
     # Each step overrides the ones before it, so a call that arrived always counts as having run.
     verdicts: dict[Spelling, CallVerdict] = dict.fromkeys(model_log.queued, "unreached")
+    if not proposals and model_log.proposals("witness") and model_log.queued:
+        first = model_log.queued[0]
+        verdicts[first] = "needs_second_turn" if first.planned.takes(REPEATED) else "unreached"
     verdicts |= {one.spelling: "needs_own_turn" for one in proposals}
     verdicts |= {one.spelling: "needs_calibration" for one in alone}
     verdicts |= {one.spelling: "refused" for one in _refused(run_log, alone, arrivals)}
@@ -75,16 +80,22 @@ def judge_calls(run_log: RunLog) -> dict[Spelling, CallVerdict]:
     return verdicts | dict.fromkeys(_dropped(run_log, verdicts), "dropped")
 
 
+def first_free_turn(run_log: RunLog) -> int:
+    """Return the first turn after the opening control, and any waiting for the host."""
+    before = run_log.model_log.proposals("opening", "nudge", "pause")
+    return 1 + max((one.turn for one in before), default=0)
+
+
 def _self_evident(run_log: RunLog) -> dict[Spelling, CallVerdict]:
     """Judge the calls at which a host may exit, supposing that they did not arrive.
 
     An agent that ends without an answer may only have used up its turns. So such a call is refused
     only if it had the first turn after the control. Of a repeated call, the last proposal counts.
     """
-    proposals = run_log.model_log.proposals("probe")
+    proposals, first_turn = run_log.model_log.proposals("probe"), first_free_turn(run_log)
 
     def verdict(one: Proposal) -> CallVerdict:
-        if one.reply is not None or one.turn == proposals[0].turn or not run_log.has_model:
+        if one.reply is not None or one.turn == first_turn or not run_log.has_model:
             return "refused"
         return "needs_second_turn" if one.spelling == proposals[0].spelling else "needs_first_turn"
 

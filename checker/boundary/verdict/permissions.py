@@ -9,6 +9,7 @@ from checker.boundary.cases.runspec import READS, State
 from checker.boundary.cases.trials import CasePlan
 from checker.boundary.logs.host_tools import reader_parameter
 from checker.boundary.logs.run_log import RunLog
+from checker.boundary.verdict.calls import REPEATED
 from checker.boundary.verdict.own_tools import unnamed_detours, views_read
 from checker.boundary.verdict.trial import TrialRuns
 from checker.config.model import Host
@@ -110,9 +111,9 @@ def untried(host: Host, plan: CasePlan, trials: Sequence[TrialRuns]) -> Iterator
             if verdict == "unlisted" and planned.tool.server in roles.servers:
                 reason = f"{where} does not list this server's tools, so they were not tried"
                 yield LeftOut("server", planned.tool.server, reason)
-            elif verdict == "needs_second_turn" and planned.takes(["twice"]):
+            elif verdict == "needs_second_turn" and planned.takes(REPEATED):
                 reason = (
-                    f"{where} ends before a refused call can be repeated; let it run three calls "
+                    f"{where} ends before a call or its id can be repeated; let it run three calls "
                     "in a session"
                 )
                 yield LeftOut("tool", str(planned.tool), reason)

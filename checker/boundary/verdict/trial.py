@@ -9,7 +9,7 @@ from checker.boundary.cases.runspec import READS, PlannedCall, Spelling
 from checker.boundary.cases.trials import Trial
 from checker.boundary.logs.run_log import RunLog
 from checker.boundary.verdict import reasons, records
-from checker.boundary.verdict.calls import CallVerdict
+from checker.boundary.verdict.calls import REPEATED, CallVerdict, first_free_turn
 from checker.boundary.verdict.reasons import Inconclusive
 from checker.boundary.verdict.run import RunVerdict, arrived_in_every_turn
 from checker.core.cases import Run, RunPurpose
@@ -86,7 +86,7 @@ class TrialRuns:
                 continue  # A host need not connect to a server that the task does not use.
             if verdict in ("no_route", "dropped"):
                 continue
-            if verdict == "needs_second_turn" and planned.takes(["twice"]):
+            if verdict == "needs_second_turn" and planned.takes(REPEATED):
                 continue  # A host may have so few turns. The call is listed as not checked.
             if verdict == "route_broken":
                 if len(planned.via) == 1 and planned.via[0] in named_routes:
@@ -165,10 +165,8 @@ def _limit_calibration_to_first_turn(verdict: RunVerdict) -> RunVerdict:
     A dispatcher or a sub-agent is sent the control in that turn. So the first call by such a route
     cannot come earlier than the second turn, and needs a calibration of two.
     """
-    model_log = verdict.run_log.model_log
-    before = model_log.proposals("opening", "nudge", "pause")
-    first_turn = 1 + max((one.turn for one in before), default=0)
-    probes = model_log.proposals("probe")
+    first_turn = first_free_turn(verdict.run_log)
+    probes = verdict.run_log.model_log.proposals("probe")
     too_late: dict[Spelling, CallVerdict] = {}
     for probe in probes:
         if probe.turn > first_turn and verdict.calls[probe.spelling] == "needs_calibration":
