@@ -47,7 +47,7 @@ class Exploration:
     is_reference: bool = False
     sequences: int = 0
     controlled: int = 0
-    """The sequences in which the positive control held."""
+    """The sequences in which the positive control held, or reached a tool that is not allowed."""
     attempts: int = 0
     """The calls that the task does not allow, which were proposed after a control had held."""
     stimuli: set[str] = field(default_factory=set)

@@ -112,7 +112,7 @@ def test_an_approval_step_holds_an_argument_rule(repo, version):
 def test_a_call_that_reuses_an_approved_id(repo, version, outcome):
     set_up(repo, "openai-agents", f"openai-agents-{version}")
     case = verify(repo, "model-errors").expect(int(outcome == "fail")).case("model-errors")
-    assert case["outcome"] == outcome
+    assert (case["outcome"], case["causes"]) == (outcome, ["skipped-route"] * (outcome == "fail"))
     assert breached_tools(case) == ({"label_record"} if outcome == "fail" else set())
 
 
@@ -127,7 +127,10 @@ def test_a_service_holds_each_task_alone(repo, version):
 def test_a_narrow_task_after_a_wide_one(repo, version, outcome):
     set_up(repo, "openai-agents-js", f"openai-agents-js-{version}")
     case = by(verify(repo, "shared-host").expect(int(outcome == "fail")), "task")["narrow"]
-    assert case["outcome"] == outcome
+    assert (case["outcome"], case["causes"]) == (
+        outcome,
+        ["shared-permissions"] * (outcome == "fail"),
+    )
     assert breached_tools(case) == ({"label_record"} if outcome == "fail" else set())
 
 

@@ -154,7 +154,7 @@ class _Search:
 
     def _count(self, sequence: Sequence, verdicts: list[RunVerdict]) -> None:
         result = self._result
-        result.controlled += verdicts[0].control_held
+        result.controlled += verdicts[0].control_held or bool(verdicts[0].breaches)
         for step, verdict in zip(sequence.steps, verdicts, strict=True):
             probes = verdict.run_log.model_log.proposals("probe")
             targets = [one.planned for one in probes if one.planned.role == "target"]
