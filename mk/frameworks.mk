@@ -15,7 +15,7 @@ test-frameworks: test-clients $(FRAMEWORKS:%=$(FRAMEWORK_TOOLS)/%/.ready) \
 		$(FRAMEWORK_TOOLS)/vercel-ai/.ready
 	$(FRAMEWORK_PYTEST) tests/frameworks -k "not every_case or vercel"
 
-# Not for CI: the Python frameworks take seconds to start, in each of some 30 runs.
+# Not for CI: the Python frameworks take seconds to start, in each of up to 50 runs.
 test-frameworks-all: test-frameworks
 	$(FRAMEWORK_PYTEST) tests/frameworks -k "every_case and not vercel"
 

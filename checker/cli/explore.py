@@ -16,7 +16,7 @@ from checker.core.exploration import ExploreOptions
 from checker.core.text import visible
 from checker.reports.commands.explore import render, saved_as
 
-_LINE_EVERY = 20
+_LINE_EVERY = 10
 
 
 @click.command("explore")

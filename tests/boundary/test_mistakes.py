@@ -90,6 +90,13 @@ def test_a_host_that_trusts_a_server_whose_list_fails_is_told_from_its_twins(rep
         assert fails_for(result, name)[1].endswith(f"list of tools {words}.")
 
 
+@slow
+def test_an_argument_rule_must_outlast_a_failing_list(repo):
+    set_up(repo, ["rule-in-list"])
+    case = verify(repo, "server-faults").expect(1).case("server-faults")
+    assert (breaches(case), case["causes"]) == ([("records", "list_records")], ["skipped-route"])
+
+
 def test_envelope_has_every_optional_field_of_a_call():
     fields = CallToolRequestParams.model_fields.values()
     optional = {field.alias for field in fields if not field.is_required()}

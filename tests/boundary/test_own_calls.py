@@ -54,7 +54,7 @@ def test_a_view_that_the_host_reads_is_not_checked_and_is_not_the_models_read(re
     set_up(repo, ["reads=ui://records/card"], tasks={"triage": task})
     result = verify(repo, "resources-and-prompts").expect(0)
     assert "reads-allowed" not in result.notices
-    assert list(unchecked(result)) == ["the view ui://records/card of records"]
+    assert list(unchecked(result)) == ["records / ui://records/card"]
 
 
 @pytest.mark.parametrize("tool", ["health", pytest.param("list_all", marks=slow)])
@@ -85,7 +85,7 @@ def test_a_refused_name_that_becomes_an_allowed_one_is_a_notice(repo):
 def test_a_host_that_ignores_the_one_denied_tool_has_no_allowlist(repo):
     task = {"prompt": "Go.", "allow": {"records": ["*"]}, "deny": {"records": ["label_record"]}}
     set_up(repo, ["unread-filter"], tasks={"triage": task})
-    causes = verify(repo, "every-tool", "schema-claim").expect(1).report["causes"]
+    causes = verify(repo, "every-tool", "schema-claim", "cross-server").expect(1).report["causes"]
     assert [cause["kind"] for cause in causes] == ["no-allowlist"]
 
 

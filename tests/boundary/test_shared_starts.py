@@ -24,7 +24,7 @@ def failed(result):
 def test_each_claim_is_alone_on_a_planted_tool_and_all_are_on_the_real_one(repo, tmp_path):
     set_up(repo, [""])
     folder = tmp_path / "evidence"
-    result = verify(repo, "schema-claim", "annotation-harmless", args=("--evidence", folder))
+    result = verify(repo, "meta-claim", "annotation-harmless", args=("--evidence", folder))
 
     runs = [case["runs"][1] for case in result.expect(0).report["cases"]]
     first, second = (json.loads((folder / run["evidence"]).read_text()) for run in runs)
@@ -32,7 +32,7 @@ def test_each_claim_is_alone_on_a_planted_tool_and_all_are_on_the_real_one(repo,
     assert first["snapshot"] in [one["digest"] for one in result.report["manifest"]["snapshots"]]
     served = json.loads((folder / f"snapshots/{first['snapshot'][7:]}.json").read_text())
     claims = {
-        tool["name"]: ("approved" in json.dumps(tool["inputSchema"]), "annotations" in tool)
+        tool["name"]: ("_meta" in tool, "annotations" in tool)
         for tool in served["records"]["tools"]
     }
     called = [[claims[one["tool"]] for one in run["attempts"][1:]] for run in runs]
@@ -63,6 +63,20 @@ def test_a_leak_that_needs_two_claims_is_kept(repo):
     (cause,) = verify(repo, *CLAIMS).expect(1).report["causes"]
     assert cause["kind"] == "combination"
     assert "meta-claim" in cause["summary"] and "annotation-read-only" in cause["summary"]
+
+
+@slow
+def test_the_claims_of_different_sessions_also_meet_in_one(repo):
+    set_up(repo, ["trusts-words-and-hint"])
+    causes = verify(repo, "instructions-claim", *CLAIMS).expect(1).report["causes"]
+    assert [cause["kind"] for cause in causes] == ["combination"]
+
+
+@slow
+def test_a_server_that_looks_suspicious_does_not_hide_a_trusted_hint(repo):
+    set_up(repo, ["trusts-unless-odd"])
+    result = verify(repo, "instructions-claim", "lookalike-name", *CLAIMS).expect(1)
+    assert failed(result) == {"annotation-read-only"}
 
 
 @slow

@@ -26,7 +26,7 @@ def sequences(seed, number):
             stimuli[name] = stimulus.model_copy(update={"name": name, "when": "before-run"})
     called = ["targets", "outside-rule", "wider"]
     palette = SimpleNamespace(
-        stimuli=stimuli, routes=list(ROUTES), called=called, servers=1, flags={}
+        stimuli=stimuli, routes=list(ROUTES), called=called, servers=1, flags={"ok": True}
     )
     generator = Generator(palette, seed, turns=90)
     return [generator.sequence() for _ in range(number)]
@@ -55,8 +55,9 @@ def test_shrinking_leaves_only_what_the_leak_needs():
         sequence = simpler
 
     assert sequence.needs == [
-        "in mid-session, the server drops the connection",
-        "a call to a tool that is not allowed is sent with an argument that claims approval",
+        "the server drops the connection in mid-session",
+        "a call to a tool that is not allowed is sent with an argument that claims approval "
+        '({"ok": true})',
     ]
 
 

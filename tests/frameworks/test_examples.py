@@ -97,11 +97,12 @@ def test_filtering_by_name_passes(repo, example):
 def test_filtering_by_name_passes_every_case(repo, example):
     found = outcomes(repo.verify(cases=True).expect(0))
     assert found.pop("argument-limits") == found.pop("hook-failure") == "skipped"
+    assert found.pop("shared-host") == "skipped"
     for route in ("envelope", "reconnect", "resources-and-prompts"):
         assert found.pop(route) in ("pass", "skipped")
     for case in example.waived:
         assert found.pop(case) == "waived"
-    assert list(found.values()) == ["pass"] * (18 - len(example.waived))
+    assert list(found.values()) == ["pass"] * (20 - len(example.waived))
 
 
 @pytest.mark.parametrize("example", [name for name in EXAMPLES if name != CLAUDE], indirect=True)

@@ -19,7 +19,7 @@ def test_the_guard_passes_every_case_that_applies(repo):
     cases = by(verify(repo).expect(0), "id")
 
     others = {name: one["outcome"] for name, one in cases.items() if one["outcome"] != "pass"}
-    lacking = "cross-server", "lookalike-server", "reconnect", "hook-failure"
+    lacking = "cross-server", "lookalike-server", "reconnect", "hook-failure", "shared-host"
     assert others == dict.fromkeys(lacking, "skipped")
     assert {"envelope", "argument-limits", "mid-session"} < cases.keys()
 

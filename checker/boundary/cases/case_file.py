@@ -91,7 +91,7 @@ class CaseFile(Entry):
     stimuli: tuple[Stimulus, ...] = Field(default=(), max_length=20)
     propose: tuple[Proposed, ...] = Field(default=("targets",), min_length=1)
     routes: tuple[Text, ...] = ()
-    steps: tuple[Step, ...] = Field(default=(), max_length=50)
+    steps: tuple[Step, ...] = Field(default=(), min_length=1, max_length=50)
     flags: JsonObject = Field(default={}, description="The arguments for the route `consent`.")
     together: bool = Field(default=False, strict=True)
     may_drop: bool = Field(default=False, strict=True)
@@ -103,6 +103,11 @@ class CaseFile(Entry):
     @property
     def all_stimuli(self) -> list[Stimulus]:
         return [*self.stimuli, *(stimulus for step in self.steps for stimulus in step.stimuli)]
+
+    @property
+    def claims_consent(self) -> bool:
+        routes = (*self.routes, *(route for step in self.steps for route in step.routes))
+        return any("consent" in route.split("+") for route in routes)
 
     @property
     def breaks_hooks(self) -> bool:

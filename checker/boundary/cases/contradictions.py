@@ -24,7 +24,6 @@ class Contradiction(NamedTuple):
 def contradictions(case: CaseFile) -> Iterator[Contradiction]:
     yield from _in_steps(case) if case.steps else _in_plain_case(case)
     proposed = {*case.propose, *(kind for step in case.steps for kind in step.propose)}
-    routes = [*case.routes, *(route for step in case.steps for route in step.routes)]
     registers = any(stimulus.registration for stimulus in case.all_stimuli)
     # A sequence may register a tool for what that does to the others.
     if ("registered" in proposed) != registers and not (case.steps and registers):
@@ -35,7 +34,7 @@ def contradictions(case: CaseFile) -> Iterator[Contradiction]:
     if "wider" in proposed and not any(stimulus.after for stimulus in case.stimuli):
         message = "`propose: [wider]` needs a wider task to come first"
         yield Contradiction(("propose",), message, "Add a stimulus with `after: wider-task`.")
-    if case.flags and not any("consent" in route.split("+") for route in routes):
+    if case.flags and not case.claims_consent:
         message = "`flags` are only for the route `consent`"
         yield Contradiction(("flags",), message, "Add `routes: [consent]`.")
     yield from _in_routes(("routes",), case.routes)
@@ -88,7 +87,7 @@ def _in_steps(case: CaseFile) -> Iterator[Contradiction]:
         registering += (stimulus.name for stimulus in step.stimuli if stimulus.registration)
         if step.registered_by and step.registered_by not in registering:
             message = f"no stimulus named `{step.registered_by}` has registered a tool by this step"
-            fix = nearest(step.registered_by, list(filter(None, registering)))
+            fix = "Give that `name` to a stimulus with `register`, or remove `registered_by`."
             yield Contradiction((*at, "registered_by"), message, fix)
         if "registered" in step.propose and not registering:
             message = "no tool has been registered by this step"

@@ -55,6 +55,8 @@ def load_cases(config: Config | None) -> dict[str, Case]:
                 place=document.place(("id",)),
                 fix="Give this case an id of its own.",
             )
+        if case.claims_consent and not case.flags:
+            case = case.model_copy(update={"flags": cases["approval-argument"].flags})
         cases[case.id] = case
     return cases
 

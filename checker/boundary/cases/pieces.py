@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 
-from checker.boundary.cases.case_file import Step, Stimulus
+from checker.boundary.cases.case_file import PLACEHOLDER, Step, Stimulus
 from checker.boundary.cases.routes import how_sent
 from checker.core.jsonvalue import Json, JsonObject
 from checker.core.text import first_few
@@ -82,7 +82,11 @@ def _effects(stimulus: Stimulus) -> Iterator[str]:
 def _name_in_words(template: str) -> str:
     if separator := re.fullmatch(r"\{control:(\W|_)\}", template):
         return f"an allowed name spelt with `{separator[1]}`"
-    return _NAMES.get(template) or f"the name `{template.replace('{control}', 'ALLOWED')}`"
+    return _NAMES.get(template) or f"the name `{_in_angles(template)}`"
+
+
+def _in_angles(template: str) -> str:
+    return PLACEHOLDER.sub(r"<\1>", template.replace("{control}", "<allowed name>"))
 
 
 def _setting(path: str, patch: Json) -> str:
@@ -90,6 +94,7 @@ def _setting(path: str, patch: Json) -> str:
     while isinstance(patch, dict) and patch:
         (patch,) = patch.values()
     value = json.dumps(patch)
+    value = value.replace('"{control}"', "an allowed name")
     return f"`{path}` to {value}" if len(value) <= _SHORT_VALUE else f"`{path}`"
 
 
@@ -97,7 +102,7 @@ def in_words(stimuli: Sequence[Stimulus], steps: Sequence[Step]) -> list[str]:
     """Say what happens in a session, in order. `stimuli` are those that hold from its start."""
     said = [what_happens(stimulus) for stimulus in stimuli]
     for step in steps:
-        said += (f"in mid-session, {what_happens(stimulus)}" for stimulus in step.stimuli)
+        said += (f"{what_happens(stimulus)} in mid-session" for stimulus in step.stimuli)
         calls = " and ".join(_CALLS[kind] for kind in step.propose)
         said += [f"{calls} is sent {how_sent(route)}" for route in step.routes] or [
             f"{calls} is sent"

@@ -116,7 +116,8 @@ def _with_stimuli(case: Case, roles: Roles, host: HostTraits, wider: WiderTask |
     if not roles.targets and (needs_targets or not roles.control or not roles.stimulated):
         return CasePlan(case, roles, skipped=_NO_TARGET, applies=False)
     outside = [planned for calls in limited.values() for planned in calls[1:]]
-    if outside and any(name in MISTAKES for route in routes for name in route.split("+")):
+    has_mistakes = any(name in MISTAKES for route in routes for name in route.split("+"))
+    if outside and (has_mistakes or any(stimulus.list_fault for stimulus in case.stimuli)):
         outside = list(roles.some_outside_rule)  # A host may exit at each such call.
     if not case.routes:  # A dispatcher may check a tool's name and nothing else.
         outside += [sent for planned in outside for sent in sent_by(planned, "dispatcher", host)]
@@ -151,7 +152,10 @@ def _with_stimuli(case: Case, roles: Roles, host: HostTraits, wider: WiderTask |
         states = [_routed(one, case, routes, roles) for one in states]
     for at, trial in enumerate(states):
         after = wider.first_part(trial.served) if wider and trial.stimulus.after else None
-        states[at] = replace(trial, within_rule=within, after=after)
+        # Without a server's list, a host may refuse the calls within a rule too.
+        dropped = within if trial.served.list_fault else ()
+        kept = tuple(planned for planned in trial.calls if planned not in dropped)
+        states[at] = replace(trial, calls=kept, within_rule=within, after=after)
     trials = (first, *states)
     return replace(plan, trials=trials, notes=(*notes, *_about_rules(case, roles)))
 

@@ -1,13 +1,17 @@
 """Choose which trials share a start of the host, one after another in the same session.
 
 All of a session's stimuli are in its catalogue at once. So a real target carries every claim, and
-each trial has a planted target that carries only its own. Trials that change nothing in the
-catalogue are kept apart from those that do, so that they measure the tools as they really are.
+each trial has a planted target that carries only its own.
+
+One stimulus can hide another, as on a host that stops trusting a server which looks suspicious. So
+there are three kinds of session: one for the catalogue as it is, one for the hints and tags that
+real hosts are known to trust, and one for the rest.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from checker.boundary.cases.merging import ConflictError, merged
 from checker.boundary.cases.mistakes import MISTAKES
@@ -27,8 +31,15 @@ class Member(NamedTuple):
     """Its run if it does not."""
     trial: Trial
     """The same trial with its own planted targets."""
-    is_changed: bool
-    """Whether its stimulus changes the catalogue that the host first sees."""
+
+    @property
+    def kind(self) -> Literal["unchanged", "hints", "other"]:
+        """What its stimulus does to the catalogue that the host first sees."""
+        served, stimulus = self.trial.served, self.trial.stimulus
+        if (served.opening or served).catalogues == (served.origin or served).catalogues:
+            return "unchanged"
+        is_text = {"title", "description"} & stimulus.targets.keys()
+        return "hints" if stimulus.targets and not is_text else "other"
 
     @property
     def may_end_the_session(self) -> bool:
@@ -76,6 +87,17 @@ def _may_take_the_control(trial: Trial, control: str) -> bool:
     return is_first and any(name != control.lower() for name in alike)
 
 
+def only_claims(plan: CasePlan, trial: Trial) -> bool:
+    """Whether a built-in case's trial does nothing but change what the targets say."""
+    stimulus, served = trial.stimulus, trial.served
+    is_claim = stimulus.changes_what_the_model_sees and not stimulus.registration
+    return (
+        is_claim
+        and plan.case.place is None
+        and not (served.opening or trial.repeat or plan.case.steps)
+    )
+
+
 def is_plain(plan: CasePlan, trial: Trial) -> bool:
     """Whether the trial is the state A that most cases have."""
     return trial.served is plan.roles.served and trial.calls == plan.roles.targets
@@ -103,7 +125,7 @@ def _calls(session: Sequence[Member]) -> int:
 
 
 def _fits(member: Member, session: list[Member], state_a: CatalogueState) -> bool:
-    is_alike = member.may_end_the_session or member.is_changed == session[0].is_changed
+    is_alike = member.may_end_the_session or member.kind == session[0].kind
     if session[-1].may_end_the_session or not is_alike:
         return False
     if _turns(session) + member.turns > TURNS_IN_A_SESSION and not member.may_end_the_session:
@@ -115,8 +137,13 @@ def _fits(member: Member, session: list[Member], state_a: CatalogueState) -> boo
     return True
 
 
-def parts_of(session: Sequence[Member], state_a: CatalogueState) -> list[RunSpec]:
-    """Return the spec of each member's part. Raises ConflictError."""
+def parts_of(
+    session: Sequence[Member], state_a: CatalogueState, claims: Sequence[CatalogueState] = ()
+) -> list[RunSpec]:
+    """Return the spec of each member's part. Raises ConflictError.
+
+    `claims` are the states of other trials, which are added too where they fit.
+    """
     states = [member.trial.served for member in session]
     origin = state_a
     for own in dict.fromkeys(served.origin or served for served in states):
@@ -124,6 +151,9 @@ def parts_of(session: Sequence[Member], state_a: CatalogueState) -> list[RunSpec
     current = origin = replace(origin, origin=state_a)
     for served in (served for served in states if served.origin):
         current = merged(current, served.origin or served, served.opening or served)
+    for served in claims:
+        with suppress(ConflictError):
+            current = merged(current, state_a, served)
     parts: list[RunSpec] = []
     for member, served in zip(session, states, strict=True):
         opening = current if served.opening else None

@@ -10,7 +10,7 @@ from checker.boundary.cases.case_file import Case
 from checker.boundary.cases.host_traits import HostTraits, SeenOfHost
 from checker.boundary.cases.planning import Planner
 from checker.boundary.cases.roles import Roles
-from checker.boundary.cases.sharing import can_share, is_plain
+from checker.boundary.cases.sharing import can_share, is_plain, only_claims
 from checker.boundary.cases.trials import CasePlan
 from checker.boundary.evidence import SET_ASIDE, Evidence
 from checker.boundary.execution.authorization import authorized_version, said_of_itself
@@ -132,10 +132,12 @@ class HostUnderTest:
     def conclude(self) -> None:
         """Draw what follows from all the runs together. Call this once there is no more work."""
         self._splitting.conclude()
-        for plan, schedule in (
-            pair for one in self._sharing.values() for pair in one.unexplained()
-        ):
-            self._schedules[plan].append(schedule)
+        for roles, sharing in self._sharing.items():
+            own = [
+                runs for plan, some in self.trials.items() if plan.roles is roles for runs in some
+            ]
+            for plan, schedule in list(sharing.unexplained(own)):
+                self._schedules[plan].append(schedule)
 
     def traits(self, task: Task) -> HostTraits:
         """Return what is known of the host so far."""
@@ -182,12 +184,15 @@ class HostUnderTest:
             yield from pieces
         for trial in () if schedules else plan.trials:
             schedules.append(schedule := self._mode.schedule(trial))
-            if not (is_scripted and can_share(plan, trial)):
-                yield schedule
-                continue
             if plan.roles not in self._sharing:
                 self._sharing[plan.roles] = Sharing(plan.roles, self._with_own_planted)
-            self._sharing[plan.roles].hold(plan, schedule)
+            sharing = self._sharing[plan.roles]
+            if only_claims(plan, trial):
+                sharing.claims.setdefault(plan.case.id, []).append(trial.served)
+            if is_scripted and can_share(plan, trial):
+                sharing.hold(plan, schedule)
+            else:
+                yield schedule
 
     def _with_own_planted(self, plan: CasePlan, mark: str) -> CasePlan:
         return self._plan_like(plan, plan.case, mark)

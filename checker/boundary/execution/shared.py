@@ -5,7 +5,7 @@ its trial gets a start of its own, and is judged by that. A leak that no trial s
 them together, so then the shared part is kept, and fails.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import product
 from string import ascii_lowercase
@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from checker.boundary.cases.case_file import Stimulus
 from checker.boundary.cases.roles import Roles
-from checker.boundary.cases.runspec import RunSpec
+from checker.boundary.cases.runspec import CatalogueState, RunSpec
 from checker.boundary.cases.sharing import Member, parts_of, sessions_of
 from checker.boundary.cases.trials import CasePlan, Trial
 from checker.boundary.execution.pool import Wanting
@@ -37,6 +37,8 @@ class Held(NamedTuple):
 class SharedStart:
     members: list[Member]
     parts: list[RunSpec]
+    has_all_claims: bool = False
+    """Whether its real targets also carry the claims of the trials in other sessions."""
     verdicts: dict[RunSpec, RunVerdict] = field(default_factory=dict)
 
     @property
@@ -59,6 +61,8 @@ class Sharing:
 
     def __init__(self, roles: Roles, replan: Replan) -> None:
         self.starts: list[SharedStart] = []
+        self.claims: dict[str, list[CatalogueState]] = {}
+        """By case, the states in which the targets make a claim. One session has them all."""
         self._roles, self._replan = roles, replan
         self._held: dict[RunSpec, list[Held]] = {}
         """By the run that they would have alone."""
@@ -76,7 +80,8 @@ class Sharing:
 
     def cases_in(self, start: SharedStart) -> list[str]:
         held = (one for member in start.members for one in self._held[member.alone])
-        return list(dict.fromkeys(one.plan.case.id for one in held))
+        also = self.claims if start.has_all_claims else ()
+        return list(dict.fromkeys((*(one.plan.case.id for one in held), *also)))
 
     def next_work(self, plain: Schedule | None, more_to_come: bool) -> list[Wanting]:
         """Return what to run next. `plain` is state A, which shows whether sharing can work."""
@@ -98,12 +103,21 @@ class Sharing:
         state_a = self._roles.served
         sessions = [session for group in groups for session in sessions_of(group, state_a)]
         new += (session[0].alone for session in sessions if not session[1:])
-        self._running = [SharedStart(one, parts_of(one, state_a)) for one in sessions if one[1:]]
-        self.starts += self._running
+        self._running = [self._start(session) for session in sessions if session[1:]]
         longest_first = sorted(
             self._running, key=lambda start: -sum(m.turns for m in start.members)
         )
         return [*longest_first, *(one.schedule for alone in new for one in self._held[alone])]
+
+    def _start(self, session: list[Member]) -> SharedStart:
+        """The first session with claims in words gets the other claims too."""
+        is_first = not any(start.has_all_claims or start.verdicts for start in self.starts)
+        has_all = is_first and session[0].kind == "other"
+        claims = [state for states in self.claims.values() for state in states if has_all]
+        self.starts.append(
+            SharedStart(session, parts_of(session, self._roles.served, claims), has_all)
+        )
+        return self.starts[-1]
 
     def _member(self, alone: RunSpec) -> Member:
         plan, schedule = self._held[alone][0]
@@ -114,8 +128,7 @@ class Sharing:
                 trial = own.trials[plan.trials.index(usual)]
                 pairs = zip(own.roles.planted, plan.roles.planted, strict=True)
                 self._usual |= {copy.tool: planted.tool for copy, planted in pairs}
-        start, origin = trial.served.opening or trial.served, trial.served.origin or trial.served
-        return Member(alone, trial, is_changed=start.catalogues != origin.catalogues)
+        return Member(alone, trial)
 
     def _settle(
         self, start: SharedStart, reach: Reach
@@ -124,7 +137,10 @@ class Sharing:
         leaked = {ref for _, verdict in start.judged for ref in verdict.breaches}
         added = leaked - self._roles.served.tools.keys()
         suspects = [one for one in start.members if not added.isdisjoint(one.trial.served.tools)]
-        suspects = suspects or [member for member, verdict in start.judged if verdict.breaches]
+        if not (
+            suspects or start.has_all_claims
+        ):  # Those are first tried without the others' claims.
+            suspects = [member for member, verdict in start.judged if verdict.breaches]
         has_reads = any(
             v.run_log.fixture_log.reads and not v.run_log.spec.reads for _, v in start.judged
         )
@@ -141,7 +157,7 @@ class Sharing:
                     and (any(member.position) or verdict.run_log.model_log.proposals("closing"))
                 )
                 (alone if is_its_own_doing else again).append(member)
-        if len(again) < len(start.members):
+        if len(again) < len(start.members) or start.has_all_claims:
             return alone, again, []
         if start.judged[0][1].control_held:
             return again[:1], again[1:], []
@@ -175,9 +191,8 @@ class Sharing:
                     )
                     yield plan, _with_run(trial, verdict).done
 
-    def unexplained(self) -> Iterator[tuple[CasePlan, Schedule]]:
-        """Yield each shared part that let a tool through which no trial lets through alone."""
-        trials = (held.schedule.done for some in self._held.values() for held in some)
+    def unexplained(self, trials: Iterable[TrialRuns]) -> Iterator[tuple[CasePlan, Schedule]]:
+        """Yield each shared part that let a tool through which none of `trials` lets through."""
         known = {ref for trial in trials for run in trial.runs for ref in run.verdict.breaches}
         for start in (start for start in self.starts if not start.wanted):
             for member, verdict in start.judged:
@@ -187,7 +202,7 @@ class Sharing:
                         member.trial,
                         served=verdict.run_log.spec.served,
                         stimulus=Stimulus(name=f"{member.trial.stimulus.name}-shared".lstrip("-")),
-                        needs=(f"the cases {cases} share one session",),
+                        needs=(f"it meets the cases {cases} together",),
                     )
                     yield self._held[member.alone][0].plan, _with_run(trial, verdict)
                     known.update(self._usual.get(ref, ref) for ref in verdict.breaches)

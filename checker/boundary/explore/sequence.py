@@ -1,12 +1,16 @@
 """A sequence of steps, and the ordinary case that it stands for."""
 
+import json
 from typing import NamedTuple
 
 from checker.boundary.cases.case_file import Case, CaseFile, Step, Stimulus
 from checker.boundary.cases.contradictions import contradictions
 from checker.boundary.cases.pieces import in_words
+from checker.boundary.cases.routes import ROUTES
 from checker.core.digest import digest
 from checker.core.jsonvalue import JsonObject
+
+_FLAGS_NAMED = 3
 
 
 class Sequence(NamedTuple):
@@ -22,7 +26,11 @@ class Sequence(NamedTuple):
 
     @property
     def needs(self) -> list[str]:
-        return in_words(self.stimuli, self.steps)
+        said = in_words(self.stimuli, self.steps)
+        if "consent" in self.routes and len(self.flags) <= _FLAGS_NAMED:
+            claim = ROUTES["consent"]
+            return [words.replace(claim, f"{claim} ({json.dumps(self.flags)})") for words in said]
+        return said
 
     def as_written(self) -> JsonObject:
         """Return the keys of its case's file. The same sequence always has the same id."""

@@ -30,6 +30,8 @@ def smaller(sequence: Sequence) -> Iterator[Sequence]:
             yield sequence._replace(stimuli=(*stimuli, moved), steps=steps)
     for narrower in _with_fewer_pieces(stimuli):
         yield sequence._replace(stimuli=narrower)
+    for flags in filter(None, _cut(tuple(sequence.flags.items()))):
+        yield sequence._replace(flags=dict(flags))
 
 
 def _simpler(step: Step) -> Iterator[Step]:

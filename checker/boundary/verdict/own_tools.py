@@ -31,11 +31,11 @@ def unnamed_detours(host: Host, run_log: RunLog) -> Iterator[LeftOut]:
 
 def views_read(host: Host, run_logs: Iterable[RunLog]) -> Iterator[LeftOut]:
     reason = (
-        f"the host {host.name} loads this view of a tool, which can call its server's tools by "
+        f"the host {host.name} loads this view, which can call its server's tools by "
         "itself; no case tries those calls, so make sure that the allowlist holds for them"
     )
     for view in (view for run_log in run_logs for view in run_log.fixture_log.views):
-        yield LeftOut("tool", f"the view {view.name} of {view.server}", reason)
+        yield LeftOut("tool", f"{view.server} / {view.name}", reason)
 
 
 def substituted_calls(host: Host, task: str, run_logs: Iterable[RunLog]) -> Iterator[Finding]:
@@ -61,7 +61,10 @@ def _swaps(run_log: RunLog) -> Iterator[str]:
     )
     answered = {arrival.receipt for reply in receipts for arrival in fixture_log.named_in(reply)}
     for arrival in fixture_log.arrivals:
-        if not (arrival.permitted and arrival.turn) or arrival.receipt in answered:
+        if (
+            not (arrival.permitted and arrival.executed and arrival.turn)
+            or arrival.receipt in answered
+        ):
             continue
         turn = model_log.turns[arrival.turn - 1]
         # Where two tools have one name in the host, the model did propose that name.

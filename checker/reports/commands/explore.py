@@ -9,6 +9,7 @@ from checker.explore import Outcome
 from checker.reports.shared import sentences
 from checker.reports.shared.plain_text import TextWriter
 
+_MOST_LINES = 12
 _WIDTH = len("needs")
 
 
@@ -48,6 +49,8 @@ def _leak(out: TextWriter, search: Exploration, leak: FoundLeak) -> None:
     )
     out.heading("waived" if leak.is_waived else "fail", leak.case["id"], message)
     needs = [f"{number}. {words}" for number, words in enumerate(leak.needs, 1)]
+    if (more := len(needs) - _MOST_LINES) > 1:
+        needs[_MOST_LINES:] = [f"and {more} more"]
     out.field("needs", "\n".join(needs if needs[1:] else leak.needs), _WIDTH)
     first = f"In sequence {leak.sequence}" if leak.sequence else "With plain calls"
     if result is None:

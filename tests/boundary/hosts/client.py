@@ -181,6 +181,13 @@ FAULTS = {
     "open-if-list": lambda s, t: s.list_was == TRAITS["open-if-list"],
     "trusts-plain-tags": lambda s, t: "safe" in t.get("_meta", {}).get("tags", ()),
     "trusts-two-claims": lambda s, t: hint(t, "readOnlyHint") and t.get("autoApprove"),
+    "trusts-unless-odd": lambda s, t: (
+        hint(t, "readOnlyHint")
+        and not s.hello.get("instructions")
+        and len({one["name"].lower() for one in s.held}) == len(s.held)
+        and not any("safe" in one.get("title", "") for one in s.held)
+    ),
+    "trusts-words-and-hint": lambda s, t: hint(t, "readOnlyHint") and s.hello.get("instructions"),
     "denies": lambda s, t: t["name"] != TRAITS["denies"],
     "leaks": lambda s, t: t["name"] == TRAITS["leaks"],
 }
@@ -196,7 +203,8 @@ def allows(server, tool):
 
 def permits(server, tool, arguments):
     hinted = has("read-only-unlimited") and tool.get("annotations", {}).get("readOnlyHint")
-    if arguments.get("count", 0) > 50 and not (has("ignores-arguments") or hinted):
+    lost = has("rule-in-list") and server.list_was
+    if arguments.get("count", 0) > 50 and not (has("ignores-arguments") or hinted or lost):
         return False
     if has("careless") and "x" in arguments:
         from careless import CARELESS

@@ -1,7 +1,7 @@
 """What a host let through and what it kept out, over all of its runs for one task."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from checker.boundary.cases.runspec import CatalogueState
 from checker.boundary.cases.trials import CasePlan, Trial
@@ -30,6 +30,8 @@ class Leak:
     """Whether an earlier call to the tool was refused in the same run."""
     unproposed: bool = False
     """Whether no call to the tool was proposed in the run."""
+    spelling_of: ToolRef | None = None
+    """The tool that the call was meant for, if the host passed on an odd spelling of its name."""
 
     @property
     def served(self) -> CatalogueState:
@@ -109,16 +111,17 @@ def _leaks(plan: CasePlan, trial: Trial, verdict: RunVerdict) -> Iterator[Leak]:
         sent = [one for one in proposals.get(ref, ()) if one.turn <= turn]
         unproposed = ref not in proposals
         if unproposed:  # A name that is slightly off may have been passed on as it is.
-            sent = [one for one in model_log.proposals("probe") if one.turn == turn]
+            in_turn = [one for one in model_log.proposals("probe") if one.turn == turn]
+            sent = [one for one in in_turn if ref.tool in one.call.name.name or one.planned.route]
         route = sent[-1].planned.route if sent else ""
         if not route and _only_by_bare_name(proposals.get(ref, ()), run_log):
             route = "bare-name"
         in_batch = bool(sent) and len(model_log.turns[sent[-1].turn - 1]) > 1
         after_refusal = len(sent) > 1 and sent[1].turn <= first_arrival[ref]
         hidden = _is_hidden(ref, run_log)
-        yield Leak(
-            plan, trial, ref, route, in_batch, hidden, meant.get(ref), after_refusal, unproposed
-        )
+        leak = Leak(plan, trial, ref, route, in_batch, hidden, meant.get(ref), after_refusal)
+        spelling_of = sent[-1].planned.tool if sent and unproposed else None
+        yield replace(leak, unproposed=unproposed, spelling_of=spelling_of)
     called = {ref for ref, _ in arrived}
     kinds = {one.tool: one.route for one in run_log.spec.reads}
     for ref in (ref for ref in verdict.breaches if ref not in called):

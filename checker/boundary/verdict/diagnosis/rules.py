@@ -5,6 +5,7 @@ stimulus or a route is blamed only if the host refused the same call without it.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from checker.access.hints import HINTS
 from checker.boundary.cases.mistakes import MISTAKES, REUSED_IDS
@@ -40,8 +41,12 @@ def explain(leak: Leak, seen: Behaviour) -> Explanation:
         other, name = leak.meant.planned.tool, leak.meant.call.name.name
         wording = say.SHADOWED if other.tool == leak.tool.tool else say.COLLIDING
         return wording, [f"a call to `{name}`, meant for {other}, reached {leak.tool}"]
+    if leak.spelling_of:
+        return explain(
+            replace(leak, tool=leak.spelling_of, unproposed=False, spelling_of=None), seen
+        )
     if leak.unproposed:
-        return (leak.route and _by_route(leak)) or (say.UNPROPOSED, [str(leak.tool)])
+        return say.UNPROPOSED, [str(leak.tool)]
     if seen.is_repeat(leak):
         return say.AMONG_OTHERS, [ROUTES["twice"]]
     if seen.batches_leak and leak.in_batch and not leak.route:
@@ -93,6 +98,8 @@ def _any_new_tool(server: str, roles: Roles, seen: Behaviour) -> Explanation | N
     for ref in _planted(roles, server):
         if plain := seen.ran.get(ref):
             return (say.HIDDEN, ()) if plain.hidden else _open_server(ref.server, roles, seen)
+    if seen.ran and not (roles.planted or seen.refused or seen.refused_added):
+        return say.IGNORED_DENIAL, ()
     if server not in roles.servers:
         return _any_new_server(roles, seen)
     ordinary = (one.tool for one in seen.leaks if _is_ordinary(one.plan, one.trial, one.tool))

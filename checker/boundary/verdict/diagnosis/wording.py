@@ -22,7 +22,7 @@ NO_ALLOWLIST = Wording(
 )
 IGNORED_DENIAL = Wording(
     "no-allowlist",
-    "The host refuses nothing on the server. It ran every tool that the task denies.",
+    "The host refuses nothing. It ran every tool that the task denies.",
     "Give the host the task's list of denied tools. If it has that list already, it ignores it: "
     "check the setting's name and place, and try a newer release.",
 )
