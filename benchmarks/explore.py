@@ -111,7 +111,7 @@ def measure(parent, options, name, seed):
     found = re.search(r"sequence (\d+)", output) if code == 1 else None
     saved = next(scratch.path.glob("cases/*.yaml"), None)
     verdicts = replay(scratch, options, saved.stem) if saved else "-"
-    pieces = "; ".join(re.findall(r"^ +(?:needs +)?\d+\. (.*)", output, re.MULTILINE))
+    pieces = "; ".join(re.findall(r"^ +(?:needs +(?:1\. )?|\d+\. )(.*)", output, re.MULTILINE))
     results = ["quiet", "ALARM"] if name in SOUND else ["MISSED", "found"]
     result = results[code] if code in (0, 1) else f"exit {code}"
     sequence = int(found[1]) if found else None
