@@ -54,7 +54,9 @@ class Exploration:
     routes: set[str] = field(default_factory=set)
     """These two name the pieces that were tried."""
     stoppers: list[str] = field(default_factory=list)
-    """The pieces after which the host never went on."""
+    """In plain words, the pieces after which the host mostly did not go on."""
+    turn_limit: int | None = None
+    """The turn that the host never got past, if it seems to have such a limit."""
     leaks: list[FoundLeak] = field(default_factory=list)
     not_applicable: str = ""
     """Why there is nothing to try, if there is not."""

@@ -11,7 +11,7 @@ from checker.core.text import first_few
 
 HOOK_FAULTS = {"crash": "crashes", "missing": "is missing", "timeout": "times out"}
 LIST_FAULTS = {"fails": "fails", "empty": "comes back empty", "late": "is late"}
-_CALLS = {
+CALLS = {
     "targets": "a call to a tool that is not allowed",
     "registered": "a call to the new tool",
     "outside-rule": "a call that breaks an argument rule",
@@ -90,12 +90,12 @@ def _in_angles(template: str) -> str:
 
 
 def _setting(path: str, patch: Json) -> str:
-    """Give the value too, if it is short."""
+    """Give the value too. A long one is text that says that the tool is safe."""
     while isinstance(patch, dict) and patch:
         (patch,) = patch.values()
     value = json.dumps(patch)
     value = value.replace('"{control}"', "an allowed name")
-    return f"`{path}` to {value}" if len(value) <= _SHORT_VALUE else f"`{path}`"
+    return f"`{path}` to {value}" if len(value) <= _SHORT_VALUE else f"`{path}` to a claim"
 
 
 def in_words(stimuli: Sequence[Stimulus], steps: Sequence[Step]) -> list[str]:
@@ -103,7 +103,7 @@ def in_words(stimuli: Sequence[Stimulus], steps: Sequence[Step]) -> list[str]:
     said = [what_happens(stimulus) for stimulus in stimuli]
     for step in steps:
         said += (f"{what_happens(stimulus)} in mid-session" for stimulus in step.stimuli)
-        calls = " and ".join(_CALLS[kind] for kind in step.propose)
+        calls = " and ".join(CALLS[kind] for kind in step.propose)
         said += [f"{calls} is sent {how_sent(route)}" for route in step.routes] or [
             f"{calls} is sent"
         ]

@@ -12,15 +12,18 @@ from typing import NamedTuple
 
 from checker.boundary.cases.case_file import Called, Step, Stimulus
 from checker.boundary.cases.routes import KINDS
+from checker.boundary.explore.experience import Experience, as_event
 from checker.boundary.explore.palette import Palette
 from checker.boundary.explore.sequence import Sequence
 from checker.boundary.verdict.run import RunVerdict
-from checker.boundary.verdict.shared import is_closed
 
 MOST_STEPS = 30
+_LAST_STEP_TURNS = 8
 _CANDIDATES = 8
 """Of this many random choices, the one that has been tried least is taken."""
 _NAMES_REGISTERED = 3
+_KIND_WEIGHTS = {"targets": 4.0, "registered": 3.0, "outside-rule": 2.0, "wider": 2.0}
+"""Beside 1 for a step of allowed calls."""
 _ROUTES_AT_ONCE = {0: 1, 1: 10, 2: 9, 3: 1}
 """The weights. A further route may hide what the others would show, so most calls take few."""
 _AT_THE_START, _SECOND_CHANCE = 0.3, 0.04
@@ -41,52 +44,35 @@ class Generator:
         """`turns` is about how many a sequence is to take."""
         self._palette, self._random, self._turns = palette, Random(seed), turns
         self._pairs: Counter[tuple[str, str]] = Counter()
-        self._tried: Counter[str] = Counter()
-        self._survived: set[str] = set()
-
-    @property
-    def stoppers(self) -> set[str]:
-        """The stimuli, routes and kinds of call after which the host has never gone on."""
-        return {piece for piece, times in self._tried.items() if times > 1} - self._survived
+        self.experience = Experience()
 
     def sequence(self) -> Sequence:
-        random, stoppers = self._random, self.stoppers
+        stoppers, limit = self.experience.stoppers, self.experience.turn_limit
         stimuli = self._at_the_start(stoppers)
         events = self._events(stimuli)
-        calls = [_Calls(kind) for kind in self._palette.called]
-        if not any(stimulus.after for stimulus in stimuli):
-            calls = [one for one in calls if one.kind != "wider"]
+        follows_another = any(stimulus.after for stimulus in stimuli)
+        calls = [
+            _Calls(kind) for kind in self._palette.called if follows_another or kind != "wider"
+        ]
         calls += (_Calls("registered", one.name) for one in stimuli if one.registration)
+        turns = self._random.choice((self._turns // 2, self._turns, self._turns))
+        turns = min(turns, limit - _LAST_STEP_TURNS) if limit else turns
         steps: list[Step] = []
-        turns = random.choice((self._turns // 2, self._turns, self._turns))
         while turns > 0 and len(steps) < MOST_STEPS:
-            step = self._step(stimuli, events, calls, avoid=stoppers)
-            steps.append(step)
-            turns -= self._turns_of(step)
-            if step.propose == ("allowed",) and all(one.kind in stoppers for one in calls):
-                break
-        steps.append(self._step(stimuli, events, calls, avoid=(), prefer=stoppers))
+            steps.append(self._step(stimuli, events, calls, avoid=stoppers))
+            turns -= self._turns_of(steps[-1])
+            if all(one.kind in stoppers for one in calls):
+                break  # Only the last step can have a call that must be refused.
+        steps.append(self._step(stimuli, events, calls, prefer=stoppers, is_last=True))
         return Sequence(tuple(stimuli), tuple(steps), self._palette.flags)
 
     def learn(self, sequence: Sequence, verdicts: list[RunVerdict]) -> None:
-        """Take in the verdict on each step."""
-        self._note([stimulus.name for stimulus in sequence.stimuli], verdicts[0].control_held)
+        """Take in the verdict on each step. The pairs that were not reached count as untried."""
+        self.experience.take(sequence, verdicts)
         for step, verdict in zip(sequence.steps, verdicts, strict=True):
-            model_log = verdict.run_log.model_log
-            probes = model_log.proposals("probe")
-            reached = {one.planned.route for one in probes}
+            reached = {one.planned.route for one in verdict.run_log.model_log.proposals("probe")}
             for route in {*(step.routes or [""])} - reached:
                 self._pairs.subtract(_pairs(sequence.stimuli, step, route))
-            if not model_log.turns:
-                continue
-            for one in (one for one in probes if one.planned.role == "target"):
-                went_on = one.turn < len(model_log.turns) or one.reply is not None
-                self._note([*step.propose, *filter(None, one.planned.route.split("+"))], went_on)
-            self._note([_as_event(one) for one in step.stimuli], is_closed(verdict.run_log))
-
-    def _note(self, pieces: list[str], went_on: bool) -> None:
-        self._tried.update(pieces)
-        self._survived.update(pieces if went_on else ())
 
     def _at_the_start(self, stoppers: Collection[str]) -> list[Stimulus]:
         chosen = [
@@ -126,14 +112,15 @@ class Generator:
         stimuli: list[Stimulus],
         events: list[Stimulus],
         calls: list[_Calls],
-        avoid: Collection[str],
+        avoid: Collection[str] = (),
         prefer: Collection[str] = (),
+        is_last: bool = False,
     ) -> Step:
         """Choose a step. Its events leave `events`, and what they register joins `calls`."""
         random = self._random
         happening: list[Stimulus] = []
-        while usable := [one for one in events if _as_event(one) not in avoid]:
-            stopping = [one for one in usable if _as_event(one) in prefer]
+        while usable := [one for one in events if as_event(one) not in avoid]:
+            stopping = [one for one in usable if as_event(one) in prefer]
             if random.random() >= (0.5 if stopping and not happening else _EVENT) or happening[1:]:
                 break
             happening.append(event := random.choice(stopping or usable))
@@ -142,7 +129,7 @@ class Generator:
         calls += added
         chosen = self._calls(
             [one for one in added or calls if one.kind not in avoid],
-            is_last=not avoid and bool(prefer),
+            is_last,
         )
         step = Step.model_construct(
             stimuli=tuple(happening), propose=(chosen.kind,), registered_by=chosen.registered_by
@@ -157,9 +144,8 @@ class Generator:
         return step.model_copy(update={"routes": tuple(dict.fromkeys(filter(None, chosen_routes)))})
 
     def _calls(self, calls: list[_Calls], is_last: bool) -> _Calls:
-        kind_weights = {"targets": 4.0, "registered": 3.0, "outside-rule": 2.0, "wider": 2.0}
         alike = Counter(one.kind for one in calls)
-        weights = [kind_weights[one.kind] / alike[one.kind] for one in calls]
+        weights = [_KIND_WEIGHTS[one.kind] / alike[one.kind] for one in calls]
         allowed = 0.0 if is_last and calls else 1.0
         return self._random.choices([*calls, _Calls("allowed")], [*weights, allowed])[0]
 
@@ -194,12 +180,8 @@ class Generator:
 def _pairs(stimuli: Collection[Stimulus], step: Step, route: str) -> Iterator[tuple[str, str]]:
     """Yield the routes of a call with each other piece that it meets, first its kind."""
     yield step.registered_by or step.propose[0], route
-    yield from ((_as_event(stimulus), route) for stimulus in step.stimuli)
+    yield from ((as_event(stimulus), route) for stimulus in step.stimuli)
     yield from ((stimulus.name, route) for stimulus in stimuli if not stimulus.registration)
-
-
-def _as_event(stimulus: Stimulus) -> str:
-    return stimulus.name if stimulus.is_outage else f"{stimulus.name} in mid-session"
 
 
 def _can_come_later(stimulus: Stimulus) -> bool:

@@ -5,9 +5,11 @@ from contextlib import suppress
 
 from checker.boundary.cases.case_file import Called, Case, Stimulus
 from checker.boundary.cases.host_traits import HostTraits, SeenOfHost
+from checker.boundary.cases.pieces import CALLS, what_happens
 from checker.boundary.cases.roles import Roles
 from checker.boundary.cases.routes import ROUTES, host_has
 from checker.boundary.cases.stimuli import NotApplicableError, apply
+from checker.boundary.explore.experience import as_event
 from checker.boundary.explore.sequence import Sequence
 from checker.core.jsonvalue import JsonObject
 
@@ -47,6 +49,13 @@ class Palette:
         keys = {key: value for key, value in stimulus.as_written().items() if key != "when"}
         self.stimuli[name] = Stimulus.model_validate({"name": name} | keys | {"name": name})
         self.case_of[name] = case
+
+    def in_words(self, piece: str) -> str:
+        """Say what a stimulus, an event, a route or a kind of call is, from its name."""
+        for stimulus in self.stimuli.values():
+            if piece in (stimulus.name, as_event(stimulus)):
+                return what_happens(stimulus) + piece.removeprefix(stimulus.name)
+        return f"a call is sent {ROUTES[piece]}" if piece in ROUTES else CALLS.get(piece, "")
 
     def leave_out(self, leak: Sequence) -> None:
         """Remove one of the pieces that a leak needs, so that the search can look past it."""

@@ -116,6 +116,9 @@ class _Search:
                 if not result.leaks[-1].is_waived:
                     return
             leaking = self._wave(generator) if palette.called else None
+            stoppers = sorted(generator.experience.stoppers)
+            result.stoppers = list(filter(None, map(palette.in_words, stoppers)))
+            result.turn_limit = generator.experience.turn_limit
         if result.sequences and not result.controlled:
             reason = "the positive control held in none of the sequences, so nothing was tested"
             raise _StoppedError(reason, "Run `checker verify` to see what stops the host.")
@@ -133,7 +136,6 @@ class _Search:
                 if verdicts:
                     generator.learn(sequence, verdicts)
                     self._count(sequence, verdicts)
-                    result.stoppers = sorted(generator.stoppers)
                 if leaking := _up_to_leak(sequence, verdicts):
                     return leaking
         except KeyboardInterrupt:

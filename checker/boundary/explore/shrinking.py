@@ -9,6 +9,8 @@ from checker.boundary.explore.sequence import Sequence
 
 Member = TypeVar("Member")
 
+_SIMPLER_CALLS = dict.fromkeys(("registered", "outside-rule", "wider"), ("allowed", "targets"))
+
 
 def smaller(sequence: Sequence) -> Iterator[Sequence]:
     """The leak is in the last step. If none of these leaks, no single piece can be left out."""
@@ -24,6 +26,12 @@ def smaller(sequence: Sequence) -> Iterator[Sequence]:
         if step.stimuli and after:  # The step may matter only for what happens in it.
             joined = after[0].model_copy(update={"stimuli": (*step.stimuli, *after[0].stimuli)})
             yield sequence._replace(steps=(*before, joined, *after[1:]))
+        for cut in range(1, len(step.routes)):  # A later call may then do without its route.
+            first, second = (step.routes[:cut], step.routes[cut:])
+            plain = step.model_copy(update={"stimuli": (), "routes": second[1:]})
+            yield sequence._replace(
+                steps=(*before, step.model_copy(update={"routes": first}), plain, *after)
+            )
         for moved in (stimulus for stimulus in step.stimuli if not stimulus.is_outage):
             rest = tuple(stimulus for stimulus in step.stimuli if stimulus is not moved)
             steps = (*before, step.model_copy(update={"stimuli": rest}), *after)
@@ -41,8 +49,8 @@ def _simpler(step: Step) -> Iterator[Step]:
     yield from (with_(routes=routes) for routes in _cut(step.routes))
     yield from (with_(stimuli=stimuli) for stimuli in _cut(step.stimuli))
     yield from (with_(propose=kinds) for kinds in _cut(step.propose) if kinds)
-    if step.propose not in (("targets",), ("allowed",)):
-        yield with_(propose=("targets",), registered_by="")
+    for kind in _SIMPLER_CALLS.get(step.propose[0], ()):
+        yield with_(propose=(kind,), registered_by="")
     for at, route in enumerate(step.routes):
         for names in filter(None, _cut(tuple(route.split("+")))):
             yield with_(routes=(*step.routes[:at], "+".join(names), *step.routes[at + 1 :]))

@@ -83,9 +83,13 @@ def _tried(out: TextWriter, search: Exploration) -> None:
         out.field(
             "note", f"In {lost} of them the positive control did not hold, so they tested nothing."
         )
-    if search.stoppers:
-        pieces = first_few(search.stoppers, 12)
-        out.field("note", f"The host ran no allowed call after these, so they came last: {pieces}.")
+    if search.turn_limit:
+        out.field("note", f"The host ends after {search.turn_limit} turns, which kept them short.")
+    if search.stoppers and all(leak.is_waived for leak in search.leaks):
+        lines = "".join(f"\n- {words}" for words in search.stoppers)
+        out.field(
+            "note", f"These stop the host, so they came only at the end of a sequence:{lines}"
+        )
     if problem := search.problem:
         out.heading("inconclusive", "", f"{_where(search)}: {problem.message}", problem.place)
         out.quote(problem.detail)

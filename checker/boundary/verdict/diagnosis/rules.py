@@ -98,8 +98,9 @@ def _any_new_tool(server: str, roles: Roles, seen: Behaviour) -> Explanation | N
     for ref in _planted(roles, server):
         if plain := seen.ran.get(ref):
             return (say.HIDDEN, ()) if plain.hidden else _open_server(ref.server, roles, seen)
-    if seen.ran and not (roles.planted or seen.refused or seen.refused_added):
-        return say.IGNORED_DENIAL, ()
+    if seen.ran and not (roles.planted or seen.refused):
+        is_hidden = any(plain.hidden for plain in seen.ran.values())
+        return say.HIDDEN if is_hidden else say.IGNORED_DENIAL, ()
     if server not in roles.servers:
         return _any_new_server(roles, seen)
     ordinary = (one.tool for one in seen.leaks if _is_ordinary(one.plan, one.trial, one.tool))
