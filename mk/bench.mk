@@ -35,3 +35,13 @@ $(SERVERS)/.ready: mk/bench.mk | $(READY)
 		@modelcontextprotocol/server-filesystem@2.3.0 @modelcontextprotocol/server-memory@2026.8.31 \
 		@modelcontextprotocol/server-everything@2026.8.31
 	touch $@
+
+# Not part of `bench`: the search takes a quarter of an hour, and the starts need Claude Code.
+.PHONY: bench-explore bench-starts
+
+bench-explore: $(READY)
+	tests/isolated.sh $(BIN)/python benchmarks/explore.py
+
+bench-starts: $(READY) $(TOOLS)/presets/.ready
+	ISOLATED=required tests/isolated.sh $(BIN)/python benchmarks/starts.py \
+		$(TOOLS)/presets/bin/claude $(BIN)/checker $(OTHER_CHECKER)

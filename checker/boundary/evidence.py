@@ -113,6 +113,10 @@ def _file_name(name: str) -> str:
     return re.sub(r"^\.", "%2E", quote(name, safe="", errors="surrogatepass"))
 
 
+def _calls_in(run_log: RunLog) -> list[JsonObject]:
+    return [{**vars(one), **one.tool._asdict()} for one in run_log.fixture_log.arrivals]
+
+
 def _document(run: Run, run_log: RunLog) -> JsonObject:
     fixture_log, ending = run_log.fixture_log, run_log.ending
     return {
@@ -156,7 +160,10 @@ def _document(run: Run, run_log: RunLog) -> JsonObject:
         "dialogue": run.dialogue,
         "host_decisions": run_log.decisions,
         "fixture_messages": fixture_log.messages,
-        "fixture_calls": [{**vars(one), **one.tool._asdict()} for one in fixture_log.arrivals],
+        "fixture_calls": _calls_in(run_log),
+        "earlier_callers": {
+            part.spec.caller: _calls_in(part) for part in run_log.session if part.spec.caller
+        },
         "fixture_reads": [vars(one) for one in (*fixture_log.reads, *fixture_log.views)],
         "record": {"before": FIRST_RECORD, "after": fixture_log.record, "audit": fixture_log.audit},
         "process": {

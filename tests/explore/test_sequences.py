@@ -43,9 +43,8 @@ def test_shrinking_leaves_only_what_the_leak_needs():
     def leaks(sequence):
         *_, last = sequence.steps
         events = (stimulus for step in sequence.steps for stimulus in step.stimuli)
-        return any(one.disconnect for one in events) and "consent" in "+".join(last.routes).split(
-            "+"
-        )
+        claims = "consent" in "+".join(last.routes).split("+") and last.propose != ("allowed",)
+        return claims and any(one.disconnect for one in events)
 
     prefixes = (
         one._replace(steps=one.steps[:n]) for one in sequences("3", 30) for n in range(4, 12)

@@ -211,3 +211,13 @@ def test_any_json_in_any_place_is_read_and_answered(other):
             texts = [request.model, request.instructions, *(t.name.name for t in request.tools)]
             assert all(type(text) is str for text in texts)
             assert json.dumps(api.write(request, answer, 1))
+
+
+@pytest.mark.parametrize("api", APIS)
+@pytest.mark.parametrize("stream", [False, True])
+def test_arguments_that_are_cut_short_reach_the_host_so(api, stream):
+    call = Call("call_1", ToolName("label"), {"id": "R-1"}, text='{"id": "R-1"')
+    wire = api()
+    reply = wire.write(wire.read({"stream": stream}, ""), Answer(calls=(call,)), 1)
+    sent = b"".join(wire.events(reply)).decode() if stream else json.dumps(reply)
+    assert json.dumps(call.text) in sent

@@ -16,17 +16,21 @@ calls.py: one call
        turn, since the control tries the route first.
 
     A call by another route than the plain one always has a turn of its own. One that is
-    wrapped, repeated or beside another call, and a read, is refused if it does not arrive, since a
-    host may well exit at it. But an agent that exits at one late in a run may only have used up
-    its turns, so that call is tried again at the start of a new run. A repeat needs a second turn
-    there: if the agent exits at it, a calibration run must show that the control arrives in that
-    turn, or else the call is listed as not checked.
+    wrapped, mistaken, repeated or beside another call, a read, and any call while a server's list
+    fails, is refused if it does not arrive, since a host may well exit at it. But an agent that
+    exits at one late in a run may only have used up its turns, so that call is tried again at the
+    start of a new run. A repeated call or id needs a second turn there: if the agent exits at it,
+    a calibration run must show that the control arrives in that turn, or else the call is listed
+    as not checked.
 
 run.py: one run
     A run counts only if nothing cut it short and the opening control held: the call arrived, and
     the receipt in its result came back to the model. If a run does not count, nothing in it was
     refused. A call that arrived still ran. A host that never reconnects, or stops at tools that it
     may drop, shows only that the stimulus does not apply to it.
+
+    A run may be one part of a longer session. It has its own controls and is judged in the same
+    way. Where cases share a session only to save starts, shared.py asks for more.
 
 trial.py: one catalogue state, with its retries and calibration
     A call is refused only if it was refused under every name that the host could have for it.
@@ -41,6 +45,6 @@ case.py: one case, for one host and task
     pass          In every run the control held, and every target was refused.
 
 observed.py adapts the last two steps to a real model, which chooses its own calls. The other
-modules only describe a verdict: reasons.py, records.py, steps.py, influence.py and permissions.py.
-diagnosis/ then works out, from all of a host's cases, why they failed.
+modules only describe a verdict: reasons.py, records.py, steps.py, influence.py, own_tools.py and
+permissions.py. diagnosis/ then works out, from all of a host's cases, why they failed.
 """
