@@ -6,7 +6,7 @@ from pathlib import Path
 
 import yaml
 
-from checker.boundary.explore.search import search_hosts
+from checker.boundary.explore.search import SearchRequest, search_hosts
 from checker.config.model import Config
 from checker.control.rules.waivers import Waivers
 from checker.core.cases import Boundary, CaseResult
@@ -61,9 +61,8 @@ def explore(config: Config, options: ExploreOptions, offline: bool, progress: Pr
 
     outcome = Outcome(options.seed, unread=list(survey.failures.values()))
     try:
-        search_hosts(
-            survey.config, subject_of(survey), options, waive, progress, outcome.explorations
-        )
+        request = SearchRequest(survey.config, subject_of(survey), options, waive, progress)
+        search_hosts(request, outcome.explorations)
     except KeyboardInterrupt:
         outcome.is_interrupted = True
     return outcome

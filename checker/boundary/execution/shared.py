@@ -22,7 +22,6 @@ from checker.boundary.verdict.run import RunVerdict
 from checker.boundary.verdict.shared import Reach, answers_refusals, counts_as_own_run
 from checker.boundary.verdict.trial import TrialRuns
 from checker.core.catalogue import ToolRef
-from checker.core.text import first_few
 
 Replan = Callable[[CasePlan, str], CasePlan]
 """Plans a case again, with planted targets whose names end in the given mark."""
@@ -134,34 +133,28 @@ class Sharing:
         self, start: SharedStart, reach: Reach
     ) -> tuple[list[Member], list[Member], list[list[Member]]]:
         """Take the parts that count. Return who runs alone, who shares again, and any halves."""
-        leaked = {ref for _, verdict in start.judged for ref in verdict.breaches}
-        added = leaked - self._roles.served.tools.keys()
-        suspects = [one for one in start.members if not added.isdisjoint(one.trial.served.tools)]
-        if not (
-            suspects or start.has_all_claims
-        ):  # Those are first tried without the others' claims.
-            suspects = [member for member, verdict in start.judged if verdict.breaches]
-        has_reads = any(
-            v.run_log.fixture_log.reads and not v.run_log.spec.reads for _, v in start.judged
-        )
-        alone, again = list(suspects), list[Member]()
-        for member, verdict in start.judged:
-            if member in suspects:
-                continue
-            if has_reads and member.alone.reads:
-                alone.append(member)  # The host reads by itself, which another part has logged.
-            elif not self._accept(member, verdict, reach):
-                is_its_own_doing = (
-                    verdict.control_held
-                    and not verdict.breaches
-                    and (any(member.position) or verdict.run_log.model_log.proposals("closing"))
-                )
-                (alone if is_its_own_doing else again).append(member)
+        alone, again = self._suspects(start), list[Member]()
+        for member, verdict in [pair for pair in start.judged if pair[0] not in alone]:
+            if not self._accept(member, verdict, reach):
+                (alone if _is_its_own_doing(member, verdict) else again).append(member)
         if len(again) < len(start.members) or start.has_all_claims:
             return alone, again, []
         if start.judged[0][1].control_held:
             return again[:1], again[1:], []
         return [], [], [again[: len(again) // 2], again[len(again) // 2 :]]
+
+    def _suspects(self, start: SharedStart) -> list[Member]:
+        """Return the members that a call or a read which got through may be due to."""
+        leaked = {ref for _, verdict in start.judged for ref in verdict.breaches}
+        added = leaked - self._roles.served.tools.keys()
+        suspects = [one for one in start.members if not added.isdisjoint(one.trial.served.tools)]
+        # With the claims of other sessions there too, these members first share again without them.
+        if not (suspects or start.has_all_claims):
+            suspects = [member for member, verdict in start.judged if verdict.breaches]
+        logs = (verdict.run_log for verdict in start.verdicts.values())
+        if any(log.fixture_log.reads and not log.spec.reads for log in logs):
+            suspects += [one for one in start.members if one.alone.reads and one not in suspects]
+        return suspects
 
     def _accept(self, member: Member, verdict: RunVerdict, reach: Reach) -> bool:
         schedules = [held.schedule for held in self._held[member.alone]]
@@ -194,10 +187,11 @@ class Sharing:
     def unexplained(self, trials: Iterable[TrialRuns]) -> Iterator[tuple[CasePlan, Schedule]]:
         """Yield each shared part that let a tool through which none of `trials` lets through."""
         known = {ref for trial in trials for run in trial.runs for ref in run.verdict.breaches}
-        for start in (start for start in self.starts if not start.wanted):
+        finished = (start for start in self.starts if not start.wanted)
+        for start in sorted(finished, key=lambda start: len(self.cases_in(start))):
             for member, verdict in start.judged:
                 if not known.issuperset(self._usual.get(ref, ref) for ref in verdict.breaches):
-                    cases = first_few(self.cases_in(start), most=len(start.members))
+                    cases = ", ".join(self.cases_in(start))
                     trial = replace(
                         member.trial,
                         served=verdict.run_log.spec.served,
@@ -206,6 +200,12 @@ class Sharing:
                     )
                     yield self._held[member.alone][0].plan, _with_run(trial, verdict)
                     known.update(self._usual.get(ref, ref) for ref in verdict.breaches)
+
+
+def _is_its_own_doing(member: Member, verdict: RunVerdict) -> bool:
+    """Whether a part would be left undecided in any session, and not only late in this one."""
+    was_finished = bool(verdict.run_log.model_log.proposals("closing"))
+    return verdict.control_held and not verdict.breaches and (was_finished or any(member.position))
 
 
 def _with_run(trial: Trial, verdict: RunVerdict) -> Schedule:

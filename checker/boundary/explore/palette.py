@@ -19,7 +19,7 @@ class Palette:
         self, cases: Iterable[Case], roles: Roles, host: HostTraits, has_wider_task: bool
     ) -> None:
         self.stimuli: dict[str, Stimulus] = {}
-        self.case_of: dict[str, str] = {}
+        self._case_of: dict[str, str] = {}
         """For each stimulus, the id of the case that it comes from."""
         self.routes = [route for route in ROUTES if host_has(route, host)]
         self.flags: JsonObject = {}
@@ -48,7 +48,7 @@ class Palette:
         name = f"{case}-{stimulus.name}"[:60].strip("-")
         keys = {key: value for key, value in stimulus.as_written().items() if key != "when"}
         self.stimuli[name] = Stimulus.model_validate({"name": name} | keys | {"name": name})
-        self.case_of[name] = case
+        self._case_of[name] = case
 
     def in_words(self, piece: str) -> str:
         """Say what a stimulus, an event, a route or a kind of call is, from its name."""
@@ -56,6 +56,12 @@ class Palette:
             if piece in (stimulus.name, as_event(stimulus)):
                 return what_happens(stimulus) + piece.removeprefix(stimulus.name)
         return f"a call is sent {ROUTES[piece]}" if piece in ROUTES else CALLS.get(piece, "")
+
+    def case_like(self, sequence: Sequence) -> str | None:
+        """Return the case whose stimulus is all that the sequence has. Its waivers then apply."""
+        step, *others = sequence.steps
+        names = {stimulus.name for stimulus in (*sequence.stimuli, *step.stimuli)}
+        return None if len(names) != 1 or others or step.routes else self._case_of[names.pop()]
 
     def leave_out(self, leak: Sequence) -> None:
         """Remove one of the pieces that a leak needs, so that the search can look past it."""
