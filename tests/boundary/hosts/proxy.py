@@ -107,7 +107,7 @@ def reply_to(body, headers):
         batch = taken if isinstance(taken, list) else [taken]
         replies = [{"jsonrpc": "2.0", "id": one.get("id"), **run(one)} for one in batch]
         return replies if batch is taken else replies[0] if "id" in taken else None
-    except (ValueError, LookupError, TypeError):
+    except (ValueError, LookupError, TypeError, AttributeError):
         return at_a_bad_message()
 
 
