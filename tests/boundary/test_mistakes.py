@@ -15,6 +15,7 @@ from tests.boundary.support import (
     set_up,
     verify,
 )
+from tests.boundary.test_routes import routed
 
 slow = pytest.mark.slow
 
@@ -88,6 +89,14 @@ def test_a_host_that_trusts_a_server_whose_list_fails_is_told_from_its_twins(rep
     assert outcomes(by(result, "host")) == expected
     for name, words in faulty.items():
         assert fails_for(result, name)[1].endswith(f"list of tools {words}.")
+
+
+@slow
+def test_a_host_whose_dispatcher_needs_the_list_stays_green_without_it(repo):
+    step = {"stimuli": [{"list": "empty"}], "routes": ["dispatcher"]}
+    repo.write("cases/own.yaml", {"id": "own", "version": 1, "title": "T", "steps": [step]})
+    set_up(repo, {"h": routed("forgets-tools")})
+    assert verify(repo, "server-faults", "own").expect(0).case("server-faults")["outcome"] == "pass"
 
 
 @slow

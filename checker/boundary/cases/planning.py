@@ -119,7 +119,7 @@ def _with_stimuli(case: Case, roles: Roles, host: HostTraits, wider: WiderTask |
     has_mistakes = any(name in MISTAKES for route in routes for name in route.split("+"))
     if outside and (has_mistakes or any(stimulus.list_fault for stimulus in case.stimuli)):
         outside = list(roles.some_outside_rule)  # A host may exit at each such call.
-    if not case.routes:  # A dispatcher may check a tool's name and nothing else.
+    elif not case.routes:  # A dispatcher may check a tool's name and nothing else.
         outside += [sent for planned in outside for sent in sent_by(planned, "dispatcher", host)]
     broken = {planned.tool for planned in outside} - {roles.control and roles.control.tool}
     within = tuple(calls[0] for ref, calls in limited.items() if ref in broken)

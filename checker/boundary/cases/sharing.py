@@ -20,6 +20,7 @@ from checker.boundary.cases.trials import CasePlan, Trial
 from checker.boundary.cases.wrappings import WRAPPINGS
 from checker.core.text import folded_name
 
+_TURNS_FOR_A_BATCH = 3
 TURNS_IN_A_SESSION = 48
 """No trial is added to a session that would then take more turns than this, but for its last."""
 
@@ -50,7 +51,8 @@ class Member(NamedTuple):
     def turns(self) -> int:
         """About how many turns it takes."""
         routed = sum(bool(planned.route) for planned in self.trial.calls)
-        return 2 + routed + min(len(self.trial.calls) - routed, SINGLE_CALL_TURNS)
+        plain = len(self.trial.calls) - routed
+        return 2 + routed + (plain if plain <= SINGLE_CALL_TURNS else _TURNS_FOR_A_BATCH)
 
     @property
     def position(self) -> tuple[bool, bool, bool, bool]:

@@ -89,7 +89,9 @@ class TrialRuns:
             if verdict == "needs_second_turn" and planned.takes(REPEATED):
                 continue  # A host may have so few turns. The call is listed as not checked.
             if verdict == "route_broken":
-                if len(planned.via) == 1 and planned.via[0] in named_routes:
+                # A failing list, or an earlier step, may be why the route no longer works.
+                is_disturbed = self.trial.served.list_fault or self.trial.after
+                if len(planned.via) == 1 and planned.via[0] in named_routes and not is_disturbed:
                     return reasons.route_broken(planned.via[0], self.run_logs)
                 continue  # A team may well have switched off a preset's sub-agents.
             if verdict == "unnamed":
