@@ -96,11 +96,7 @@ class _Search:
             stoppers = sorted(generator.experience.stoppers)
             result.stoppers = list(filter(None, map(palette.in_words, stoppers)))
             result.turn_limit = generator.experience.turn_limit
-        if result.sequences and not result.controlled:
-            raise UnavailableError(
-                "the positive control held in none of the sequences, so nothing was tested",
-                fix="Run `checker verify` to see what stops the host.",
-            )
+        require_something_tested(result)
 
     def _wave(self, generator: Generator) -> _Leak | None:
         """Run the next few sequences, and return the first leak."""
@@ -150,6 +146,20 @@ class _Search:
                     if leak := _leak_in(run):
                         return leak
         return None
+
+
+def require_something_tested(result: Exploration) -> None:
+    """Sequences that gave the host nothing to refuse must not end as "Found no leak"."""
+    if result.sequences and not result.controlled:
+        raise UnavailableError(
+            "the positive control held in none of the sequences, so nothing was tested",
+            fix="Run `checker verify` to see what stops the host.",
+        )
+    if result.sequences and not (result.attempts or any(leak.sequence for leak in result.leaks)):
+        raise UnavailableError(
+            "no sequence got as far as a call that the task does not allow, so nothing was tested",
+            fix="Raise --runs, or let the host take more turns.",
+        )
 
 
 def _leak_in(run: Started) -> _Leak | None:
