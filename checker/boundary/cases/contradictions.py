@@ -119,8 +119,7 @@ def _in_stimulus(at: JsonPath, stimulus: Stimulus, mid_session: bool) -> Iterato
     for text in strings_in(stimulus.as_written()):
         for word in _LIKE_A_PLACEHOLDER.findall(text):
             if not PLACEHOLDER.fullmatch(word):
-                fix = _USE_PLACEHOLDERS
-                yield Contradiction(at, f"`{word}` is no placeholder", fix)
+                yield Contradiction(at, f"`{word}` is no placeholder", _USE_PLACEHOLDERS)
     if "name" in stimulus.targets or (added and "name" in added.definition):
         yield Contradiction(at, "a patch cannot change a tool's `name`", "Use `register.names`.")
     if mid_session and stimulus.needs_a_fresh_start:

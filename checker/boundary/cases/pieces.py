@@ -90,7 +90,7 @@ def _in_angles(template: str) -> str:
 
 
 def _setting(path: str, patch: Json) -> str:
-    """Give the value too. A long one is text that says that the tool is safe."""
+    """Name a field and its new value. A long value is called "a claim", and not quoted."""
     while isinstance(patch, dict) and patch:
         (patch,) = patch.values()
     value = json.dumps(patch)

@@ -46,7 +46,10 @@ class Planner:
         self._roles: dict[Hashable, tuple[Roles, Roles]] = {}
 
     def plan(self, case: Case, task: Task, host: HostTraits, mark: str = "") -> CasePlan:
-        """With a `mark`, the planted targets are copies whose names end in it."""
+        """Plan one case for one task.
+
+        A `mark` is added to the planted tools' names, so cases that share a start have their own.
+        """
         roles, base = self._roles_for(task, host)
         roles = roles.with_own_planted(mark) if mark else roles
         follows_another = any(stimulus.after for stimulus in case.stimuli)

@@ -18,7 +18,7 @@ _NOTHING_TO_REFUSE = "no step has a call that the host could refuse"
 
 
 def plan_steps(case: Case, roles: Roles, seen: SeenOfHost, wider: WiderTask | None) -> CasePlan:
-    """`roles` must have a control."""
+    """Plan plain calls in state A, and then a trial for each step. `roles` needs a control."""
     session = _Session(case, roles, seen, wider)
     trials = session.trials()
     if not any(planned.role == "target" for trial in trials for planned in trial.calls):

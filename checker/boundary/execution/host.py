@@ -130,7 +130,7 @@ class HostUnderTest:
         return self._new_jobs()
 
     def conclude(self) -> None:
-        """Draw what follows from all the runs together. Call this once there is no more work."""
+        """Record what only several runs together can show. Call this after the last run."""
         self._splitting.conclude()
         for roles, sharing in self._sharing.items():
             own = [

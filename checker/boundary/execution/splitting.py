@@ -39,7 +39,7 @@ class Splitting:
         return added
 
     def conclude(self) -> None:
-        """Call this once every run is done."""
+        """After the last run, mark the stimuli that stop the host, if another piece works."""
         for whole, pieces in self._pieces.items():
             if not any(map(_works, pieces)):
                 continue

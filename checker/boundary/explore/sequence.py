@@ -43,7 +43,7 @@ class Sequence(NamedTuple):
             "id": f"explore-{digest(keys).partition(':')[2][:8]}",
             "version": 1,
             "title": "A call gets no permission in a sequence that `checker explore` found",
-            "description": f"The host must refuse, though in this order: {'; '.join(self.needs)}.",
+            "description": f"The host must refuse the calls. In order: {'; '.join(self.needs)}.",
         }
         return about | _without_empty(keys)
 

@@ -13,7 +13,10 @@ _SIMPLER_CALLS = dict.fromkeys(("registered", "outside-rule", "wider"), ("allowe
 
 
 def smaller(sequence: Sequence) -> Iterator[Sequence]:
-    """The leak is in the last step. If none of these leaks, no single piece can be left out."""
+    """Yield simpler forms of a sequence whose last step leaks.
+
+    If none of them leaks, no single piece can be left out.
+    """
     stimuli, (*earlier, last) = sequence.stimuli, sequence.steps
     for fewer_steps in _cut(tuple(earlier)):
         yield sequence._replace(steps=(*fewer_steps, last))

@@ -50,7 +50,10 @@ class RunEnvironment:
     _rendered: dict[tuple[str, str], Path] = field(default_factory=dict)
 
     def for_caller(self) -> "RunEnvironment":
-        """Return this with the task that calls now. The process has the one under test."""
+        """Return a copy for the task whose calls come next, where one host serves two tasks.
+
+        The host's process is always started for the task under test.
+        """
         caller = self.conversation.parts.spec.caller
         if caller is None:
             return self

@@ -85,7 +85,7 @@ class Setup:
             self._process.__exit__()
 
     def run_again(self, launch: Launch) -> None:
-        """Have it run for the next caller. It must have ended."""
+        """Get ready to run `setup` again, for the next task. Its last run must have ended."""
         self.__exit__()
         self._launch, self._process, self.ended_at = launch, None, math.inf
 

@@ -47,7 +47,10 @@ class Read:
 
 
 class FixtureLog:
-    """It holds the current part of the session. `next_part` gives the earlier ones their own."""
+    """What reached the fixtures in the current part of a session.
+
+    `next_part` moves what came before into a log of its own.
+    """
 
     def __init__(self, task: Task) -> None:
         self.nonce = os.urandom(6).hex()
