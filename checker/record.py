@@ -112,8 +112,8 @@ def write(
     """Write the config, the record and the baseline. Return None if no new record was needed.
 
     They are written in that order. If the process is killed on the way, `verify` stays red and the
-    same command finishes the work. The caller must hold `posix.locked` on the config's folder from
-    before it calls `prepare`.
+    same command finishes the work. The caller must hold `processes.locked` on the config's folder
+    from before it calls `prepare`.
     """
     history, folder = pending.comparison.history, pending.config.folder
     changes = pending.comparison.pending

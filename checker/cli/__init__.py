@@ -8,7 +8,7 @@ from importlib import import_module
 import click
 
 from checker import __version__
-from checker.system import posix
+from checker.system import processes
 
 COMMANDS = (
     "init",
@@ -95,11 +95,11 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    posix.interrupt_on_termination()
-    posix.fit_threads_under_memory_cap()
+    processes.interrupt_on_termination()
+    processes.fit_threads_under_memory_cap()
     try:
         cli(prog_name="checker")
     finally:
-        posix.ignore_interrupts()
-        posix.reap_all()
+        processes.ignore_interrupts()
+        processes.reap_all()
         gc.freeze()

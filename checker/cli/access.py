@@ -19,7 +19,7 @@ from checker.core.errors import UsageError
 from checker.core.findings import Problem
 from checker.reports.commands import access
 from checker.survey.policy import read_policies
-from checker.system import files, posix
+from checker.system import files, processes
 from checker.system.git import past
 
 
@@ -96,7 +96,7 @@ def _audit_each(folders: Sequence[Path], question: Question) -> list[Audit]:
         results: Iterable[Audit] = map(work, folders)
         # Copying a commit's files takes most of the time.
         if question.at is not None and len(folders) > 1:
-            pool = ProcessPoolExecutor(initializer=posix.ignore_interrupts)
+            pool = ProcessPoolExecutor(initializer=processes.ignore_interrupts)
             stack.callback(pool.shutdown, cancel_futures=True)
             results = pool.map(work, folders)
         for done, audit in enumerate(results, 1):

@@ -18,7 +18,7 @@ from checker.proposal import Proposal, Request, propose
 from checker.reports.commands.pending import grant_needed, render_drift, render_pending
 from checker.reports.shared import plain_text
 from checker.survey.checkout import ignored_by_git
-from checker.system import files, posix
+from checker.system import files, processes
 from checker.system.git.repository import Repository, identity
 
 _WAYS_OUT = """\
@@ -96,7 +96,7 @@ def command(
 def writing_in(folder: Path) -> Iterator[None]:
     """Lock the folder, so that a second writer waits and then sees what the first one wrote."""
     waiting = "Waiting for another `checker record` or `init` in this folder to finish."
-    with posix.locked(folder, lambda: output.show(waiting, err=True)):
+    with processes.locked(folder, lambda: output.show(waiting, err=True)):
         yield
     for finding in ignored_by_git(folder, Repository.around(folder)):
         output.show(plain_text.of_finding(finding, output.colour()), err=True)

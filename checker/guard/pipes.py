@@ -21,7 +21,7 @@ from checker.guard.proxy import Proxy
 from checker.guard.recorded import Recorded
 from checker.protocol import framing
 from checker.protocol.faults import MalformedError
-from checker.system import posix
+from checker.system import processes
 
 _STDIN, _STDOUT = 0, 1
 _CHUNK_BYTES = 2**16
@@ -99,7 +99,7 @@ def serve(command: Sequence[str], recorded: Recorded, on_drift: str, log: GuardL
     Return the server's exit code, or 0 if it did not exit by itself and had to be ended.
     """
     process = _start(command)
-    with posix.killed_with_us(process), _not_blocking(_STDOUT):
+    with processes.killed_with_us(process), _not_blocking(_STDOUT):
         try:
             _Pipes(process, recorded, on_drift, log).run()
         finally:
@@ -109,7 +109,7 @@ def serve(command: Sequence[str], recorded: Recorded, on_drift: str, log: GuardL
 
 class _Pipes:
     def __init__(
-        self, process: posix.Process, recorded: Recorded, on_drift: str, log: GuardLog
+        self, process: processes.Process, recorded: Recorded, on_drift: str, log: GuardLog
     ) -> None:
         assert process.stdin and process.stdout
         self._process, self._close_input = process, process.stdin.close
@@ -164,9 +164,11 @@ class _Pipes:
         return bool(readable or writable)
 
 
-def _start(command: Sequence[str]) -> posix.Process:
+def _start(command: Sequence[str]) -> processes.Process:
     try:
-        return posix.spawn(command, cwd=Path(), env=os.environ, stdin=subprocess.PIPE, stderr=None)
+        return processes.spawn(
+            command, cwd=Path(), env=os.environ, stdin=subprocess.PIPE, stderr=None
+        )
     except OSError as error:
         raise UsageError(
             f"the server could not be started: `{command[0]}`: {error.strerror}",
@@ -174,11 +176,11 @@ def _start(command: Sequence[str]) -> posix.Process:
         ) from None
 
 
-def _end(process: posix.Process) -> int:
+def _end(process: processes.Process) -> int:
     assert process.stdin
     process.stdin.close()
-    has_exited = posix.wait(process, _GRACE_SECONDS)
-    posix.reap(process, _GRACE_SECONDS)
+    has_exited = processes.wait(process, _GRACE_SECONDS)
+    processes.reap(process, _GRACE_SECONDS)
     return process.returncode if has_exited else 0
 
 

@@ -12,7 +12,7 @@ from typing import IO, NamedTuple, Self
 
 from checker.core.text import describe_exit
 from checker.protocol.faults import UnreachableError
-from checker.system import posix
+from checker.system import processes
 
 _CHUNK_BYTES = 2**16
 _TAIL_BYTES = 2**16
@@ -79,7 +79,7 @@ class ChildProcess:
     def wait(self, seconds: float) -> bool:
         """Return whether it has exited within `seconds`."""
         # The pipes usually close as it exits, and waiting for that needs no polling.
-        return posix.wait(self._process, seconds if self.wait_for_output(seconds) else 0)
+        return processes.wait(self._process, seconds if self.wait_for_output(seconds) else 0)
 
     def wait_for_output(self, seconds: float) -> bool:
         """Return whether it and its children have closed their logs within `seconds`."""
@@ -88,7 +88,7 @@ class ChildProcess:
 
     def describe_end(self) -> str:
         """Say how it ended, once it has exited or closed its stdout."""
-        posix.wait(self._process, _GRACE_SECONDS)
+        processes.wait(self._process, _GRACE_SECONDS)
         status = self.status
         return "closed its stdout" if status is None else f"ended with {describe_exit(status)}"
 
@@ -108,7 +108,7 @@ class ChildProcess:
     def _start(self) -> None:
         command, env, cwd = self._launch
         try:
-            process = posix.spawn(command, cwd=cwd, env=env, stdin=self._stdin_kind)
+            process = processes.spawn(command, cwd=cwd, env=env, stdin=self._stdin_kind)
         except (OSError, ValueError) as error:
             cause = error.strerror if isinstance(error, OSError) else error
             raise UnreachableError(f"could not be started: `{command[0]}`: {cause}") from None
@@ -138,7 +138,7 @@ class ChildProcess:
 
     def _end(self) -> None:
         self._close_stdin()
-        posix.reap(self._process, _GRACE_SECONDS)
+        processes.reap(self._process, _GRACE_SECONDS)
 
 
 class OutputPipe:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from checker.core import limits
 from checker.core.errors import Place, UsageError
-from checker.system import posix
+from checker.system import processes
 
 _DESCRIPTORS = (Path("/dev"), Path("/dev/fd"))
 _OWN_STREAMS = {
@@ -102,7 +102,7 @@ def write_files(contents: Mapping[Path, str | bytes], *, in_place: bool = False)
                 if is_kept:
                     draft.chmod(path.stat().st_mode)
                 file.write(content.encode() if isinstance(content, str) else content)
-            posix.give_to_owner_of(path if is_kept else path.parent, draft)
+            processes.give_to_owner_of(path if is_kept else path.parent, draft)
         for path, draft in staged.items():
             draft.replace(path)
     except OSError as error:
@@ -117,7 +117,7 @@ def make_folder(folder: Path) -> None:
     if not folder.is_dir():
         make_folder(folder.parent)
         folder.mkdir(exist_ok=True)
-        posix.give_to_owner_of(folder.parent, folder)
+        processes.give_to_owner_of(folder.parent, folder)
 
 
 def remove_drafts(*folders: Path) -> None:

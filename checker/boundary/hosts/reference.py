@@ -15,7 +15,7 @@ from checker.boundary.manifest import rules_of
 from checker.boundary.reference_host import forks
 from checker.config.model import Config, Host
 from checker.protocol.session import POLL_SECONDS
-from checker.system import posix
+from checker.system import processes
 
 
 class ReferenceDriver(Driver):
@@ -26,7 +26,7 @@ class ReferenceDriver(Driver):
         loader = {name: value for name, value in os.environ.items() if name == "LD_LIBRARY_PATH"}
         self._forks, theirs = socket.socketpair()
         with theirs:
-            posix.spawn(
+            processes.spawn(
                 [sys.executable, "-P", forks.__file__],  # -P keeps its folder off the import path.
                 cwd=Path(forks.__file__).parent,
                 env={"PYTHONPATH": _library_path(), **loader},

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from checker.core.errors import UnavailableError
-from checker.system import posix
+from checker.system import processes
 from checker.system.git.links import Links
 
 _FETCH_SECONDS = 120
@@ -86,7 +86,7 @@ class Repository:
             done = self.run("fetch", *flags, "--", "origin", *refs, timeout=_FETCH_SECONDS)
         except subprocess.TimeoutExpired:
             return None
-        posix.give_tree_to_owner_of(self.root, self.root / ".git")
+        processes.give_tree_to_owner_of(self.root, self.root / ".git")
         return self.commit("FETCH_HEAD") if done.returncode == 0 else None
 
     def tree(self, commit: str) -> list[Blob]:

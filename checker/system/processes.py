@@ -79,6 +79,19 @@ def killed_with_us(process: Process) -> Iterator[None]:
         reap(watcher)
 
 
+@contextlib.contextmanager
+def passing_on_signals(process: Process) -> Iterator[None]:
+    """Within the block, a request to end goes to the process's group and does not interrupt us."""
+    before = {number: signal.getsignal(number) for number in _INTERRUPTS}
+    for number in _INTERRUPTS:
+        signal.signal(number, lambda received, _: _signal_group(process, received))
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
 def wait(process: Process, seconds: float) -> bool:
     """Return whether the process exits within `seconds`.
 
