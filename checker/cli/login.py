@@ -1,6 +1,5 @@
 """`checker login`: sign in to a server that uses OAuth."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -8,6 +7,8 @@ import click
 from checker.cli.common import output
 from checker.cli.common.options import config_option
 from checker.config.load import load
+from checker.discovery.login import sign_in
+from checker.protocol.oauth.store import ClientChoice
 from checker.survey.selection import require_known
 from checker.system import files
 
@@ -20,33 +21,44 @@ from checker.system import files
     "scopes",
     multiple=True,
     metavar="NAME",
-    help="Ask for this scope. Repeat it for several. Default: the agent's, else the server's.",
+    help="Ask for this scope, as well as those of the stored login. Repeat it for several. "
+    "Default: the agent's, else the server's. To get fewer, log out first.",
 )
-@click.option("--client-id", metavar="ID", help="Use a client that is already registered.")
-@click.option("--redirect-uri", metavar="URL", help="That client's address on this machine.")
+@click.option("--client-id", default="", metavar="ID", help="Use a client that is registered.")
+@click.option(
+    "--client-secret-variable",
+    metavar="NAME",
+    help="Take that client's secret from this environment variable.",
+)
+@click.option(
+    "--client-metadata-url",
+    default="",
+    metavar="URL",
+    help="Use the client ID metadata document at this HTTPS address.",
+)
+@click.option(
+    "--redirect-uri", default="", metavar="URL", help="The client's address on this machine."
+)
 def command(
     name: str,
     config_path: Path | None,
     scopes: tuple[str, ...],
-    client_id: str | None,
-    redirect_uri: str | None,
+    client_id: str,
+    client_secret_variable: str | None,
+    client_metadata_url: str,
+    redirect_uri: str,
 ) -> None:
     """Sign in to a server that uses OAuth, in your browser.
 
     The tokens are kept outside the repository, and the other commands use and refresh them.
     """
-    from checker.discovery.oauth.login import sign_in  # `checker --help` must not load the SDK.
-
+    if client_id and client_metadata_url:
+        raise click.UsageError("Pass either --client-id or --client-metadata-url.")
     config = load(config_path)
     require_known("login", [name], config.servers)
     server = config.servers[name]
-    settings = replace(
-        server.login,
-        scopes=scopes or server.login.scopes,
-        client_id=client_id or server.login.client_id,
-        redirect_uri=redirect_uri or server.login.redirect_uri,
-    )
-    sign_in(server.model_copy(update={"login": settings}), output.show)
+    client = ClientChoice(client_id, client_metadata_url, redirect_uri)
+    sign_in(server, output.show, scopes, client, client_secret_variable)
     grant = ""
     if server.discover == "never" or (server.discover == "always" and not server.oauth):
         grant = " --grant"

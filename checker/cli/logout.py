@@ -7,7 +7,8 @@ import click
 from checker.cli.common import output
 from checker.cli.common.options import config_option
 from checker.config.load import load
-from checker.discovery.oauth import store
+from checker.discovery.login import url_of
+from checker.protocol.oauth import store
 from checker.survey.selection import require_known
 
 
@@ -19,14 +20,14 @@ def command(name: str, config_path: Path | None) -> None:
 
     For a server that has moved or left the config, give its old address as SERVER.
     """
-    from checker.discovery.oauth import login  # `checker --help` must not load the SDK.
+    from checker.protocol.oauth import login  # `checker --help` must not load the SDK.
 
     url = name
     if not name.startswith(("http://", "https://")):
         servers = load(config_path).servers
         require_known("logout", [name], servers)
-        url = login.url_of(servers[name])
-    if not store.folder_for(url).exists():
+        url = url_of(servers[name])
+    if store.stamp(store.folder_for(url)) is None:
         output.show(f"Nobody is signed in to {name} here.")
     elif login.sign_out(url):
         output.show(f"Signed out of {name}. The tokens are deleted and revoked.")

@@ -11,17 +11,12 @@ outage does too: nobody watches such a run, and it must not stay green while it 
 import os
 import re
 from collections.abc import MutableMapping
-from typing import TYPE_CHECKING
 
 from checker.config.model import Server
-from checker.config.schema import OAuthClient
-from checker.config.secrets import secrets_in
+from checker.config.secrets import MASK, secrets_in
 from checker.core.errors import UnavailableError
-from checker.discovery.oauth import store
 from checker.formats.variables import Expander
-from checker.protocol import http
 from checker.protocol.faults import (
-    LoginExpiredError,
     NotSignedInError,
     ProcessEndedError,
     RefusedError,
@@ -29,12 +24,15 @@ from checker.protocol.faults import (
     UnreachableError,
     is_refusal,
 )
-
-if TYPE_CHECKING:
-    from checker.discovery.oauth.client import TokenSource
+from checker.protocol.oauth import ClientCredentials, Tokens, challenge, store
 
 _SCHEME_ALONE = re.compile(r"(?i)\s*(bearer|basic|token)?\s*")
 _SCHEDULED = {"GITHUB_EVENT_NAME": "schedule", "CI_PIPELINE_SOURCE": "schedule"}
+_AFTER_SIGNING_IN = (
+    " Then run `checker record`. CI cannot sign in: give the server `discover: if-possible`, and "
+    "CI uses the recorded catalogue. Or, to read it live there, give it client credentials under "
+    "`oauth`."
+)
 
 
 class Credentials:
@@ -42,19 +40,25 @@ class Credentials:
         """Each token that is used is added to `secrets`."""
         self._server = server
         self._secrets = secrets
-        self._client = _complete_client(server)
-        self._uses_login = bool(
-            server.url
-            and not (self._client or has_authorization_header(server))
-            and os.path.isdir(store.folder_for(server.url))  # noqa: PTH112  (it never raises)
+        client = _complete_client(server)
+        self._tokens = Tokens(
+            server.name,
+            server.url or "",
+            client=client,
+            timeout=server.timeout,
+            on_secret=lambda secret: secrets.setdefault(secret, MASK),
         )
-        self._source: TokenSource | None = None
+        self._uses_tokens = bool(
+            server.url
+            and (client or not has_authorization_header(server))
+            and self._tokens.may_have_token()
+        )
         self._token: str | None = None
 
     def require_variables(self) -> None:
         """Raise if a variable is unset, unless it is for credentials that a login stands in for."""
         server, unset = self._server, list(self._server.unset)
-        if self._uses_login or self._client:
+        if self._uses_tokens:
             needed = repr(
                 (server.url, server.command, server.args, server.env, self._other_headers())
             )
@@ -69,22 +73,19 @@ class Credentials:
 
     def headers(self) -> dict[str, str]:
         """Return the headers to send. This gets or refreshes a token if one is used."""
-        if not (self._client or self._uses_login):
+        if not self._uses_tokens:
             return self._server.headers
-        if self._source is None:
-            with http.IMPORTING:
-                from checker.discovery.oauth import client
-            self._source = client.TokenSource(self._server, self._client, self._secrets)
-            self._token = self._source.access_token()
+        self._token = self._token or self._tokens.token()
+        self._uses_tokens = self._token is not None
         return self._other_headers() | (
             {"Authorization": f"Bearer {self._token}"} if self._token else {}
         )
 
     def renew_after(self, error: UnreachableError) -> bool:
         """If `error` rejects the token, get another and return True."""
-        if not (self._source and self._token and error.http_status == 401):
+        if not (self._token and error.http_status == 401):
             return False
-        self._token = self._source.access_token(rejected=self._token)
+        self._token = self._tokens.token(rejected=self._token)
         return self._token is not None
 
     def explain(self, error: UnavailableError) -> UnavailableError:
@@ -92,8 +93,10 @@ class Credentials:
         if not isinstance(error, UnreachableError):
             return error
         present, status = self._are_present(), error.http_status
-        if status == 401 and not present and self._asks_for_oauth(error):
-            return _not_signed_in(self._server)
+        if (self._token or not present) and (fault := self._tokens.explain(error)) is not error:
+            if isinstance(fault, NotSignedInError):
+                fault.fix += _AFTER_SIGNING_IN
+            return fault
         # This comes second, since the address of an OAuth server may hold an id that looks random.
         present |= not self._server.unset and bool(secrets_in(self._server.url or ""))
         # Any variable may hold a key, though neither its name nor its value looks like one.
@@ -120,8 +123,8 @@ class Credentials:
     def _are_present(self) -> bool:
         """A secret that is written out in a local server's entry is a dummy, and does not count."""
         server = self._server
-        if self._source:
-            return self._source.has_credentials
+        if self._uses_tokens:
+            return True
         variables = self._variables("url", "headers", "command", "args", "env")
         sent = [*server.headers.items(), *variables.items()]
         return not server.unset and bool(
@@ -129,31 +132,14 @@ class Credentials:
             or any(value in self._secrets or secrets_in(value, name) for name, value in sent)
         )
 
-    def _asks_for_oauth(self, error: UnreachableError) -> bool:
-        with http.IMPORTING:
-            from checker.discovery.oauth import client
-        named = "resource_metadata" in error.challenge.lower()
-        return named or client.publishes_metadata(self._server.url or "")
-
     def _refused(self, error: UnreachableError) -> RefusedError:
-        name, detail = self._server.name, f"{error.challenge}\n{error.detail}"
-        if self._client:
-            message = f"refused the token for its client credentials: it {error.message}"
-            fix = "Check the `scopes` under its `oauth`, and what that client may access."
-        elif self._token:
-            return LoginExpiredError(
-                f"refused the login: it {error.message}",
-                fix=f"Run {store.command('login', name)}, with --scope if it needs other scopes.",
-                detail=detail,
-            )
-        else:
-            message = f"refused its credentials: it {error.message}"
-            fix = "Renew or correct the credentials in its `headers` or `url`."
-            if error.http_status == 401 and self._asks_for_oauth(error):
-                fix += (
-                    f" It also offers OAuth: remove them, and run {store.command('login', name)}."
-                )
-        return RefusedError(message, fix=fix, detail=detail)
+        server = self._server
+        fix = "Renew or correct the credentials in its `headers` or `url`."
+        if error.http_status == 401 and challenge.offers_oauth(server.url or "", error.challenge):
+            login = store.command("login", server.name)
+            fix += f" It also offers OAuth: remove them, and run {login}."
+        detail = f"{error.challenge}\n{error.detail}"
+        return RefusedError(f"refused its credentials: it {error.message}", fix=fix, detail=detail)
 
     def _not_excused(self, error: UnreachableError, because: str) -> UnavailableError:
         if self._server.discover != "if-possible":
@@ -174,21 +160,14 @@ def has_authorization_header(server: Server) -> bool:
     )
 
 
-def _complete_client(server: Server) -> OAuthClient | None:
+def _complete_client(server: Server) -> ClientCredentials | None:
     client = server.oauth
     if client is None or not (client.client_id.strip() and client.client_secret.strip()):
         return None
-    return None if _has_unset(server, client.model_dump_json()) else client
+    if _has_unset(server, client.model_dump_json()):
+        return None
+    return ClientCredentials(client.issuer, client.client_id, client.client_secret, client.scopes)
 
 
 def _has_unset(server: Server, text: str) -> bool:
     return any(reference in text for reference in server.unset)
-
-
-def _not_signed_in(server: Server) -> NotSignedInError:
-    return NotSignedInError(
-        "asks for an OAuth sign-in (HTTP 401), and nobody is signed in here",
-        fix=f"On your own machine, run {store.command('login', server.name)} and then `checker "
-        "record`. CI cannot sign in: give the server `discover: if-possible`, and CI uses the "
-        "recorded catalogue. Or, to read it live there, give it client credentials under `oauth`.",
-    )

@@ -21,6 +21,7 @@ from checker.core.findings import Finding
 from checker.core.progress import Progress
 from checker.core.report import Report
 from checker.discovery.listing import SignInProblem
+from checker.discovery.login import sign_in
 from checker.setup import excuses, intent, policy, summary
 from checker.setup.draft import ConfigDraft
 from checker.setup.github import advice
@@ -184,9 +185,6 @@ def _signs_in(server: Server, console: Console) -> bool:
     question = f"{server.name} needs you to sign in. Do that now, in your browser?"
     if not (console.offer and console.offer(question)):
         return False
-    # Imported here because it loads the MCP SDK, which is slow.
-    from checker.discovery.oauth.login import sign_in
-
     try:
         sign_in(server, console.say)
     except CheckerError as error:

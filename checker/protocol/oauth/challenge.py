@@ -1,0 +1,61 @@
+"""What a server's refusal says about OAuth. This does not load the MCP SDK."""
+
+import re
+from urllib.parse import urlsplit
+
+from checker.protocol.addresses import is_loopback
+
+_PARAMETER = re.compile(r'([\w-]++)\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"|([^\s,]*+))')
+_SCOPE = re.compile(r"[!#-\[\]-_a-~]{1,200}")
+"""The characters of RFC 6749, but for the backtick, which would end a command in a message."""
+_MOST_SCOPES = 50
+_METADATA_SECONDS = 2.0
+_METADATA_BYTES = 256 * 1024
+
+
+def parameters(challenge: str) -> dict[str, str]:
+    """Return the parameters of a WWW-Authenticate header. Of two alike, the first counts."""
+    found = reversed(_PARAMETER.findall(challenge))
+    return {name.lower(): quoted or bare for name, quoted, bare in found}
+
+
+def missing_scopes(challenge: str) -> list[str] | None:
+    """Return the scopes that the server names if it says that the token has too few, else None."""
+    said = parameters(challenge)
+    if said.get("error") != "insufficient_scope":
+        return None
+    return list(filter(_SCOPE.fullmatch, said.get("scope", "").split()))[:_MOST_SCOPES]
+
+
+def offers_oauth(url: str, challenge: str) -> bool:
+    """Return whether the challenge points to OAuth metadata, or a well-known address has some."""
+    if "resource_metadata" in parameters(challenge):
+        return True
+    parts = urlsplit(url)
+    known = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}/.well-known"
+    places = {
+        f"{known}/oauth-protected-resource{parts.path.rstrip('/')}": b'"authorization_servers"',
+        f"{known}/oauth-protected-resource": b'"authorization_servers"',
+        f"{known}/oauth-authorization-server": b'"token_endpoint"',
+    }
+    return any(field in _start_of(address) for address, field in places.items())
+
+
+def _start_of(url: str) -> bytes:
+    """Return the first part of the document at `url`, or nothing if there is none."""
+    import httpx2  # This takes a tenth of a second, and few runs get here.
+
+    body = b""
+    try:
+        direct = {"all://": None} if is_loopback(urlsplit(url).hostname or "") else {}
+        with (
+            httpx2.Client(mounts=direct, timeout=_METADATA_SECONDS, follow_redirects=False) as http,
+            http.stream("GET", url) as response,
+        ):
+            for chunk in response.iter_bytes() if response.is_success else ():
+                body += chunk
+                if len(body) > _METADATA_BYTES:
+                    break
+    except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, ImportError):
+        return b""
+    return body
