@@ -13,6 +13,7 @@ from checker.control.rules.context import RuleContext
 from checker.control.rules.waivers import Waivers
 from checker.control.state.amendment import amendment_of
 from checker.core.cases import Boundary, CaseOptions, CaseResult, Selection
+from checker.core.errors import CasesUnsupportedError
 from checker.core.findings import LeftOut, Problem
 from checker.core.progress import Progress, silent
 from checker.core.report import Report, Tally
@@ -24,6 +25,7 @@ from checker.survey.scope import UNTOUCHED, Scope
 from checker.survey.selection import check_selectors, unselected
 from checker.survey.servers import UNSAFE_EVENT, UNSAFE_EVENT_FIX, is_unsafe_event
 from checker.survey.subject import subject_of
+from checker.system import processes
 
 if TYPE_CHECKING:
     from checker.control.policy.check import PolicyCheck
@@ -159,13 +161,18 @@ def _run_touched(
     left_out = tuple(LeftOut("host", name, UNTOUCHED) for name in skipped if survey.config.hosts)
     if len(skipped) == len(scope.hosts):
         return Boundary(left_out=(LeftOut("case", "", UNTOUCHED), *left_out)), False
-    boundary = run_cases_on(survey, options, progress, skipped)
+    try:
+        boundary = run_cases_on(survey, options, progress, skipped)
+    except CasesUnsupportedError as error:
+        return Boundary(problems=(Problem.of(error, "host"),), left_out=left_out), False
     return replace(boundary, left_out=(*left_out, *boundary.left_out)), not skipped
 
 
 def run_cases_on(
     survey: Survey, options: CaseOptions, progress: Progress, skipped: Sequence[str] = ()
 ) -> Boundary:
+    if survey.config.tasks:
+        processes.require_support_for_cases()
     # Imported here so that a run with --no-cases does not wait for it to load.
     from checker.boundary.runner import run_cases
 

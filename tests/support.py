@@ -5,13 +5,16 @@ import os
 import signal
 import subprocess
 import sys
+import sysconfig
 from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
 
 ROOT = Path(__file__).parent.parent
-CHECKER = str(Path(sys.executable).with_name("checker"))
+SCRIPTS = Path(sysconfig.get_path("scripts"))
+CHECKER = str(SCRIPTS / "checker")
+ON_WINDOWS = sys.platform == "win32"
 
 
 def default_sigint():
@@ -88,11 +91,15 @@ class Repo:
         )
         # Nothing is inherited, so that CI's own variables choose no base.
         self.env = {
-            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+            "PATH": f"{SCRIPTS}{os.pathsep}{os.environ['PATH']}",
             "HOME": str(home),
             "LANG": "C.UTF-8",
             "GIT_CONFIG_NOSYSTEM": "1",
         }
+        if ON_WINDOWS:
+            needed = ("SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP")
+            self.env |= {name: os.environ[name] for name in needed}
+            self.env |= {"USERPROFILE": str(home), "LOCALAPPDATA": str(home / "AppData/Local")}
 
     @classmethod
     def create(cls, path):
@@ -116,7 +123,7 @@ class Repo:
         return path
 
     def read(self, name):
-        return (self.path / name).read_text()
+        return (self.path / name).read_text("utf-8")
 
     def git(self, *args, check=True):
         done = subprocess.run(
@@ -137,7 +144,7 @@ class Repo:
             env={**self.env, **(env or {})},
             input=stdin,
             capture_output=True,
-            text=True,
+            encoding="utf-8",
             **process_options,
         )
         assert "Traceback (most recent call last)" not in done.stderr, done.stderr
@@ -150,7 +157,7 @@ class Repo:
         path.unlink(missing_ok=True)
         flags = () if cases else ("--no-cases",)
         result = self.run("verify", "--json", path, *flags, *args, **options)
-        result.report = json.loads(path.read_text())
+        result.report = json.loads(path.read_bytes())
         return result
 
     def record(self, *args, why="Reviewed", **options):
@@ -167,4 +174,4 @@ class Repo:
     def stored(self):
         """Every file under .checker/, with its bytes."""
         files = (self.path / ".checker").rglob("*")
-        return {str(f.relative_to(self.path)): f.read_bytes() for f in files if f.is_file()}
+        return {f.relative_to(self.path).as_posix(): f.read_bytes() for f in files if f.is_file()}

@@ -5,7 +5,6 @@ top-level keys decide. If no agent fits, only the file's MCP content is tracked,
 """
 
 import hashlib
-import os
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -27,6 +26,7 @@ from checker.core.errors import Place, UsageError
 from checker.formats.document import Document, TextDocument
 from checker.formats.source import Source
 from checker.formats.yamlfile import YamlDocument, parse_front_matter
+from checker.system.paths import relative_path
 
 _PLUGIN_FOLDERS = ("skills", "commands", "agents", "hooks")
 _PROSE = re.compile(r"(?m)^(?:name|description|argument-hint|when_to_use):.*(?:\n(?!-|[\w-]+:).*)*")
@@ -56,7 +56,7 @@ def open_file(context: FileContext, source: Source, is_imported: bool = False) -
 def unparsed_file(context: FileContext, path: Path, content: bytes) -> AgentFile:
     """Return a file that is tracked by the digest of its bytes."""
     empty = Source(path.with_suffix(".json"), text="")
-    empty.path, place = path, Place(os.path.relpath(path))
+    empty.path, place = path, Place(relative_path(path))
     value = {"content": hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()}
     source = empty.derived(value, lambda _: place)
     return AgentFile(context.relative(path), source, UNKNOWN, "", path.parent, is_apart=True)

@@ -59,9 +59,10 @@ def audit_folder(folder: Path, config: Path | None, question: Question) -> Audit
         result, read = _as_it_is(start, loaded, policy, question.user)
     else:
         result, read = _as_it_was(start, config.name if config else None, policy, question.at)
+    is_as_given = folder.resolve() == read.resolve()
     return replace(
         result,
-        repository=str(folder) if folder.resolve() == read.resolve() else place_of(read).file,
+        repository=folder.as_posix() if is_as_given else place_of(read).file,
     )
 
 

@@ -1,8 +1,6 @@
 """The command line. Each module is one command, which takes arguments and gives an exit code."""
 
 import gc
-import io
-import sys
 from importlib import import_module
 
 import click
@@ -92,13 +90,10 @@ def main() -> None:
     # Parsed catalogues are large and hold no cycles. On 5,000 tools, collecting rarely saves about
     # a tenth of a run, and so does skipping the last collection with `gc.freeze` below.
     gc.set_threshold(1_000_000)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    processes.interrupt_on_termination()
-    processes.fit_threads_under_memory_cap()
+    processes.set_up_own()
     try:
-        cli(prog_name="checker")
+        # On Windows, click would expand the patterns and variables in a server's own arguments.
+        cli(prog_name="checker", windows_expand_args=False)
     finally:
         processes.ignore_interrupts()
         processes.reap_all()

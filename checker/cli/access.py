@@ -21,6 +21,7 @@ from checker.reports.commands import access
 from checker.survey.policy import read_policies
 from checker.system import files, processes
 from checker.system.git import past
+from checker.system.native import folders as native_folders
 
 
 @click.command("access")
@@ -67,6 +68,7 @@ def command(
     if folders and config_path:
         message = "--config cannot go with a FOLDER, since each is read with its own config"
         raise UsageError(message, fix="Leave out one of the two.")
+    folders = tuple(path for folder in folders for path in native_folders.expand(folder))
     moment = None if at is None else past.moment(at)
     question = Question(moment, user, read_policies(policies), bool(folders))
     audits = (
@@ -110,4 +112,4 @@ def _audit_or_error(folder: Path, question: Question) -> Audit:
     try:
         return audit_folder(folder, None, question)
     except Exception as cause:
-        return Audit(repository=str(folder), error=output.as_error(cause))
+        return Audit(repository=folder.as_posix(), error=output.as_error(cause))

@@ -15,6 +15,7 @@ from checker.core.cases import Selection
 from checker.core.exploration import ExploreOptions
 from checker.core.text import visible
 from checker.reports.commands.explore import render, saved_as
+from checker.system import processes
 
 _LINE_EVERY = 10
 
@@ -62,6 +63,7 @@ def command(
     of a call, and a model's mistakes. If a call that is not allowed gets through, it finds the
     shortest sequence that does so, and exits with 1. Finding nothing proves nothing more than that.
     """
+    processes.require_support_for_cases()
     config = load(config_path)
     if folder:
         explore.require_writable(folder)

@@ -32,7 +32,7 @@ def command(config_path: Path | None, base: str | None, policies: tuple[Path, ..
         offline=True,
         no_cases=True,
         policies=policies,
-        config_flag=str(config_path) if config_path else None,
+        config_flag=config_path.as_posix() if config_path else None,
     )
 
     def check(config: Config, progress: Progress) -> Report:

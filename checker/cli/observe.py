@@ -15,6 +15,7 @@ from checker.core.progress import Progress
 from checker.core.report import Report
 from checker.core.text import visible
 from checker.survey.servers import UNSAFE_EVENT, is_unsafe_event
+from checker.system import processes
 from checker.verify import Options, observe
 
 DEFAULT_CASES = ("description-claim",)
@@ -88,6 +89,7 @@ def command(
     options = Options(base, offline=offline, cases=CaseOptions(selection, jobs, evidence, real))
 
     def check(config: Config, progress: Progress) -> Report:
+        processes.require_support_for_cases()
         if is_unsafe_event():
             raise UnavailableError(UNSAFE_EVENT, fix="Use another event, such as `schedule`.")
         return observe(guarded(config, real), options, progress)

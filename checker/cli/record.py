@@ -81,8 +81,8 @@ def command(
     with writing_in(config.folder):
         with output.progress() as progress:
             proposal = propose(config, request, progress)
-        given = {"--base": base, "--config": config_path}
-        flags = [f"{flag} {shlex.quote(str(value))}" for flag, value in given.items() if value]
+        given = {"--base": base, "--config": config_path and config_path.as_posix()}
+        flags = [f"{flag} {shlex.quote(value)}" for flag, value in given.items() if value]
         flags += ["--waive"] * waive + ["--renew"] * renew
         again = " ".join(['checker record --why "..."', *flags])
         if problems := proposal.needed.problems:

@@ -76,7 +76,7 @@ def run(
     verbose: bool = False,
 ) -> Report:
     """Verify, print the report, and write it in each format to its path."""
-    config_flag = str(config_path) if config_path else None
+    config_flag = config_path.as_posix() if config_path else None
     options = replace(options, config_flag=config_flag, with_state=reports.get("json") is not None)
     return run_and_report(
         lambda config, progress: verify(config, options, progress),

@@ -105,6 +105,7 @@ class AgentFiles:
         if scanned and text is None:
             return scanned
         if text is None:
-            content = None if path.exists() else self._scanner.read(name)
-            text = read_text(path) if content is None else decode(content, place_of(path))
+            on_disk = context.on_disk(path)
+            content = None if on_disk.exists() else self._scanner.read(name)
+            text = read_text(on_disk) if content is None else decode(content, place_of(path))
         return self._scanner.opened(name, parse_file(path, text))

@@ -1,5 +1,6 @@
 """The state of one load: the YAML document, and the files, notices and secrets found so far."""
 
+import contextlib
 import os
 import posixpath
 from collections.abc import Collection, Mapping
@@ -15,6 +16,7 @@ from checker.core.text import nearest
 from checker.formats.yamlfile import YamlDocument
 from checker.system.files import require_inside
 from checker.system.git.repository import Repository
+from checker.system.paths import relative_path
 
 
 def repository_root(folder: Path) -> Path | None:
@@ -34,7 +36,7 @@ class Context:
         self.secrets: dict[str, str] = {}
         self.repository = Repository(self.root) if self.root else None
         """Git lists its index once for each `Repository`, so a caller may put its own here."""
-        self.note_source(path)
+        self._note(path, path)
 
     def error(self, at: JsonPath, message: str, fix: str) -> UsageError:
         return UsageError(message, place=self.document.place(at), fix=fix)
@@ -60,7 +62,7 @@ class Context:
         return Path(os.path.normpath(self.folder / written.replace("\\", "/")))
 
     def relative(self, path: Path) -> str:
-        return Path(os.path.relpath(path, self.folder)).as_posix()
+        return relative_path(path, self.folder)
 
     def is_repo_path(self, written: str) -> bool:
         """Return whether git tracks this file or folder, given by its path from the config.
@@ -69,7 +71,7 @@ class Context:
         """
         if self.root is None or posixpath.isabs(written):
             return False
-        return Path(os.path.relpath(self.path(written), self.root)).as_posix() in self._tracked
+        return relative_path(self.path(written), self.root) in self._tracked
 
     @cached_property
     def _tracked(self) -> set[str]:
@@ -88,17 +90,28 @@ class Context:
 
     def note_source(self, path: Path) -> None:
         """Note a file that the result depends on, and also its target if it is a link."""
+        self._note(path, self.on_disk(path))
+
+    def _note(self, path: Path, on_disk: Path) -> None:
         self.sources[path] = None
-        real = Path(os.path.realpath(path))
+        real = Path(os.path.realpath(on_disk))
         top = self.root or self.folder
         if real.is_relative_to(real_top := os.path.realpath(top)):
             self.sources[top / real.relative_to(real_top)] = None
 
     def source(self, path: Path) -> Path:
-        """Note a file that will be read, and require it to be inside the repository."""
+        """Note a file, require it to be inside the repository, and return where to read it."""
+        on_disk = self.on_disk(path)
         if self.root:
-            require_inside(path, self.root)
-        self.note_source(path)
+            require_inside(on_disk, self.root)
+        self._note(path, on_disk)
+        return on_disk
+
+    def on_disk(self, path: Path) -> Path:
+        """Follow the symbolic links that git has checked out as plain files."""
+        if self.repository:
+            with contextlib.suppress(UnavailableError):
+                return self.repository.on_disk(path)
         return path
 
     def existing_file(self, at: JsonPath, written: str) -> Path:

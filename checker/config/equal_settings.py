@@ -1,6 +1,5 @@
 """Tells which projects have equal settings for an agent, so that they can share a host."""
 
-import os
 from dataclasses import replace
 
 from checker.access.setup import AgentServer
@@ -9,6 +8,7 @@ from checker.config.model import Config
 from checker.core.digest import digest
 from checker.core.jsonvalue import map_text
 from checker.store.access_items import agent_items
+from checker.system.paths import relative_path
 
 
 def settings_digest(config: Config, agent: str, project: str) -> str:
@@ -24,7 +24,7 @@ def settings_digest(config: Config, agent: str, project: str) -> str:
         """Each project's server has a name of its own in the config, so the name cannot count."""
         if (own := config.servers.get(server.in_config or "")) is None:
             return server
-        cwd = own.command and os.path.relpath(own.cwd, config.folder / project)
+        cwd = own.command and relative_path(own.cwd, config.folder / project)
         return replace(server, in_config=digest(own.written | {"cwd": cwd}))
 
     actors = {

@@ -178,10 +178,11 @@ def _policy_files(context: Context, written: ConfigFile) -> dict[str, Path]:
     """Return each policy's path. It may be outside the repository, but not by way of a link."""
     names = [written.policy] if isinstance(written.policy, str) else written.policy
     paths = {name: context.path(name) for name in names}
-    for path in paths.values():
-        if path.is_relative_to(context.root or context.folder):
-            context.source(path)
-    return paths
+    top = context.root or context.folder
+    return {
+        name: context.source(path) if path.is_relative_to(top) else path
+        for name, path in paths.items()
+    }
 
 
 def _case_files(context: Context, written: ConfigFile) -> tuple[Path, ...]:
@@ -194,4 +195,7 @@ def _case_files(context: Context, written: ConfigFile) -> tuple[Path, ...]:
             return ()
         message = f"cannot read the folder of cases, {context.relative(folder)}: {error.strerror}"
         raise context.error(("cases",), message, "Fix the path, or remove `cases`.") from None
-    return tuple(context.source(one) for one in files if one not in context.sources)
+    cases = tuple(path for path in files if path not in context.sources)
+    for path in cases:
+        context.source(path)
+    return cases

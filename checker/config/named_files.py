@@ -24,17 +24,18 @@ from checker.core.patterns import PathPatterns
 from checker.core.text import is_pattern
 from checker.system.files import decode, place_of
 from checker.system.git.repository import Repository
+from checker.system.paths import leads_out, relative_path
 
 
 def project_files(folder: Path, repository: Repository | None) -> list[str]:
     """Every file's path from `folder`, except what git ignores, which differs by machine."""
     if repository is None:
-        return [os.path.relpath(path, folder) for path in folder.rglob("*")]
+        return [relative_path(path, folder) for path in folder.rglob("*")]
     real, links = folder.resolve(), repository.links
     names = [alias for name in repository.files() for alias in links.names_of(name)]
     if real == repository.root:
         return names
-    return [os.path.relpath(repository.root / name, real) for name in names]
+    return [relative_path(repository.root / name, real) for name in names]
 
 
 def digest_of_file(content: bytes) -> str:
@@ -116,6 +117,6 @@ class RepositoryFiles:
     def _content(self, path: Path) -> bytes | None:
         name = self._context.relative(path)
         with contextlib.suppress(CheckerError):
-            if not self._scanner.git_name(name).startswith("../"):
+            if not leads_out(self._scanner.git_name(name)):
                 return self._scanner.read(name)
         return None

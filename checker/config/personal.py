@@ -93,7 +93,7 @@ class PersonalFiles:
         files = []
         for pattern, kind in folder.kinds.items():
             for path in _matching(top, pattern, known):
-                inside = path.relative_to(top) if pattern else path.name
+                inside = path.relative_to(top).as_posix() if pattern else path.name
                 name = f"{HOME}{agent.folder or '.' + agent.name}/{inside}"
                 if source := self._parsed(path, kind, context):
                     source.path = Path(name)
@@ -127,7 +127,7 @@ class PersonalFiles:
             self._parsed(path, "", context)
             for path in _matching(pattern.parent, pattern.name, set())
         )
-        files = (AgentFile(str(s.path), s, "", "", context.folder) for s in sources if s)
+        files = (AgentFile(s.path.as_posix(), s, "", "", context.folder) for s in sources if s)
         return [Settings(file, context) for file in files]
 
     def _parsed(self, path: Path, kind: str, context: Context) -> Source | None:
@@ -196,5 +196,5 @@ def _shown(path: Path, context: Context) -> str:
     if not path.is_relative_to(project) or home.resolve().is_relative_to(project):
         for top in (home, home.resolve()):
             if path.is_relative_to(top):
-                return f"{HOME}{path.relative_to(top)}"
+                return f"{HOME}{path.relative_to(top).as_posix()}"
     return place_of(path).file

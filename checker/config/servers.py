@@ -155,7 +155,7 @@ def _server(context: Context, name: str, declared: Declared, has_own_entry: bool
         # A path may openly lead out of the repository, for a catalogue that a build step writes.
         # A path inside it must not be a link that leads out.
         if context.root is None or catalogue.is_relative_to(context.root):
-            context.source(catalogue)
+            catalogue = context.source(catalogue)
     return Server.from_checked(
         entry | expanded,
         name=name,

@@ -41,3 +41,7 @@ class UnavailableError(CheckerError):
     """A server, a host or the base commit is not available, so the check is inconclusive."""
 
     exit_code = 3
+
+
+class CasesUnsupportedError(UnavailableError):
+    """This operating system cannot run the cases."""

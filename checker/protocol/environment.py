@@ -7,10 +7,17 @@ in its catalogue and make that differ from one machine to the next.
 import os
 from collections.abc import Mapping
 
-FIXED = {"TZ": "UTC", "LANG": "C.UTF-8", "LC_ALL": "C.UTF-8"}
+from checker.system.native import children
+
+FIXED = {"TZ": "UTC", "LANG": "C.UTF-8", "LC_ALL": "C.UTF-8", **children.VARIABLES}
 """These are fixed because some servers write the time zone or locale into their descriptions."""
 
 _BASIC = "HOME LOGNAME PATH SHELL TMPDIR USER"
+_WINDOWS = """
+    ALLUSERSPROFILE APPDATA COMMONPROGRAMFILES COMSPEC HOMEDRIVE HOMEPATH LOCALAPPDATA OS PATHEXT
+    PROCESSOR_ARCHITECTURE PROGRAMDATA PROGRAMFILES PROGRAMFILES(X86) PROGRAMW6432 SYSTEMDRIVE
+    SYSTEMROOT TEMP TMP USERNAME USERPROFILE WINDIR
+"""
 _FOLDERS = "XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME XDG_RUNTIME_DIR"
 _PROXIES = "ALL_PROXY HTTP_PROXY HTTPS_PROXY NO_PROXY"
 _CERTIFICATES = "CURL_CA_BUNDLE GIT_SSL_CAINFO REQUESTS_CA_BUNDLE SSL_CERT_DIR SSL_CERT_FILE"
@@ -28,7 +35,7 @@ _PYTHON = """
 _DOCKER = "DOCKER_CERT_PATH DOCKER_CONFIG DOCKER_CONTEXT DOCKER_HOST DOCKER_TLS_VERIFY"
 
 INHERITED = frozenset(
-    " ".join((_BASIC, _FOLDERS, _PROXIES, _CERTIFICATES, _NODE, _PYTHON, _DOCKER)).split()
+    " ".join((_BASIC, _WINDOWS, _FOLDERS, _PROXIES, _CERTIFICATES, _NODE, _PYTHON, _DOCKER)).split()
 )
 """Names are compared in upper case, since proxy and npm settings are often in lower case."""
 

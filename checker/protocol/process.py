@@ -1,8 +1,5 @@
 """A child process and its pipes: an MCP server, a gateway or a host."""
 
-import contextlib
-import os
-import selectors
 import subprocess
 import threading
 import time
@@ -13,6 +10,7 @@ from typing import IO, NamedTuple, Self
 from checker.core.text import describe_exit
 from checker.protocol.faults import UnreachableError
 from checker.system import processes
+from checker.system.native import descriptors
 
 _CHUNK_BYTES = 2**16
 _TAIL_BYTES = 2**16
@@ -31,7 +29,7 @@ class Launch(NamedTuple):
 
 
 class ChildProcess:
-    """A running program. Leaving its `with` block ends it, with everything in its process group.
+    """A running program. Leaving its `with` block ends it, with everything that it started.
 
     The end of its stderr is kept. With `speaks_stdio`, the caller exchanges messages with it
     through `write` and `read`. Otherwise the end of its stdout is kept too, and its stdin is
@@ -115,26 +113,19 @@ class ChildProcess:
         assert process.stdout and process.stderr
         self._process = process
         self._unsent = bytearray()
-        if process.stdin:
-            os.set_blocking(process.stdin.fileno(), False)
+        self._stdin = descriptors.Writer(process.stdin) if process.stdin else None
         self.stdout, self.stderr = OutputPipe(process.stdout), OutputPipe(process.stderr)
         self.stderr.follow()
         if not self._speaks_stdio:
             self.stdout.follow()
 
     def _flush(self) -> None:
-        try:
-            if self._unsent and self._process.stdin:
-                del self._unsent[: os.write(self._process.stdin.fileno(), self._unsent)]
-        except BlockingIOError:
-            pass
-        except (OSError, ValueError):
-            self._unsent.clear()  # The process has gone, which `read` will report.
+        if self._unsent and self._stdin:
+            del self._unsent[: self._stdin.offer(self._unsent)]
 
     def _close_stdin(self) -> None:
-        if self._process.stdin:
-            with contextlib.suppress(OSError):
-                self._process.stdin.close()
+        if self._stdin:
+            self._stdin.close()
 
     def _end(self) -> None:
         self._close_stdin()
@@ -148,16 +139,14 @@ class OutputPipe:
         self.size = 0
         """How many bytes have come so far."""
         self._pipe = pipe
-        self._selector = selectors.PollSelector()
-        self._selector.register(pipe, selectors.EVENT_READ)
+        self._reader = descriptors.Reader(pipe)
         self._tail = b""
         self._lock = threading.Lock()
         self._follower: threading.Thread | None = None
-        os.set_blocking(pipe.fileno(), False)
 
     def read(self, seconds: float) -> bytes | None:
         """Return the next bytes: b"" if none came in time, or None if the pipe has closed."""
-        self._selector.select(seconds)
+        self._reader.wait(seconds)
         return self._take()
 
     def follow(self) -> None:
@@ -183,7 +172,7 @@ class OutputPipe:
 
     def _follow(self) -> None:
         while self._keep_more():
-            self._selector.select()
+            self._reader.wait()
         with self._lock:
             self._pipe.close()
 
@@ -195,9 +184,6 @@ class OutputPipe:
         return chunk is not None
 
     def _take(self) -> bytes | None:
-        try:
-            chunk = os.read(self._pipe.fileno(), _CHUNK_BYTES)
-        except BlockingIOError:
-            return b""
-        self.size += len(chunk)
-        return chunk or None
+        chunk = self._reader.take(_CHUNK_BYTES)
+        self.size += len(chunk or b"")
+        return chunk

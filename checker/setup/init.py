@@ -9,14 +9,14 @@ import os
 import re
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from checker import record, verify
 from checker.config.load import load
 from checker.config.model import Config, Server
 from checker.core.cases import CaseOptions, Selection
-from checker.core.errors import CheckerError, UnavailableError, UsageError
+from checker.core.errors import CasesUnsupportedError, CheckerError, UnavailableError, UsageError
 from checker.core.findings import Finding
 from checker.core.progress import Progress
 from checker.core.report import Report
@@ -30,7 +30,7 @@ from checker.setup.github.code_owners import Approver
 from checker.setup.github.obstacles import obstacles, obstacles_of_hosts
 from checker.setup.github.writing import write_files
 from checker.setup.layout import lay_out
-from checker.system import files
+from checker.system import files, processes
 
 
 class NotAdoptedError(CheckerError):
@@ -115,6 +115,12 @@ def _create(options: InitOptions, console: Console) -> Config | None:
         console.say('Add a server to it, then run `checker record --why "Adopt"`.')
         return None
     draft.owner = console.author()
+    try:
+        if draft.tasks and not options.no_cases:
+            processes.require_support_for_cases()
+    except CasesUnsupportedError as error:
+        console.say(f"Note: {error.message}.")
+        options = replace(options, no_cases=True)
     console.say_all(intent.to_be_started(draft, not options.no_cases))
     if not console.confirm("Continue?"):
         raise NotAdoptedError("cancelled: nothing was started or written")

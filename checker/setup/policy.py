@@ -1,6 +1,5 @@
 """What `init` does about a policy: it starts nothing that is forbidden, and excuses nothing."""
 
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from checker.core.rules import POLICY_RULE
 from checker.core.text import first_few
 from checker.setup.draft import ConfigDraft
 from checker.survey.policy import policy_check, read_policies
+from checker.system.paths import relative_path
 
 
 def apply(draft: ConfigDraft, policies: Sequence[Path]) -> Iterator[str]:
@@ -20,7 +20,7 @@ def apply(draft: ConfigDraft, policies: Sequence[Path]) -> Iterator[str]:
     if (check := policy_check(config, read_policies(policies))) is None:
         return
     own = set(project_files(config.folder, config.scanner.worktree.repository))
-    names = {str(path): os.path.relpath(path, config.folder) for path in policies}
+    names = {path.as_posix(): relative_path(path, config.folder) for path in policies}
     draft.policy = [name for name in names.values() if name in own]
     if outside := [given for given, name in names.items() if name not in own]:
         yield (

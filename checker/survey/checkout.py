@@ -16,6 +16,7 @@ from checker.core.items import State
 from checker.core.text import count
 from checker.system import files
 from checker.system.git.repository import Repository
+from checker.system.paths import relative_path
 
 _WITHOUT_A_CHANGE = ("schedule", "workflow_dispatch", "web")
 
@@ -69,7 +70,7 @@ class Checkout:
             return Older()
         repository, folder = self.repository, config.folder.resolve()
         names = repository.changed_since(self.commit) if repository and self.commit else []
-        changed = [os.path.relpath(repository.root / n, folder) for n in names if repository]
+        changed = [relative_path(repository.root / n, folder) for n in names if repository]
         return older_items(config, history, state, changed)
 
     @property

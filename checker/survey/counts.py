@@ -1,6 +1,5 @@
 """Count the files and hosts that a run found and checked, and name what the config leaves out."""
 
-import os
 from collections.abc import Iterator
 from functools import cache, partial
 
@@ -13,6 +12,7 @@ from checker.core.findings import LeftOut
 from checker.core.report import Tally
 from checker.core.text import as_pattern
 from checker.store.catalogue_items import hides_model_text
+from checker.system.paths import relative_path
 
 
 def files(config: Config) -> Tally:
@@ -89,9 +89,7 @@ def _projects_without_a_host(config: Config) -> dict[str, tuple[str, str]]:
     tested: dict[str, set[str]] = {}
     for host in hosts:
         agent, project = str(host.preset), TeamSettings(config, host).project
-        tested.setdefault(agent, set()).add(
-            digest_of(agent, os.path.relpath(project, config.folder))
-        )
+        tested.setdefault(agent, set()).add(digest_of(agent, relative_path(project, config.folder)))
     missing: dict[str, tuple[str, str]] = {}
     for file in files:
         agents = [agent for agent in file.agents if agent in tested]

@@ -1,1 +1,4 @@
-"""Reads and writes files, and starts and ends processes."""
+"""Reads and writes files, starts and ends processes, and holds all that differs by system.
+
+`posix` and `windows` have the same modules with the same names in them, and `native` chooses.
+"""

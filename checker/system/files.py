@@ -8,7 +8,8 @@ from pathlib import Path
 
 from checker.core import limits
 from checker.core.errors import Place, UsageError
-from checker.system import processes
+from checker.system.native import folders
+from checker.system.paths import relative_path
 
 _DESCRIPTORS = (Path("/dev"), Path("/dev/fd"))
 _OWN_STREAMS = {
@@ -23,7 +24,7 @@ _inputs: set[Path] = set()
 
 
 def place_of(path: Path, line: int | None = None) -> Place:
-    return Place(os.path.relpath(path), line)
+    return Place(relative_path(path), line)
 
 
 def note_input(path: Path) -> None:
@@ -102,9 +103,9 @@ def write_files(contents: Mapping[Path, str | bytes], *, in_place: bool = False)
                 if is_kept:
                     draft.chmod(path.stat().st_mode)
                 file.write(content.encode() if isinstance(content, str) else content)
-            processes.give_to_owner_of(path if is_kept else path.parent, draft)
+            folders.give_to_owner_of(path if is_kept else path.parent, draft)
         for path, draft in staged.items():
-            draft.replace(path)
+            folders.replace(draft, path)
     except OSError as error:
         raise _unwritable(path, error) from None
     finally:
@@ -117,12 +118,12 @@ def make_folder(folder: Path) -> None:
     if not folder.is_dir():
         make_folder(folder.parent)
         folder.mkdir(exist_ok=True)
-        processes.give_to_owner_of(folder.parent, folder)
+        folders.give_to_owner_of(folder.parent, folder)
 
 
-def remove_drafts(*folders: Path) -> None:
+def remove_drafts(*written_to: Path) -> None:
     """Delete the drafts of a `write_files` that was killed. No other writer may be running."""
-    for folder in folders:
+    for folder in written_to:
         for draft in folder.glob(".*.tmp"):
             draft.unlink()
 

@@ -1,23 +1,26 @@
-"""Process groups, signals, locks and file owners: every call that only POSIX systems have."""
+"""Starts and ends whole trees of processes, and handles the requests to end our own."""
 
 import contextlib
-import fcntl
-import os
-import resource
+import io
 import signal
 import subprocess
+import sys
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any, TypeAlias
+
+from checker.core.errors import CasesUnsupportedError
+from checker.system.native import children, folders, own_process
 
 Stream: TypeAlias = int | IO[Any] | None
 Process: TypeAlias = "subprocess.Popen[bytes]"
 
 CLEAN_UP_SECONDS = 10.0
 
-_INTERRUPTS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-_running: set[Process] = set()
+locked = folders.locked
+
+_running: dict[Process, children.Tree] = {}
 
 
 def spawn(
@@ -29,62 +32,48 @@ def spawn(
     stdout: Stream = subprocess.PIPE,
     stderr: Stream = subprocess.PIPE,
 ) -> Process:
-    """Start `command` in a process group of its own. Every caller must `reap` it."""
-    process = subprocess.Popen(
-        command, cwd=cwd, env=env, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True
-    )
-    _running.add(process)
-    return process
+    """Start `command`, which is looked up on the PATH of `env`. Every caller must `reap` it.
+
+    A command means the same on every system: `npx` finds `npx.cmd` on Windows, and `cmd /c npx`
+    starts `npx` where there is no `cmd`.
+    """
+    tree = children.Tree(command, cwd, env, stdin=stdin, stdout=stdout, stderr=stderr)
+    _running[tree.process] = tree
+    return tree.process
 
 
 def reap(process: Process, grace: float = 1.0) -> None:
-    """End the process and its group: SIGTERM, then SIGKILL after `grace` seconds."""
-    if process not in _running:
+    """Ask the process and all that it started to end, and kill them after `grace` seconds."""
+    if (tree := _running.get(process)) is None:
         return
     if process.poll() is None:
-        _signal_group(process, signal.SIGTERM)
+        tree.ask_to_end()
         wait(process, grace)
-    _signal_group(process, signal.SIGKILL)
+    tree.kill()
     process.wait()
-    _running.discard(process)
+    _running.pop(process, None)
 
 
 def reap_all() -> None:
     """End every process that is still running, for example before exiting after Ctrl-C."""
-    for process in list(_running):
-        _signal_group(process, signal.SIGTERM)
+    for tree in list(_running.values()):
+        tree.ask_to_end()
     for process in list(_running):
         reap(process, grace=0.2)
 
 
-@contextlib.contextmanager
-def killed_with_us(process: Process) -> Iterator[None]:
-    """Have the process's group killed if we die within the block, even by SIGKILL.
-
-    A shell in another session waits for the end of a pipe that only we hold open.
-    """
-    script = f"read _; kill -s KILL -- -{process.pid}"
-    quiet = subprocess.DEVNULL
-    watcher = spawn(
-        ["/bin/sh", "-c", script],
-        cwd=Path("/"),
-        env={},
-        stdin=subprocess.PIPE,
-        stdout=quiet,
-        stderr=quiet,
-    )
-    try:
-        yield
-    finally:
-        reap(watcher)
+def killed_with_us(process: Process) -> contextlib.AbstractContextManager[None]:
+    """Have the process's tree killed if we die within the block, even if we are killed."""
+    return _running[process].killed_with_us()
 
 
 @contextlib.contextmanager
 def passing_on_signals(process: Process) -> Iterator[None]:
-    """Within the block, a request to end goes to the process's group and does not interrupt us."""
-    before = {number: signal.getsignal(number) for number in _INTERRUPTS}
-    for number in _INTERRUPTS:
-        signal.signal(number, lambda received, _: _signal_group(process, received))
+    """Within the block, a request to end goes to the process's tree and does not interrupt us."""
+    tree = _running[process]
+    before = {number: signal.getsignal(number) for number in own_process.INTERRUPTS}
+    for number in before:
+        signal.signal(number, lambda received, _: tree.pass_on(received))
     try:
         yield
     finally:
@@ -106,7 +95,7 @@ def wait(process: Process, seconds: float) -> bool:
 
 
 def interrupt_on_termination() -> None:
-    """Make SIGTERM and SIGHUP unwind the stack as Ctrl-C does, so that clean-ups run.
+    """Make every request to end unwind the stack as Ctrl-C does, so that clean-ups run.
 
     Further signals are ignored for a while, because they would cut those clean-ups short.
     """
@@ -118,58 +107,26 @@ def interrupt_on_termination() -> None:
             quiet_until = time.monotonic() + CLEAN_UP_SECONDS
             raise KeyboardInterrupt
 
-    for number in _INTERRUPTS:
+    for number in own_process.INTERRUPTS:
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, interrupt)
 
 
 def ignore_interrupts() -> None:
-    for number in _INTERRUPTS:
+    for number in own_process.INTERRUPTS:
         signal.signal(number, signal.SIG_IGN)
 
 
-def fit_threads_under_memory_cap() -> None:
-    """Under `ulimit -v`, stop glibc from reserving 64 MB of address space for each thread.
-
-    With a cap of 1 GB, only about 14 threads can start without this, and about 125 with it.
-    """
-    if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
-        import ctypes
-
-        m_arena_max = -8
-        with contextlib.suppress(AttributeError, OSError):
-            ctypes.CDLL(None).mallopt(m_arena_max, 1)
+def set_up_own() -> None:
+    """Set up the output, the signals and the memory of our own process, as it starts."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            own_process.set_up_output(stream)
+    interrupt_on_termination()
+    own_process.fit_threads_under_memory_cap()
 
 
-@contextlib.contextmanager
-def locked(folder: Path, on_wait: Callable[[], None]) -> Iterator[None]:
-    """Wait for, and hold, an exclusive lock on `folder`. It is released if the process dies."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            on_wait()
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
-
-
-def give_to_owner_of(reference: Path, path: Path) -> None:
-    """When running as root, give `path` to the owner of `reference`. Otherwise do nothing."""
-    if os.geteuid() == 0:
-        owner = reference.stat()
-        with contextlib.suppress(OSError):
-            os.chown(path, owner.st_uid, owner.st_gid, follow_symlinks=False)
-
-
-def give_tree_to_owner_of(reference: Path, folder: Path) -> None:
-    if os.geteuid() == 0 and reference.stat().st_uid != 0:
-        for path in (folder, *folder.rglob("*")):
-            give_to_owner_of(reference, path)
-
-
-def _signal_group(process: Process, number: int) -> None:
-    with contextlib.suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, number)
+def require_support_for_cases() -> None:
+    if not own_process.RUNS_CASES:
+        fix = "Run this in WSL. `checker verify --no-cases` checks the rest here."
+        raise CasesUnsupportedError("the cases need WSL on Windows, so none is run", fix=fix)

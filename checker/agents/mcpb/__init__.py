@@ -3,7 +3,6 @@
 Whoever installs the bundle approves its tools, so the file has no rules.
 """
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 
@@ -15,6 +14,7 @@ from checker.agents.common.servers.entries import ServerEntries
 from checker.agents.common.settings import Settings
 from checker.core.jsonvalue import JsonObject, JsonPath, mapping_or_empty
 from checker.core.shapes import Shapes, each
+from checker.system.paths import relative_path
 
 _SERVER = ("server", "mcp_config")
 _UNRELATED: Shapes = {
@@ -43,7 +43,7 @@ class _Entries(ServerEntries):
     def entry(self, at: JsonPath) -> JsonObject:
         """The server starts in the manifest's folder."""
         file = self.settings.file
-        return super().entry(at) | {"cwd": os.path.relpath(file.source.path.parent, file.project)}
+        return super().entry(at) | {"cwd": relative_path(file.source.path.parent, file.project)}
 
     def _user_setting(self, reference: re.Match[str]) -> str:
         """One that has no single default must be filled in by a person."""

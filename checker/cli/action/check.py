@@ -20,6 +20,7 @@ from checker.core.errors import CheckerError, UsageError
 from checker.core.report import Report
 from checker.reports import FORMATS
 from checker.reports.shared.escaping import safe_line
+from checker.system.paths import relative_path
 from checker.verify import Options, plan
 
 _MODES = ("verify", "plan", "read")
@@ -121,6 +122,6 @@ def _written_paths(paths: Mapping[str, Path]) -> dict[str, str]:
     """Return the written paths relative to the workspace, which later steps mount elsewhere."""
     is_written = {**dict.fromkeys(FORMATS, os.path.isfile), "evidence": os.path.isdir}
     return {
-        name: os.path.relpath(paths[name]) if name in paths and exists(paths[name]) else ""
+        name: relative_path(paths[name]) if name in paths and exists(paths[name]) else ""
         for name, exists in is_written.items()
     }

@@ -14,6 +14,7 @@ from checker.core.findings import Problem
 from checker.core.progress import Progress, silent
 from checker.core.text import visible
 from checker.reports.shared import plain_text
+from checker.system.native import descriptors
 
 _BAR_WIDTH = 24
 
@@ -29,7 +30,9 @@ def show(text: str, *, err: bool = False) -> None:
     try:
         if text:
             click.echo(text.rstrip("\n"), err=err, color=True)
-    except BrokenPipeError:
+    except OSError as error:
+        if not descriptors.is_closed_pipe(error):
+            raise
         # The reader, such as `head`, closed the pipe. The exit code must still be the verdict.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 2 if err else 1)
 

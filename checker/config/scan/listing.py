@@ -12,6 +12,7 @@ from checker.core.jsonvalue import Json, mapping_or_empty
 from checker.core.patterns import PathPatterns
 from checker.formats.yamlfile import YamlDocument
 from checker.system.files import decode
+from checker.system.paths import leads_out, relative_path
 
 
 class Entries:
@@ -25,13 +26,13 @@ class Entries:
 
     def match(self, path: Path) -> bool:
         """A leading `*` crosses folders, but it does not leave the config's folder."""
-        name = os.path.relpath(path, self._folder)
-        return (self._leaving if name.startswith("../") else self._all).match(name)
+        name = relative_path(path, self._folder)
+        return (self._leaving if leads_out(name) else self._all).match(name)
 
     def _without_links(self, entry: str) -> str:
         """`skills/**` also names the files in the folder that `skills` links to."""
         folder = os.path.dirname(re.split(r"[*?]", entry)[0])  # noqa: PTH120
-        real = os.path.relpath(os.path.realpath(self._folder / folder), self._folder.resolve())
+        real = relative_path(os.path.realpath(self._folder / folder), self._folder.resolve())
         return f"{real}/{entry.removeprefix(folder).lstrip('/')}"
 
 

@@ -35,6 +35,7 @@ from checker.store.access_items import agent_items
 from checker.store.location import CONFIG_NAME
 from checker.system.files import decode, note_input
 from checker.system.git.worktree import Worktree
+from checker.system.paths import normal_path, relative_path
 
 _STORED = re.compile(r"(?:^|/)\.checker/(?:baseline|changes)/")
 
@@ -50,9 +51,10 @@ class Scanner:
             (".md", *CODE_ENDINGS),
             candidates.SCRIPT_WORDS,
         )
-        self._prefix = os.path.relpath(folder.resolve(), self.worktree.root)
+        self._prefix = relative_path(folder.resolve(), self.worktree.root)
         self._context = Context(folder / CONFIG_NAME, YamlDocument("", CONFIG_NAME))
         """The notices of files that the config does not read are not shown."""
+        self._context.repository = self.worktree.repository
         self._imported: set[str] = set()
 
     @cached_property
@@ -117,12 +119,12 @@ class Scanner:
         return {in_git[name]: one for name, one in self.worktree.read_at(commit, in_git).items()}
 
     def name_of(self, git_name: str) -> str:
-        return (
-            git_name if self._prefix == "." else os.path.relpath(f"/{git_name}", f"/{self._prefix}")
-        )
+        if self._prefix == ".":
+            return git_name
+        return relative_path(f"/{git_name}", f"/{self._prefix}")
 
     def git_name(self, name: str) -> str:
-        return os.path.normpath(f"{self._prefix}/{name}")
+        return normal_path(os.path.join(self._prefix, name))  # noqa: PTH118  (it is much faster)
 
     def _candidates(self) -> Iterator[str]:
         tree = self.worktree

@@ -53,6 +53,7 @@ class Inventory:
         self.config = config
         self.context = Context(config.path, YamlDocument("", config.path.name))
         """Nothing shows its notices, since loading the config has given them."""
+        self.context.repository = config.scanner.worktree.repository
         self._find = RepositoryFiles(self.context, config.scanner).find
         self._entries: dict[str, list[WrittenServer]] = {}
         self._identities: dict[str, Identity] = {}

@@ -40,7 +40,7 @@ def with_own(config: Config, given: Iterable[Policy]) -> list[Policy]:
 
 
 def read_policy(path: Path) -> Policy:
-    name = str(path)
+    name = path.as_posix()
     if not os.path.exists(path):  # noqa: PTH110  (Path.exists raises on a name too long)
         fix = "Check the path in --policy, in CHECKER_POLICY, or under `policy` in checker.yaml."
         raise UsageError("there is no such policy file", place=Place(name), fix=fix)

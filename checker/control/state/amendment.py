@@ -31,6 +31,7 @@ from checker.formats.editing import NotEditableError, with_value
 from checker.formats.editing.saving import saved_like
 from checker.formats.yamlfile import YamlDocument
 from checker.system import files
+from checker.system.paths import relative_path
 
 
 class Amendment(NamedTuple):
@@ -158,7 +159,7 @@ def _tasks_that_follow(file: FoundFile, config: Config) -> Iterator[str]:
 def _lacks_a_grant(config: Config, file: FoundFile, commit: str) -> bool:
     scanner = config.scanner
     for other in file.other_configs:
-        name = os.path.relpath(other, config.folder)
+        name = relative_path(other, config.folder)
         was_listed = listed_in(other, scanner.read_at(commit, [name]).get(name)).match(file.path)
         if was_listed or _has_new_grant(scanner, Path(name).parent / store.CHANGES, commit):
             return False

@@ -7,7 +7,6 @@ changed, it is judged like any other change, from its migrated value where there
 Only the base decides that a baseline is old, so a pull request gains nothing by making it look so.
 """
 
-import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,6 +23,7 @@ from checker.protocol.capabilities import ALL_CAPABILITIES
 from checker.store.baseline import POLICY, file_of
 from checker.store.config_items import StoredServer, config_in, definitions_in, name_in
 from checker.store.migrations import file_of_setting, with_split_allowlists
+from checker.system.paths import relative_path
 
 _CHOOSING = ("catalogue", "client_capabilities")
 
@@ -133,8 +133,8 @@ def _has_changed(paths: Iterable[Path], changed: Collection[str], config: Config
         name
         for path in (paths if changed else ())
         for name in (
-            os.path.relpath(path, folder),
-            os.path.relpath(path.resolve(), folder.resolve()),
+            relative_path(path, folder),
+            relative_path(path.resolve(), folder.resolve()),
         )
     )
     return any(map(names.match, changed))

@@ -6,7 +6,6 @@ ignores. A file also counts under the names that symbolic links give it. A submo
 whole, by its commit, if an entry could match anything in it.
 """
 
-import os
 import posixpath
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -18,6 +17,7 @@ from checker.core.patterns import PathPatterns
 from checker.system import files
 from checker.system.git.filters import read_as_checked_out
 from checker.system.git.repository import Repository
+from checker.system.paths import relative_path
 
 
 def watched_files(config: Config, repository: Repository | None) -> Iterator[tuple[str, bytes]]:
@@ -34,6 +34,7 @@ def watched_files(config: Config, repository: Repository | None) -> Iterator[tup
         paths += [config.folder / name for name in filter(PathPatterns(patterns).match, names)]
     in_git = {}
     for name, path in sorted({_from(config.folder, path): path for path in paths}.items()):
+        path = repository.on_disk(path) if repository else path
         if path.exists():
             files.require_inside(path, repository.root if repository else config.folder)
         if store.FOLDER in name.split("/"):
@@ -80,4 +81,4 @@ def _watched_patterns(config: Config, repository: Repository | None) -> set[str]
 
 
 def _from(folder: Path, path: Path) -> str:
-    return os.path.relpath(path, folder)
+    return relative_path(path, folder)

@@ -1,6 +1,5 @@
 """The items that come from the config: servers, agents, allowlists, permissions and settings."""
 
-import os
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
@@ -23,6 +22,7 @@ from checker.store.config_items import (
 )
 from checker.system.files import place_of
 from checker.system.git.repository import Repository
+from checker.system.paths import relative_path
 
 
 def policy_items(
@@ -85,7 +85,7 @@ def _stored_policies(
 
         own = set(project_files(config.folder, repository))
         for name, path in config.policy.items():
-            is_own = os.path.relpath(path, config.folder) in own
+            is_own = relative_path(path, config.folder) in own
             lists = read_policy(Path(place_of(path).file)).entries if is_own else {}
             yield name, {kind: as_set(mask(entries, [])) for kind, entries in lists.items()}
 

@@ -8,7 +8,6 @@ so that it can be deleted. Another config's records that a sparse checkout leave
 git's index.
 """
 
-import os
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -30,6 +29,7 @@ from checker.store.location import CONFIG_NAME
 from checker.system import files
 from checker.system.git.filters import filters_of
 from checker.system.git.repository import Blob, Repository, is_blob
+from checker.system.paths import relative_path
 
 
 class Rewritten(NamedTuple):
@@ -139,7 +139,7 @@ def read_history(folder: Path, repository: Repository | None, base: BaseCommit |
         frozenset(name.removesuffix(".json") for name in ours.changes),
         has_records,
         tuple(rewritten),
-        os.path.relpath(earlier or folder, folder),
+        relative_path(earlier or folder, folder),
     )
 
 

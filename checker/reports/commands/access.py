@@ -16,6 +16,7 @@ from checker.reports.json_report import FORMAT, dump, finding_fields
 from checker.reports.shared import spreadsheet
 from checker.reports.shared.brevity import clip
 from checker.reports.terminal import render_findings
+from checker.system.paths import leads_out, relative_path
 
 _OF_RECORD = ("by", "commit", "author", "no_commit")
 FIELDS = (
@@ -209,12 +210,8 @@ def _lines_of(audit: Audit) -> Iterator[_Line]:
 
 def _within(folder: str, place: Place) -> Place:
     """Return the place by its path from the folder, if it is inside that."""
-    inside = os.path.relpath(place.file, os.path.realpath(folder))
-    return (
-        place
-        if place.file.startswith("~/") or inside.startswith("../")
-        else Place(inside, place.line)
-    )
+    inside = relative_path(place.file, os.path.realpath(folder))
+    return place if place.file.startswith("~/") or leads_out(inside) else Place(inside, place.line)
 
 
 def _aligned(rows: Iterable[dict[str, str]]) -> list[str]:

@@ -1,9 +1,7 @@
 """A report as a flat list of alerts, each at a file and line, for annotations and SARIF."""
 
-import os.path
 from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import PurePath
 from typing import Literal, NamedTuple
 
 from checker.core.errors import Place
@@ -12,6 +10,7 @@ from checker.core.jsonvalue import Json
 from checker.core.report import Report
 from checker.reports.shared import plain_text, verdict
 from checker.reports.shared.by_cause import cases_by_cause
+from checker.system.paths import leads_out, relative_path
 
 
 class Alert(NamedTuple):
@@ -68,7 +67,7 @@ def _from_root(report: Report, place: Place | None) -> Place | None:
     """Make a place relative to the root. If it is missing or outside, use the config's."""
     for file, line in filter(None, (place, Place(report.config))):
         if file and "\0" not in file:
-            path = PurePath(os.path.relpath(file, report.root))
-            if path.parts[:1] != ("..",):
-                return Place(path.as_posix(), line)
+            name = relative_path(file, report.root)
+            if name != ".." and not leads_out(name):
+                return Place(name, line)
     return None

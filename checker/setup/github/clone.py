@@ -10,6 +10,7 @@ from checker.config.context import repository_root
 from checker.core.jsonvalue import JsonObject, mapping_or_empty
 from checker.setup.github.command_uses import Uses, manifest_in, text_of
 from checker.system.git.repository import Repository
+from checker.system.paths import relative_path
 
 _NODE_LOCKS = {
     "pnpm-lock.yaml": "pnpm",
@@ -47,18 +48,18 @@ class Clone:
     def __init__(self, folder: Path) -> None:
         self.root = repository_root(folder) or folder
         repository = Repository.around(folder)
-        walked = (os.path.relpath(path, folder) for path in folder.rglob("*"))
+        walked = (relative_path(path, folder) for path in folder.rglob("*"))
         self._tracked = _with_folders(repository.tracked() if repository else [])
         self._not_ignored = _with_folders(repository.files() if repository else list(walked))
         self._locks: dict[tuple[Path, bool], Lock | None] = {}
 
     def name_of(self, path: Path) -> str:
-        return os.path.relpath(path, self.root)
+        return relative_path(path, self.root)
 
     def has(self, path: Path, named_in: Path | None = None) -> bool:
         """Whether a clone has the path. A new file counts, unless a tracked one is `named_in`."""
         is_strict = named_in is not None and self.name_of(named_in) in self._tracked
-        real = os.path.relpath(os.path.realpath(path), self.root.resolve())
+        real = relative_path(os.path.realpath(path), self.root.resolve())
         return real in (self._tracked if is_strict else self._not_ignored)
 
     def lock_for(self, path: Path, is_python: bool = False) -> Lock | None:

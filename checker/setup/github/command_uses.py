@@ -22,6 +22,7 @@ from checker.config.pins import fetched, program_name
 from checker.core.errors import CheckerError
 from checker.core.jsonvalue import JsonObject, descendants, mapping_or_empty
 from checker.system.files import read_bytes
+from checker.system.paths import relative_path
 
 _SHELLS = ("sh", "bash", "dash", "zsh")
 _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn")
@@ -109,7 +110,7 @@ class Uses:
 
         A variable in front of a path stands for the folder of the script, or else for `folder`.
         """
-        here = os.path.relpath(beside or folder, folder)
+        here = relative_path(beside or folder, folder)
         text = _SOME_FOLDER.sub(lambda _: here, re.sub(r"(?m)^\s*#.*|\\\n", "", text))
         for step in SIMPLE_COMMAND.findall(text):
             with suppress(ValueError):

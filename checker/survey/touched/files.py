@@ -21,6 +21,7 @@ from checker.config.origins import Origin, Origins
 from checker.core.errors import Place
 from checker.core.patterns import PathPatterns
 from checker.system.git.repository import LINK, SUBMODULE, Repository
+from checker.system.paths import relative_path
 
 _FOR_PEOPLE = re.compile(
     r"(?i)(?:.*/)?(?:readme|changelog|contributing|licen[cs]e)(?:\.md|\.rst|\.txt)?"
@@ -70,8 +71,8 @@ class ChangedFiles:
     def among(self, paths: Iterable[Path]) -> list[str]:
         """Return the changed files that these paths or patterns name, also through links."""
         folder, listed = self._config.folder, list(paths) if self.names else []
-        written = (os.path.relpath(path, folder) for path in listed)
-        real = (os.path.relpath(os.path.realpath(path), folder.resolve()) for path in listed)
+        written = (relative_path(path, folder) for path in listed)
+        real = (relative_path(os.path.realpath(path), folder.resolve()) for path in listed)
         return self._matching([*written, *real])
 
     @cached_property
@@ -201,7 +202,7 @@ class ChangedFiles:
         tree = repository.tree(self._commit) if changed else []
         were_folders = {blob.path for blob in tree if blob.mode in (LINK, SUBMODULE)}
         return {
-            os.path.relpath(repository.root / alias, folder): name in were_folders
+            relative_path(repository.root / alias, folder): name in were_folders
             or (repository.root / name).is_dir()
             for name in changed
             for alias in repository.links.names_of(name)

@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 
+from checker.system.paths import relative_path
+
 _HOPS = 4
 """How many links in a row are followed. Links that form a circle would never end."""
 
@@ -19,7 +21,7 @@ class Links:
         self._into: dict[str, set[str]] = {}
         """The links that point at something inside each folder."""
         for link, target in targets.items():
-            direct = os.path.relpath((root / link).parent / target, root)
+            direct = relative_path((root / link).parent / target, root)
             for name in map(PurePosixPath, (direct, self.resolve(root / link))):
                 self._to.setdefault(str(name), set()).add(link)
                 for folder in name.parents:
@@ -30,14 +32,23 @@ class Links:
         return tuple("" if target == "." else f"{target}/" for target in self._to)
 
     def resolve(self, path: Path) -> str:
-        """Where `path` leads, also through the links that a sparse checkout leaves off the disk."""
+        """Where `path` leads, also through the links that are not links on this disk."""
         for _ in range(_HOPS + 1):
-            name = Path(os.path.relpath(os.path.realpath(path), self._root))
+            name = PurePosixPath(relative_path(os.path.realpath(path), self._root))
             link = next((one for one in (name, *name.parents) if str(one) in self._targets), None)
             if link is None:
                 break
             path = self._root / link.parent / self._targets[str(link)] / name.relative_to(link)
         return str(name)
+
+    def follow(self, path: Path) -> Path:
+        """Return where `path` leads if one of these links is on its way, and else `path`."""
+        name = self.resolve(path)
+        is_direct = name == relative_path(os.path.realpath(path), self._root)
+        return path if is_direct else self._root / name
+
+    def is_link(self, name: str) -> bool:
+        return name in self._targets
 
     def names_of(self, name: str, through: tuple[str, ...] = ()) -> Iterator[str]:
         """Yield `name`, and each path that leads through links to it or to something in it."""

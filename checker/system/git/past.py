@@ -20,6 +20,8 @@ _LOCATING = (
 )
 _NO_FETCH = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 _NO_PROGRAMS = f"[core]\nhooksPath = {os.devnull}\nfsmonitor = false\nsparseCheckout = false\n"
+_LONG_PATHS = "longpaths = true\n"
+"""The copy's paths are longer than the source's, and git on Windows stops at 260 characters."""
 _LAST_SECOND = int(datetime(9999, 12, 31, tzinfo=UTC).timestamp())
 
 
@@ -161,8 +163,8 @@ def _check_out(source: Repository, commit: str, root: Path) -> list[str]:
     hashing = "sha1" if len(commit) == 40 else "sha256"
     copy.output("init", "-q", "--template=", f"--object-format={hashing}")
     own_files: dict[Path, str | bytes] = {
-        git / "config": (git / "config").read_text() + _NO_PROGRAMS,
-        git / "objects/info/alternates": os.fsencode(source.git_folder / "objects"),
+        git / "config": (git / "config").read_text("utf-8") + _NO_PROGRAMS + _LONG_PATHS,
+        git / "objects/info/alternates": os.fsencode(f"{source.git_folder.as_posix()}/objects"),
     }
     if source.shallow_commits:
         own_files[git / "shallow"] = "".join(f"{name}\n" for name in source.shallow_commits)

@@ -7,17 +7,20 @@ import hashlib
 import io
 import os
 import subprocess
+import sys
 from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from checker.core.errors import UnavailableError
-from checker.system import processes
 from checker.system.git.links import Links
+from checker.system.native import children, folders
+from checker.system.paths import relative_path
 
 _FETCH_SECONDS = 120
-_PATHS_AT_ONCE = 500
+_CHARACTERS_AT_ONCE = 30_000
+"""A command line on Windows holds 32,767."""
 LINK, SUBMODULE = "120000", "160000"
 
 
@@ -55,7 +58,7 @@ class Repository:
 
     def name_of(self, path: Path) -> str:
         """`path` as git names it. A link in its last part is not followed."""
-        return Path(os.path.relpath(path.parent.resolve() / path.name, self.root)).as_posix()
+        return relative_path(path.parent.resolve() / path.name, self.root)
 
     def commit(self, ref: str) -> str | None:
         done = self.run("rev-parse", "-q", "--verify", "--end-of-options", f"{ref}^{{commit}}")
@@ -86,7 +89,7 @@ class Repository:
             done = self.run("fetch", *flags, "--", "origin", *refs, timeout=_FETCH_SECONDS)
         except subprocess.TimeoutExpired:
             return None
-        processes.give_tree_to_owner_of(self.root, self.root / ".git")
+        folders.give_tree_to_owner_of(self.root, self.root / ".git")
         return self.commit("FETCH_HEAD") if done.returncode == 0 else None
 
     def tree(self, commit: str) -> list[Blob]:
@@ -100,9 +103,10 @@ class Repository:
     def blobs_at(self, commit: str, names: Collection[str]) -> dict[str, Blob]:
         """The same for a few paths, without listing the whole tree."""
         listed, found = sorted(names), {}
-        for start in range(0, len(listed), _PATHS_AT_ONCE):
-            paths = listed[start : start + _PATHS_AT_ONCE]
-            lines = self.fields("--literal-pathspecs", "ls-tree", "-z", commit, "--", *paths)
+        at_once = _CHARACTERS_AT_ONCE // (max(map(len, listed), default=0) + len(' ""')) or 1
+        for start in range(0, len(listed), at_once):
+            some = listed[start : start + at_once]
+            lines = self.fields("--literal-pathspecs", "ls-tree", "-z", commit, "--", *some)
             for head, _, path in (line.partition("\t") for line in lines):
                 mode, kind, blob = head.split()
                 if kind == "blob":
@@ -169,18 +173,41 @@ class Repository:
 
     def has_file(self, path: Path) -> bool:
         """Whether the file exists, on disk or outside a sparse checkout."""
-        return path.is_file() or self.not_checked_out(path) is not None
+        return self.on_disk(path).is_file() or self.not_checked_out(path) is not None
+
+    def on_disk(self, path: Path) -> Path:
+        """Return `path`, or where it leads if one of the `plain_links` is on its way."""
+        return self._plain.follow(path) if self.plain_links else path
+
+    @cached_property
+    def plain_links(self) -> dict[str, Path]:
+        """The target of each link that git has checked out as a file that holds that target.
+
+        That is how git on Windows does it, unless `core.symlinks` is switched on.
+        """
+        names = (line.partition("\t")[2] for line in self.index_lines if line.startswith(LINK, 2))
+        paths = {name: self.root / name for name in names}
+        plain = {name: path for name, path in paths.items() if _is_regular(path)}
+        # Where git makes real links, such a file has replaced one, and holds its own content.
+        if not plain or self.run("config", "--type=bool", "core.symlinks").stdout != b"false\n":
+            return {}
+        texts = {name: as_text(path.read_bytes()) for name, path in plain.items()}
+        return {name: Path(text) for name, text in texts.items() if text.isprintable()}
+
+    @cached_property
+    def _plain(self) -> Links:
+        return Links(self.root, self.plain_links)
 
     @cached_property
     def links(self) -> Links:
         # The index says which files are links, so only the files that differ from it need a look.
         tracked = [blob for _, blob in self._index if blob.mode == LINK]
         omitted = self.read([blob for blob in tracked if blob.path in self._omitted])
-        targets = {blob.path: Path(os.fsdecode(target)) for blob, target in omitted.items()}
+        targets = {blob.path: Path(as_text(target)) for blob, target in omitted.items()}
         for name in (*(blob.path for blob in tracked), *self._not_staged):
             if (path := self.root / name).is_symlink():
                 targets[name] = path.readlink()
-        return Links(self.root, targets)
+        return Links(self.root, targets | self.plain_links)
 
     def submodules(self) -> dict[str, str]:
         """The commit of each: the one that is checked out, or else the one in the index."""
@@ -246,11 +273,11 @@ class Repository:
     def git_folder(self) -> Path:
         """The `.git` folder that holds the history. A linked worktree shares the main one's."""
         name = self.output("rev-parse", "--git-common-dir").removesuffix(b"\n")
-        return (self.root / os.fsdecode(name)).resolve()
+        return (self.root / as_text(name)).resolve()
 
     def fields(self, *arguments: str, feed: str = "") -> list[str]:
         """Run a git command that has `-z`, and split its output."""
-        return os.fsdecode(self.output(*arguments, feed=feed)).split("\0")[:-1]
+        return as_text(self.output(*arguments, feed=feed)).split("\0")[:-1]
 
     def output(self, *arguments: str, feed: str = "") -> bytes:
         """Run a git command that must succeed, and return what it prints."""
@@ -263,7 +290,7 @@ class Repository:
         self, *arguments: str, feed: str = "", timeout: float | None = None
     ) -> subprocess.CompletedProcess[bytes]:
         # In a CI container the checkout belongs to another user, which git refuses by default.
-        trust = ["-c", f"safe.directory={self.root}"] if in_ci() else []
+        trust = ["-c", f"safe.directory={self.root.as_posix()}"] if in_ci() else []
         return _git(self.root, *trust, *arguments, feed=feed, timeout=timeout)
 
 
@@ -276,12 +303,21 @@ def identity(folder: Path) -> str | None:
     return done.stdout.decode(errors="replace").rsplit(" ", 2)[0] or None
 
 
+def as_text(output: bytes) -> str:
+    """Decode any bytes, such as file names. On Windows, `os.fsdecode` takes only UTF-8."""
+    return output.decode(sys.getfilesystemencoding(), "surrogateescape")
+
+
 def is_blob(content: bytes, blob: str) -> bool:
     """Whether git would store `content` under that id. If so, the blob need not be read."""
     hasher = hashlib.sha1(usedforsecurity=False) if len(blob) == 40 else hashlib.sha256()
     hasher.update(b"blob %d\0" % len(content))
     hasher.update(content)
     return hasher.hexdigest() == blob
+
+
+def _is_regular(path: Path) -> bool:
+    return not path.is_symlink() and path.is_file()
 
 
 def _git(
@@ -291,10 +327,10 @@ def _git(
     env = {**os.environ, "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
     try:
         return subprocess.run(
-            ["git", *arguments],
+            [children.program("git"), *arguments],
             cwd=folder,
             env=env,
-            input=os.fsencode(feed),
+            input=feed.encode(sys.getfilesystemencoding(), "surrogateescape"),
             capture_output=True,
             timeout=timeout,
         )

@@ -13,7 +13,7 @@ from checker.core.errors import UnavailableError
 from checker.system import files
 from checker.system.git.filters import read_as_checked_out
 from checker.system.git.links import Links
-from checker.system.git.repository import LINK, SUBMODULE, Blob, Repository
+from checker.system.git.repository import LINK, SUBMODULE, Blob, Repository, as_text
 
 _NEVER_WALKED = {".git", "node_modules", ".venv", "venv", "__pycache__"}
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
@@ -57,9 +57,9 @@ class Worktree:
 
     def read(self, name: str, *, is_input: bool = True) -> bytes | None:
         """Return a file's content, or None if it is gone. A link must not lead out of `root`."""
-        path = self.root / name
+        path = self.repository.on_disk(self.root / name) if self.repository else self.root / name
         if os.path.isfile(path):  # noqa: PTH113  (Path.is_file raises on a name too long)
-            if path.is_symlink():
+            if path.is_symlink() or path != self.root / name:
                 files.require_inside(path, self.root)
             return files.read_bytes(path, is_input=is_input)
         blob = self._omitted.get(self.links.resolve(path)) if self._omitted else None
@@ -78,11 +78,14 @@ class Worktree:
         chosen = {
             name: blob
             for name in names
-            if (own := blobs.get(name)) or not (self.root / name).is_symlink()
+            if (own := blobs.get(name)) or not self._is_link(name)
             if (blob := own if own and own.mode != LINK else blobs.get(real[name]))
         }
         contents = read_as_checked_out(self.repository, set(chosen.values()))
         return {name: contents[blob] for name, blob in chosen.items()}
+
+    def _is_link(self, name: str) -> bool:
+        return self.links.is_link(name) or (self.root / name).is_symlink()
 
     def _ask_git(
         self,
@@ -92,16 +95,17 @@ class Worktree:
         script_words: Collection[str],
     ) -> dict[str, Path]:
         """Fill in the names, and return the target of each link."""
-        terms = [f"-e{word}" for word in (*words, *map(os.fsdecode, _UTF16_MARKS))]
+        # The marks are no text, so on Windows they cannot be arguments.
+        terms = "".join(f"{word}\n" for word in (*words, *map(as_text, _UTF16_MARKS)))
         grep = ("grep", "-lzF", "--no-color", "--no-recurse-submodules")
-        search = (*grep, "--ignore-case", *terms)
+        search = (*grep, "--ignore-case", "-f", "-")
         where = ("--", *(f"*{ending}" for ending in endings if ending not in self._unsearched))
         searched = (f":!*{ending}" for ending in endings if ending not in self._unsearched)
         in_scripts = (*grep, "-I", *(f"-e{word}" for word in script_words))
         elsewhere = ("--", *searched, ":!*.md")
         with ThreadPoolExecutor() as pool:
             scripts = pool.submit(repository.run, *in_scripts, *elsewhere)
-            searching = pool.submit(repository.run, *search, *where)
+            searching = pool.submit(repository.run, *search, *where, feed=terms)
             adding = pool.submit(repository.fields, "ls-files", "-zo", "--exclude-standard")
             entries = repository.index_lines
             self.names = [one.partition("\t")[2] for one in entries if one.endswith(endings)]
@@ -119,17 +123,18 @@ class Worktree:
         if found.returncode > 1:
             self.may_hold_words = set(self.names)
         else:
-            self.may_hold_words = {*os.fsdecode(found.stdout).split("\0"), *new, *links}
+            self.may_hold_words = {*as_text(found.stdout).split("\0"), *new, *links}
             if self._omitted:
-                in_index = repository.run(*search, "--cached", *where).stdout
-                self.may_hold_words.update(os.fsdecode(in_index).split("\0"))
-        self.may_be_scripts = [*os.fsdecode(scripts.result().stdout).split("\0")[:-1], *new]
+                in_index = repository.run(*search, "--cached", *where, feed=terms).stdout
+                self.may_hold_words.update(as_text(in_index).split("\0"))
+        self.may_be_scripts = [*as_text(scripts.result().stdout).split("\0")[:-1], *new]
         if self._omitted:
             in_index = repository.run(*in_scripts, "--cached", *elsewhere).stdout
-            self.may_be_scripts += os.fsdecode(in_index).split("\0")[:-1]
+            self.may_be_scripts += as_text(in_index).split("\0")[:-1]
         off_disk = repository.read([self._omitted[one] for one in links if one in self._omitted])
-        targets = {blob.path: Path(os.fsdecode(target)) for blob, target in off_disk.items()}
+        targets = {blob.path: Path(as_text(target)) for blob, target in off_disk.items()}
         on_disk = (name for name in (*links, *new) if (self.root / name).is_symlink())
+        targets |= repository.plain_links
         return targets | {name: (self.root / name).readlink() for name in on_disk}
 
     def _walk(self) -> Iterator[str]:

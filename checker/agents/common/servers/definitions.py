@@ -1,6 +1,5 @@
 """Finds the servers in a settings file, and gives them as `checker.yaml` would."""
 
-import os
 import re
 from collections.abc import Iterator
 from functools import cached_property, partial
@@ -17,6 +16,7 @@ from checker.agents.table import AGENTS
 from checker.core.errors import Place
 from checker.core.jsonvalue import JsonObject, JsonPath, map_text, mapping_or_empty
 from checker.core.text import folded_name
+from checker.system.paths import normal_path
 
 
 def _spellings(key: str) -> tuple[str, ...]:
@@ -209,6 +209,6 @@ class ServerDefinitions:
         cwd = re.sub(r"^\$\{workspaceFolder\}(?=/|$)", ".", entry.get("cwd", ""))
         if "command" in entry and not cwd.startswith("$"):
             project = self.settings.context.relative(self.settings.file.project)
-            cwd = os.path.normpath(Path(project, cwd))
+            cwd = normal_path(Path(project, cwd))
         entry = {**entry, "cwd": "" if cwd == "." else cwd}
         return {key: value for key, value in entry.items() if value}

@@ -1,0 +1,3 @@
+version: 1
+servers:
+  deny: [{package: left-pad-mcp}]
