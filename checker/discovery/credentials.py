@@ -103,6 +103,8 @@ class Credentials:
         if status in (401, 403) and (present or self._variables("url", "headers")):
             return self._refused(error)
         if not present:
+            if status == 401:  # A server of 2025-03-26 need not publish any OAuth metadata.
+                error.fix += f" If it uses OAuth, run {store.command('login', self._server.name)}."
             return error
         if is_refusal(status) or isinstance(error, RpcError | ProcessEndedError):
             return self._not_excused(error, "the server may be refusing its credentials")

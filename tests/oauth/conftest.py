@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.oauth.support import Protected, configure
+
 
 @pytest.fixture
 def visited(repo, tmp_path):
@@ -13,3 +15,17 @@ def visited(repo, tmp_path):
     browser = [sys.executable, str(Path(__file__).with_name("browser.py")), str(log)]
     repo.env["BROWSER"] = f"{shlex.join(browser)} %s"
     return lambda: log.read_text().split()
+
+
+@pytest.fixture
+def server(repo, visited):
+    with Protected().serving() as protected:
+        configure(repo, url=protected.url, discover="if-possible")
+        yield protected
+
+
+@pytest.fixture
+def recorded(repo, server):
+    repo.run("login", "records").expect(0)
+    repo.adopt()
+    return server

@@ -1,16 +1,18 @@
 """An MCP server of the SDK's that asks for OAuth, and the SDK's own authorization server."""
 
+import asyncio
 import contextlib
 import secrets
 import socket
 import threading
 import time
+from urllib.parse import parse_qs, urlsplit
 
 import uvicorn
 from mcp.server.auth import provider as sdk
 from mcp.server.auth.settings import AuthSettings, ClientRegistrationOptions, RevocationOptions
 from mcp.server.lowlevel import Server
-from mcp.shared.auth import OAuthToken
+from mcp.shared.auth import OAuthClientInformationFull, OAuthToken
 
 from tests.support import records_config, records_tools
 
@@ -26,6 +28,15 @@ def elsewhere(repo):
     return {"XDG_STATE_HOME": str(repo.path.parent / "elsewhere")}
 
 
+def stores(repo):
+    return list(repo.path.parent.glob("home/.local/state/checker/logins/*/*.sqlite3"))
+
+
+def asked(visited):
+    """The parameters of the last address that the browser opened."""
+    return {key: value for key, (value,) in parse_qs(urlsplit(visited()[-1]).query).items()}
+
+
 class Accounts:
     """The storage behind the SDK's endpoints. The user approves at once, unless `declines`."""
 
@@ -35,6 +46,18 @@ class Accounts:
         self.refreshes = 0
         self.lifetime = 3600
         self.declines = False
+        self.refresh_seconds = 0
+        """How long the answer to a refresh takes, once its token is spent."""
+        self.spent = threading.Event()
+
+    def add_client(self, client_id, redirect_uri, secret=None, method="client_secret_post"):
+        self.clients[client_id] = OAuthClientInformationFull(
+            client_id=client_id,
+            client_secret=secret,
+            redirect_uris=[redirect_uri],
+            token_endpoint_auth_method=method if secret else "none",
+            scope="read write",
+        )
 
     async def get_client(self, client_id):
         return self.clients.get(client_id)
@@ -57,7 +80,7 @@ class Accounts:
         return self.codes.pop(authorization_code, None)
 
     async def exchange_authorization_code(self, client, authorization_code):
-        return self._issue(client, authorization_code.scopes)
+        return self.issue(client, authorization_code.scopes)
 
     async def load_refresh_token(self, client, refresh_token):
         return self.refresh.get(refresh_token)
@@ -65,7 +88,9 @@ class Accounts:
     async def exchange_refresh_token(self, client, refresh_token, scopes):
         del self.refresh[refresh_token.token]
         self.refreshes += 1
-        return self._issue(client, scopes)
+        self.spent.set()
+        await asyncio.sleep(self.refresh_seconds)
+        return self.issue(client, scopes)
 
     async def load_access_token(self, token):
         return self.access.get(token)
@@ -74,7 +99,7 @@ class Accounts:
         self.access.clear()
         self.refresh.clear()
 
-    def _issue(self, client, scopes):
+    def issue(self, client, scopes):
         access, refresh = secrets.token_urlsafe(), secrets.token_urlsafe()
         self.issued += [access, refresh]
         owner = {"client_id": client.client_id, "scopes": scopes}
@@ -91,15 +116,16 @@ class Accounts:
 class Protected:
     """Serves `tools` at `url` to the tokens that `verifier` accepts, or that `accounts` issued."""
 
-    def __init__(self):
+    def __init__(self, port=0):
         self.tools = records_tools()
         self.accounts = Accounts()
-        self._listener = socket.create_server(("127.0.0.1", 0))
-        self.origin = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
+        self._listener = socket.create_server(("127.0.0.1", port))
+        self.port = self._listener.getsockname()[1]
+        self.origin = f"http://127.0.0.1:{self.port}"
         self.url = f"{self.origin}/mcp"
 
     @contextlib.contextmanager
-    def serving(self, issuer=None, verifier=None, registers=True):
+    def serving(self, issuer=None, verifier=None, registers=True, suggests=SCOPES):
         async def list_tools(_context, _params):
             fields = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
             return {"tools": self.tools, **fields}
@@ -108,7 +134,7 @@ class Protected:
             issuer_url=issuer or self.origin,
             resource_server_url=self.url,
             required_scopes=["read"],
-            scopes_supported=SCOPES,
+            scopes_supported=suggests,
             validate_token_resource=verifier is not None,
             client_registration_options=ClientRegistrationOptions(enabled=registers),
             revocation_options=RevocationOptions(enabled=True),

@@ -3,40 +3,16 @@
 import stat
 import time
 from concurrent.futures import ThreadPoolExecutor
-from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from mcp.server.auth.provider import RegistrationError
-from mcp.shared.auth import OAuthClientInformationFull
 
 from tests.discovery.helpers import free_port
-from tests.oauth.support import Protected, configure, elsewhere
+from tests.oauth.support import Protected, asked, configure, elsewhere, stores
 from tests.servers import over_http
 from tests.support import records_config, records_tools
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture
-def server(repo, visited):
-    with Protected().serving() as protected:
-        configure(repo, url=protected.url, discover="if-possible")
-        yield protected
-
-
-@pytest.fixture
-def recorded(repo, server):
-    repo.run("login", "records").expect(0)
-    repo.adopt()
-    return server
-
-
-def stores(repo):
-    return list(repo.path.parent.glob("home/.local/state/checker/logins/*/*"))
-
-
-def asked(visited):
-    return {key: value for key, (value,) in parse_qs(urlsplit(visited()[-1]).query).items()}
 
 
 def test_sign_in_record_and_fail_on_a_new_description(repo, server, visited, tmp_path):
@@ -150,12 +126,7 @@ def test_the_scopes_and_the_client_come_from_the_agents_file(repo, visited):
         assert "catalogue:" in repo.run("login", "records").expect(3).text
         assert (visited(), stores(repo)) == ([], [])
 
-        server.accounts.clients["team"] = OAuthClientInformationFull(
-            client_id="team",
-            redirect_uris=[f"http://localhost:{port}/callback"],
-            token_endpoint_auth_method="none",
-            scope="read write",
-        )
+        server.accounts.add_client("team", f"http://localhost:{port}/callback")
         entry["oauth"] = {"clientId": "team", "callbackPort": port, "scopes": "read"}
         repo.write(".mcp.json", {"mcpServers": {"records": entry}})
         repo.run("login", "records").expect(0)
@@ -164,10 +135,28 @@ def test_the_scopes_and_the_client_come_from_the_agents_file(repo, visited):
         repo.record().expect(0)
 
 
-def test_too_few_scopes_are_a_refusal(repo, server, visited):
-    repo.run("login", "records", "--scope", "write").expect(0)
-    assert asked(visited)["scope"] == "write"
-    assert "--scope" in repo.record().expect(3).text
+@pytest.mark.parametrize("as_printed", [True, False])
+def test_a_step_up_keeps_the_old_scopes(repo, visited, as_printed):
+    with Protected().serving(suggests=None) as server:
+        configure(repo, url=server.url, discover="if-possible")
+        repo.run("login", "records", "--scope", "write").expect(0)
+        assert asked(visited)["scope"] == "write"
+        assert "`checker login records --scope read`" in repo.record().expect(3).text
+
+        shown = repo.run("login", "records", *(["--scope", "read"] if as_printed else [])).text
+        assert asked(visited)["scope"] == "write read"
+        repo.record().expect(0)
+
+        assert "checker logout records" in shown
+        repo.run("logout", "records").expect(0)
+        repo.run("login", "records", "--scope", "read").expect(0)
+        assert asked(visited)["scope"] == "read"
+
+
+def test_signing_in_again_does_not_widen_a_narrow_login(repo, server, visited):
+    repo.run("login", "records", "--scope", "read").expect(0)
+    repo.run("login", "records").expect(0)
+    assert asked(visited)["scope"] == "read"
 
 
 def test_a_login_that_cannot_succeed_stores_nothing(repo, server):

@@ -70,14 +70,15 @@ def sign_out(url: str) -> bool:
     with _changing(folder):
         # A refresh that has begun must end first, or its tokens would not be revoked.
         with renewal.locked(folder, _LOCK_SECONDS), contextlib.suppress(sdk.OAuthError):
-            revoked = asyncio.run(_revoke(client.stored_login(url)))
+            revoked = asyncio.run(_revoke(url))
         shutil.rmtree(folder)
     return revoked
 
 
-async def _revoke(auth: sdk.UserAuth) -> bool:
-    await auth.get_tokens()  # On a damaged store this fails at once, and deleting after 30 s.
-    return await auth.delete_tokens()
+async def _revoke(url: str) -> bool:
+    tokens = await client.stored_login(url).get_tokens()
+    context = sdk.StepContext(server_url=url, http_client_factory=client.http_client)
+    return tokens is not None and await sdk.OAuthSteps().revoke(context, tokens)
 
 
 @contextlib.contextmanager
