@@ -111,7 +111,7 @@ class _Steps(sdk.OAuthSteps):
     async def select_scopes(self, ctx: sdk.StepContext, discovery: sdk.Discovery, /) -> list[str]:
         request, provider = self._request, discovery.authorization_server
         old = ctx.tokens if _is_from(provider, ctx.tokens) else None
-        kept = (old.requested_scopes or old.scopes) if old else ()
+        kept = (*old.requested_scopes, *old.scopes) if old else ()
         missing = store.missing_scopes(store.folder_for(request.url)) if old else None
         scopes = [*kept, *request.scopes, *(missing or ())]
         # A server may say that scopes are missing, and not which.

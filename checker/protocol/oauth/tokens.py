@@ -12,6 +12,7 @@ from checker.protocol.faults import (
     NotSignedInError,
     RefusedError,
     UnreachableError,
+    timed_out,
 )
 from checker.protocol.oauth import challenge, store
 
@@ -68,7 +69,10 @@ class Tokens:
 
         While the token is good, this only checks that the stored login has not changed.
         """
-        with self._lock:
+        # Callers must not queue up, each for its own timeout, behind a server that hangs.
+        if not self._lock.acquire(timeout=self._timeout):
+            raise timed_out(self._timeout, "an OAuth token")
+        try:
             held, stamp = self._held, None if self._client else store.stamp(self._folder)
             if stamp is None and self._client is None:
                 self._held = _Held(None, 0, None)
@@ -80,6 +84,8 @@ class Tokens:
                 self._held = held._replace(good_until=0)  # If this fails, the next call asks again.
                 self._held = _Held(*self._fetched(rejected), stamp)
             return self._held.token
+        finally:
+            self._lock.release()
 
     def explain(self, error: UnreachableError) -> UnavailableError:
         """Return a fault that says what to do about an HTTP 401 or 403, or else `error` itself."""
