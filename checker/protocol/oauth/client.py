@@ -72,7 +72,7 @@ class TokenSource:
         tokens = await self._read(self._auth)
         if tokens is None or not (tokens.expires_soon or tokens.access_token == rejected):
             return tokens
-        async with renewal.refreshing(self._folder, file_store(self._url), self._timeout) as draft:
+        async with renewal.refreshing(self._folder, file_store(self._url)) as draft:
             return await self._renewed(stored_login(self._url, draft), rejected)
 
     async def _renewed(self, auth: sdk.UserAuth, rejected: str | None) -> sdk.Tokens | None:

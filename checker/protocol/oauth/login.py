@@ -18,12 +18,11 @@ from checker.core.errors import CheckerError, UnavailableError, UsageError
 from checker.core.redaction import redact
 from checker.core.text import visible
 from checker.protocol.faults import is_refusal
-from checker.protocol.oauth import client, renewal, store
+from checker.protocol.oauth import client, store
+from checker.system import processes
 
 _STAY_SIGNED_IN = "offline_access"
 """The scope that asks an OpenID Connect provider for a refresh token."""
-_LOCK_SECONDS = 40
-"""This is longer than a refresh can take."""
 
 
 @dataclass(frozen=True)
@@ -67,9 +66,9 @@ def sign_in(request: SignIn, say: Callable[[str], None]) -> None:
 def sign_out(url: str) -> bool:
     """Delete the login for `url`, and return whether its authorization server revoked it too."""
     folder, revoked = store.folder_for(url), False
-    with _changing(folder):
-        # A refresh that has begun must end first, or its tokens would not be revoked.
-        with renewal.locked(folder, _LOCK_SECONDS), contextlib.suppress(sdk.OAuthError):
+    # A refresh that has begun must end first, or its tokens would not be revoked.
+    with _changing(folder), processes.locked(folder, on_wait=lambda: None):
+        with contextlib.suppress(sdk.OAuthError):
             revoked = asyncio.run(_revoke(url))
         shutil.rmtree(folder)
     return revoked
@@ -85,7 +84,7 @@ async def _revoke(url: str) -> bool:
 def _changing(folder: Path) -> Iterator[None]:
     try:
         yield
-    except (OSError, renewal.UnwritableError) as error:
+    except OSError as error:
         raise _unwritable(folder, str(error)) from None
 
 

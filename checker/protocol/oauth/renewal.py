@@ -19,6 +19,8 @@ from typing import Any, TypeVar
 import anyio.to_thread
 from mcp.client import oauth as sdk
 
+from checker.system import processes
+
 _Result = TypeVar("_Result")
 
 
@@ -63,35 +65,21 @@ class Draft:
     async def _write(
         self, key: sdk.StoreKey, expected: str | None, value: str | None, ttl: int | None
     ) -> bool:
-        with _writing():
+        try:
             return await self._store.compare_and_set(key, expected, value, ttl)
+        except (sqlite3.Error, OSError) as error:
+            raise UnwritableError(str(error)) from None
 
 
 @contextlib.asynccontextmanager
-async def refreshing(folder: Path, store: sdk.OAuthStore, timeout: float) -> AsyncIterator[Draft]:
-    """Yield the store to refresh with. Raises `TimeoutError` if the lock is not freed in time."""
-    with locked(folder, timeout), _delaying_exit():
+async def refreshing(folder: Path, store: sdk.OAuthStore) -> AsyncIterator[Draft]:
+    """Wait until nobody else is refreshing the login in `folder`, and yield the store to use."""
+    with processes.locked(folder, on_wait=lambda: None), _delaying_exit():
         draft = Draft(store)
         try:
             yield draft
         finally:
             await draft.save()
-
-
-@contextlib.contextmanager
-def locked(folder: Path, timeout: float) -> Iterator[None]:
-    """Hold the login's lock. It is an empty SQLite file, which locks alike on every system."""
-    with contextlib.ExitStack() as stack:
-        with _writing():
-            lock = sqlite3.connect(folder / "lock", timeout=timeout, isolation_level=None)
-            stack.callback(lock.close)
-            try:
-                lock.execute("BEGIN EXCLUSIVE")
-            except sqlite3.OperationalError as error:
-                if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
-                    raise TimeoutError from None
-                raise
-        yield
 
 
 def run(work: Callable[[], Coroutine[Any, Any, _Result]], timeout: float) -> _Result:
@@ -128,13 +116,3 @@ def _delaying_exit() -> Iterator[None]:
         yield
     finally:
         done.set()
-
-
-@contextlib.contextmanager
-def _writing() -> Iterator[None]:
-    try:
-        yield
-    except TimeoutError:
-        raise
-    except (sqlite3.Error, OSError) as error:
-        raise UnwritableError(str(error)) from None
