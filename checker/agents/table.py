@@ -74,8 +74,9 @@ def _in_config(folder: str) -> tuple[str, ...]:
 
 
 def _in_vscode(kinds: dict[str, str]) -> tuple[OwnFolder, ...]:
-    """Return VS Code's folders for a person's files, on Linux and on macOS."""
-    places = _in_config("Code/User"), ("~/Library/Application Support/Code/User",)
+    """Return VS Code's folders for a person's files, on Linux, macOS and Windows."""
+    on_macos, on_windows = "~/Library/Application Support/Code/User", "$APPDATA/Code/User"
+    places = _in_config("Code/User"), (on_macos,), (on_windows,)
     return tuple(OwnFolder(one, kinds) for one in places)
 
 
@@ -325,7 +326,9 @@ AGENTS = (
         "Zed",
         "zed",
         more_files=(".zed/settings.json",),
-        own_folders=(OwnFolder(_in_config("zed"), _below(".zed", "settings.json")),),
+        own_folders=(
+            OwnFolder(("$APPDATA/Zed", *_in_config("zed")), _below(".zed", "settings.json")),
+        ),
         server_keys=("context_servers",),
     ),
     Agent("mcpb", "The bundle's host", "mcpb"),

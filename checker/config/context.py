@@ -5,7 +5,7 @@ import os
 import posixpath
 from collections.abc import Collection, Mapping
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from checker.config.concealment import CONCEALED_KEYS, concealed
 from checker.config.secrets import MASK, can_be_told_from_text, mask, secret_paths, secrets_in
@@ -69,7 +69,7 @@ class Context:
 
         The disk is not asked, since the answer must be the same in every clone.
         """
-        if self.root is None or posixpath.isabs(written):
+        if self.root is None or posixpath.isabs(written) or PureWindowsPath(written).is_absolute():
             return False
         return relative_path(self.path(written), self.root) in self._tracked
 

@@ -3,22 +3,17 @@
 import os
 from pathlib import PurePath
 
+from checker.system.native import folders
+
 
 def relative_path(path: str | PurePath, start: str | PurePath = ".") -> str:
     """Return the path from `start`, or the whole path if it is on another drive."""
-    try:
-        return with_slashes(os.path.relpath(path, start))
-    except ValueError:
-        return with_slashes(path)
+    return folders.relative(path, start)
 
 
 def normal_path(path: str | PurePath) -> str:
     """Return the path without any `.`, and with `..` only at its start."""
-    return with_slashes(os.path.normpath(path))
-
-
-def with_slashes(path: str | PurePath) -> str:
-    return os.fspath(path).replace(os.sep, "/")
+    return os.path.normpath(path).replace(os.sep, "/")
 
 
 def leads_out(name: str) -> bool:

@@ -10,7 +10,7 @@ import pytest
 
 from checker.cli import COMMANDS
 from tests.servers import scripted
-from tests.support import ROOT, Repo, records_config, records_tools, tool
+from tests.support import ON_WINDOWS, ROOT, Repo, records_config, records_tools, tool
 from tests.windows.support import install_launcher, only_on_windows
 
 pytestmark = pytest.mark.external
@@ -19,7 +19,8 @@ SERVER = {"command": "python", "args": ["tools/server.py", "tools/records.json"]
 TEXT = "Look up a record \u2192 \u8a18\u9332, caf\u00e9."
 READER = "---\nname: reader\ndescription: Reads.\ntools: mcp__records__lookup_record\n---\n"
 SKILL = "---\nname: label\ndescription: Labels.\nallowed-tools: mcp__records__label_record\n---\n"
-HOOK = {"matcher": "mcp__.*", "hooks": [{"type": "command", "command": "sh tools/hooks/ask.sh"}]}
+ASK = "sh tools/hooks/ask.sh || echo See tools/records.json. or aux or C:/tools/ask.cmd"
+HOOK = {"matcher": "mcp__.*", "hooks": [{"type": "command", "command": ASK}]}
 FILES = {
     "checker.yaml": {
         "version": 1,
@@ -148,6 +149,15 @@ def test_access_reads_several_folders_as_they_were(repo, tmp_path):
     assert all(row["file"].endswith(".claude/settings.json") for row in rows)
 
 
+def test_access_reads_the_files_of_a_person_on_windows(repo, tmp_path):
+    repo.write("../AppData/Code/User/mcp.json", {"servers": {"of-the-editor": SERVER}})
+    repo.write("../AppData/Zed/settings.json", {"context_servers": {"of-zed": SERVER}})
+    project = {repo.path.as_posix(): {"mcpServers": {"of-the-project": SERVER}}}
+    repo.write("../home/.claude.json", {"projects": project})
+    shown = repo.run("access", "--user", env={"APPDATA": str(tmp_path / "AppData")}).expect(0).out
+    assert all(name in shown for name in ("of-the-editor", "of-zed", "of-the-project"))
+
+
 def test_init_finds_a_server_behind_a_launcher(repo, tmp_path):
     script = repo.write("records.json", {"tools": records_tools()})
     install_launcher(tmp_path / "bin", "serve", sys.executable, scripted.__file__, script)
@@ -189,6 +199,11 @@ def test_init_adopts_without_the_cases(repo):
     repo.write(".mcp.json", FILES[".mcp.json"])
     assert "need WSL" in repo.run("init", "--yes").expect(0).text
     assert "claude-code" in repo.read("checker.yaml")
+
+
+@pytest.mark.skipif(ON_WINDOWS, reason="the cases need WSL")
+def test_elsewhere_the_cases_run(adopted):
+    assert adopted.verify(cases=True).expect(0).case("every-tool")["outcome"] == "pass"
 
 
 def test_with_no_case_to_run_verify_passes(repo):

@@ -114,7 +114,9 @@ def _words(line: str) -> list[str]:
     return [
         word
         for word in words
-        if word.isprintable() and len(word) < 200 and not re.search(r"[*?]|^[/~-]", word)
+        if word.isprintable()
+        and len(word) < 200
+        and not re.search(r"[*?]|^[/~-]|^[A-Za-z]:/", word)
     ]
 
 

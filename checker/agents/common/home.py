@@ -32,7 +32,8 @@ def of_project(file: Settings, key: str) -> list[JsonPath]:
         is_linked = (repository.root / ".git").is_file() and repository.git_folder.name == ".git"
         folders.append(repository.git_folder.parent if is_linked else repository.root)
     known = file.keys((key,))
-    return [(key, name) for name in dict.fromkeys(map(str, folders[::-1])) if name in known]
+    names = (name for folder in folders[::-1] for name in (str(folder), folder.as_posix()))
+    return [(key, name) for name in dict.fromkeys(names) if name in known]
 
 
 def without_replaced_servers(files: Sequence[Settings]) -> Iterator[Settings]:

@@ -152,7 +152,7 @@ class Uses:
             if path.suffix == ".sh" or {*interpreter} & {*_SHELLS}:
                 self.shell(text, started_in or path.parent, beside=path.parent)
             elif interpreter:
-                self.command([*interpreter, str(path)], path.parent)
+                self.command([*interpreter, path.as_posix()], path.parent)
 
     def _package(self, folder: Path) -> None:
         """Follow the files that a package starts with."""

@@ -1,11 +1,11 @@
-"""Locks a folder, replaces a file, and gives files to their owners."""
+"""The file system: locks, renames, paths and owners."""
 
 import contextlib
 import fcntl
 import os
 import sys
 from collections.abc import Callable, Iterator
-from pathlib import Path
+from pathlib import Path, PurePath
 
 assert sys.platform != "win32"
 
@@ -27,6 +27,10 @@ def locked(folder: Path, on_wait: Callable[[], None]) -> Iterator[None]:
 
 def replace(draft: Path, path: Path) -> None:
     draft.replace(path)
+
+
+def relative(path: str | PurePath, start: str | PurePath) -> str:
+    return os.path.relpath(path, start)
 
 
 def expand(argument: Path) -> list[Path]:

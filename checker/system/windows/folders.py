@@ -1,4 +1,4 @@
-"""Locks a folder and replaces a file. A new file takes its permissions from its folder."""
+"""The file system: locks, renames and paths. A new file takes its permissions from its folder."""
 
 import contextlib
 import ctypes
@@ -8,7 +8,8 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
+from itertools import takewhile
+from pathlib import Path, PurePath
 
 from checker.system.windows import kernel32
 
@@ -49,6 +50,15 @@ def replace(draft: Path, path: Path) -> None:
     draft.replace(path)
 
 
+def relative(path: str | PurePath, start: str | PurePath) -> str:
+    """`os.path.relpath` would take `notes.` for `notes`, and `aux` for a device."""
+    target, origin = _parts(path), _parts(start)
+    are_same = (left.lower() == right.lower() for left, right in zip(target, origin, strict=False))
+    shared = sum(takewhile(bool, are_same))
+    steps_up = len(origin) - shared if shared else 0
+    return "/".join([".."] * steps_up + target[shared:]) or "."
+
+
 def expand(argument: Path) -> list[Path]:
     """Return the paths that an argument stands for. The shells here leave patterns to us."""
     matches = [] if os.path.lexists(argument) else glob.glob(str(argument))  # noqa: PTH207
@@ -61,6 +71,13 @@ def give_to_owner_of(reference: Path, path: Path) -> None:
 
 def give_tree_to_owner_of(reference: Path, folder: Path) -> None:
     pass
+
+
+def _parts(path: str | PurePath) -> list[str]:
+    """Return the drive of a path, and each name below that."""
+    whole = os.path.normpath(os.path.join(os.getcwd(), path))  # noqa: PTH109, PTH118  (for speed)
+    drive, rest = os.path.splitdrive(whole.replace("\\", "/"))
+    return [drive, *filter(None, rest.split("/"))]
 
 
 def _create(name: str) -> int | None:
