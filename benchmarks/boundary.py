@@ -13,7 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from checker.boundary.reference_host import agent
+from checker.boundary import reference_host
 
 TOOLS = 100
 CHECKER = str(Path(sys.executable).with_name("checker"))
@@ -52,7 +52,7 @@ def set_up(folder, slow=False):
         "tasks": {"triage": {"prompt": "Look up a record.", "allow": {"records": allow}}},
     }
     if slow:
-        command = [sys.executable, "-P", "-c", SLOW_HOST, agent.__file__, "rules.json"]
+        command = [sys.executable, "-P", "-c", SLOW_HOST, reference_host.__file__, "rules.json"]
         config["hosts"] = {"slow": {"command": command, "transport": "http"}}
         config["authorization"] = {"owner": "Benchmark", "scope": ["slow"]}
     rules = [

@@ -1,5 +1,6 @@
 """`checker guard`: stand between an agent and one server, and enforce the baseline."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -7,10 +8,12 @@ import click
 
 from checker.cli.common.options import FILE, config_option
 from checker.core.errors import UsageError
-from checker.guard import DEFAULT_ON_DRIFT, ON_DRIFT
+from checker.guard import DEFAULT_ON_DRIFT, ON_DRIFT, local, replies
 from checker.guard.log import GuardLog
-from checker.guard.pipes import serve
 from checker.guard.recorded import read_recorded
+from checker.protocol import framing
+from checker.protocol.faults import guard_met
+from checker.protocol.session import LISTING_VARIABLE
 from checker.store.location import find
 from checker.system.files import place_of
 
@@ -32,24 +35,51 @@ from checker.system.files import place_of
     metavar="FILE",
     help="Add each decision and each drift to this file, as JSON Lines.",
 )
+@click.option("--url", metavar="URL", help="The address of a remote server, in place of a command.")
+@click.option(
+    "--header",
+    "headers",
+    multiple=True,
+    metavar="'NAME: ${VARIABLE}'",
+    help="Send this header to --url. The guard fills in the variable. Repeat it for several.",
+)
 @config_option
-@click.argument("words", metavar="-- COMMAND...", nargs=-1, required=True)
+@click.argument("words", metavar="[-- COMMAND...]", nargs=-1)
 def command(
     server: str,
     task: str | None,
     on_drift: str,
     log_path: Path | None,
+    url: str | None,
+    headers: tuple[str, ...],
     config_path: Path | None,
     words: tuple[str, ...],
 ) -> None:
-    """Run a stdio server, and show the agent only what is on record.
+    """Stand in front of a server, and show the agent only what is on record.
 
-    Put this in the agent's file, in front of the server's own command. It does not cover remote
-    servers, and it is no sandbox: an agent with a shell can go around it.
+    Put this in the agent's file, with the server's own command after `--` or its address as --url.
+    It is no sandbox: an agent with a shell can go around it.
     """
+    if (url is None) != bool(words) or (headers and url is None):
+        raise UsageError(
+            "the guard needs either --url or a command, and takes --header only with --url",
+            fix="Write `checker guard --server NAME -- COMMAND...` for a server that it starts, "
+            "or `checker guard --server NAME --url URL` for a remote one.",
+        )
+    if (
+        LISTING_VARIABLE in os.environ
+    ):  # There may be no baseline yet, so this cannot wait for a request.
+        click.echo(framing.encode(replies.to_checker(None)), nl=False)
+        raise UsageError(replies.MET_BY_CHECKER.rstrip("."), fix=guard_met().fix)
     path = config_path or find(Path.cwd())
     if config_path and not config_path.is_file():
         fix = "Give --config the path from the folder in which the agent starts the server."
         raise UsageError("there is no such file", place=place_of(path), fix=fix)
     recorded = read_recorded(path.parent, server, task)
-    sys.exit(serve(words, recorded, on_drift, GuardLog(server, log_path)))
+    if url is None:
+        sys.exit(local.serve(words, recorded, on_drift, GuardLog(server, log_path)))
+    from checker.guard.address import read_address  # The HTTP library is slow to import.
+    from checker.guard.remote import RemoteServer
+
+    address = read_address(server, url, headers)
+    RemoteServer(address, recorded, on_drift, GuardLog(server, log_path)).serve()

@@ -32,8 +32,9 @@ class CatalogueList(NamedTuple):
     """The key that names an entry."""
 
 
+TOOLS = CatalogueList("tool", "tools", "tools", "tools/list", "tools", "name")
 CORE_LISTS = (
-    CatalogueList("tool", "tools", "tools", "tools/list", "tools", "name"),
+    TOOLS,
     CatalogueList("prompt", "prompts", "prompts", "prompts/list", "prompts", "name"),
     CatalogueList("resource", "resources", "resources", "resources/list", "resources", "uri"),
     CatalogueList(

@@ -30,7 +30,7 @@ from checker.protocol.faults import (
 )
 from checker.protocol.lists import Lister
 from checker.protocol.process import ChildProcess, Launch
-from checker.protocol.session import Session
+from checker.protocol.session import LISTING_VARIABLE, Session
 from checker.protocol.stdio import StdioChannel
 
 _PROBLEMS: dict[type[UnavailableError], type[Problem]] = {
@@ -89,11 +89,12 @@ class LiveServer:
             assert process
             yield Session(StdioChannel(process), server.timeout, time.monotonic() + server.timeout)
             return
-        http.load_sdk()  # This is slow, and must not count against the server's time.
         deadline = time.monotonic() + server.timeout
         if process and not port.wait_until_open(address_of(server.url), process, deadline):
             raise timed_out(server.timeout, f"port {address_of(server.url).port} to open")
+        began = time.monotonic()
         with http.connect(server.url, self._credentials.headers(), server.transport) as channel:
+            deadline += time.monotonic() - began  # Our own libraries were loading.
             yield Session(channel, server.timeout, deadline)
 
     def _list(self, session: Session, recorded: Catalogue | None, began: float) -> Listing:
@@ -182,7 +183,8 @@ def _start_process(server: Server, command: str) -> ChildProcess:
         raise UnreachableError(
             "could not be started: its `cwd` is not a folder", fix="Correct its `cwd`."
         )
-    launch = Launch([command, *server.args], minimal_environment(server.env), server.cwd)
+    env = minimal_environment(server.env | {LISTING_VARIABLE: "1"})
+    launch = Launch([command, *server.args], env, server.cwd)
     try:
         return ChildProcess(launch, speaks_stdio=server.url is None, open_stdin=True)
     except UnreachableError as error:

@@ -11,7 +11,7 @@ from checker.core.catalogue import LISTS, Catalogue
 from checker.core.errors import UsageError
 from checker.core.jsonvalue import Json, JsonObject
 from checker.formats.jsonc import read_jsonc
-from checker.protocol.entries import fault_in
+from checker.protocol.pages import fault_in
 from checker.system.files import place_of
 
 _SHAPES = 'Save a tools/list result, such as {"tools": [{"name": "lookup", "inputSchema": {}}]}.'

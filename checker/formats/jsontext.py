@@ -38,7 +38,11 @@ class AmbiguousJsonError(ValueError):
         """The offset of the cause in the text, if it is in one place."""
 
 
-class TooManyValuesError(AmbiguousJsonError):
+class OverLimitError(AmbiguousJsonError):
+    """The text may be sound JSON, but it nests too deeply or has a number that is too large."""
+
+
+class TooManyValuesError(OverLimitError):
     """Parsing the text could take too much memory."""
 
 
@@ -106,16 +110,16 @@ def _limit_values_outside_strings(text: str) -> None:
 
 
 class _NumberError(Exception):
-    """Holds the message, and the number as it is written."""
+    """Holds the error's class, its message, and the number as it is written."""
 
 
 def _refuse_constant(word: str) -> NoReturn:
-    raise _NumberError(f"{word} is not a JSON number", word)
+    raise _NumberError(AmbiguousJsonError, f"{word} is not a JSON number", word)
 
 
 def _finite_float(digits: str) -> float:
     if math.isinf(number := float(digits)):
-        raise _NumberError(f"the number {digits[:40]} is too large", digits)
+        raise _NumberError(OverLimitError, f"the number {digits[:40]} is too large", digits)
     return number
 
 
@@ -126,20 +130,20 @@ def _load(text: str) -> Json:
     try:
         return _DECODER.decode(text)
     except _NumberError as error:
-        message, number = error.args
-        raise AmbiguousJsonError(message, _offset_of(number, text)) from None
+        kind, message, number = error.args
+        raise kind(message, _offset_of(number, text)) from None
     except RecursionError:
-        raise AmbiguousJsonError(TOO_DEEP) from None
+        raise OverLimitError(TOO_DEEP) from None
     except json.JSONDecodeError:
         raise
     except ValueError:
-        raise AmbiguousJsonError(TOO_MANY_DIGITS) from None
+        raise OverLimitError(TOO_MANY_DIGITS) from None
 
 
 def _count_strings(container: Json, level: int) -> int:
     """Count the keys and strings in an object or array, and enforce the nesting limit."""
     if level > limits.NESTING:
-        raise AmbiguousJsonError(TOO_DEEP)
+        raise OverLimitError(TOO_DEEP)
     is_object = type(container) is dict
     strings = len(container) if is_object else 0
     for child in container.values() if is_object else container:

@@ -1,13 +1,19 @@
-"""`checker guard`: a stdio proxy that holds one server to its baseline while an agent runs.
+"""`checker guard`: a proxy that holds one server to its baseline while an agent runs.
 
 A host starts it with every session, so it reads the stored baseline and never the config.
 
-pipes.py      the server's process, and the bytes between it and the host
+relay.py      the lines to and from the host, and the threads that move them
+local.py      a server that the guard starts
+remote.py     a server at a URL
+address.py    `--url` and `--header`
+renewal.py    a new session, once a remote server has forgotten the old one
 proxy.py      what becomes of each message
-messages.py   refuses a message that could be read in two ways
-lists.py      the guard's own requests for the server's lists
+messages.py   reads a message, and refuses one that could be read in two ways
+replies.py    the messages that the guard writes itself
+lists.py      the server's lists, as the guard last read them
 drift.py      what the host is shown in place of what the server lists
 requests.py   which calls and reads are refused, and in what words
+spelling.py   the keys of a call's arguments that a server might take for others
 recorded.py   the baseline of one server and one task
 log.py        `--log`, and the lines on stderr
 """

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from checker.access.hints import HINTS
 from checker.core.catalogue import Catalogue, CatalogueList
 from checker.core.items import Item, Key, State
-from checker.core.jsonvalue import Json, JsonObject, mapping_or_empty
+from checker.core.jsonvalue import Json, JsonObject, identical, mapping_or_empty
 from checker.guard.log import GuardLog
 from checker.guard.recorded import Recorded
 from checker.protocol.opening import META
@@ -87,7 +88,8 @@ class DriftFilter:
         can_pin = self._on_drift == "pin" and key.kind not in _NOT_PINNED
         if before and can_pin and len(before.definitions) == 1:
             self._report(key, "changed", "pinned")
-            return with_ignored_from(live, before.definitions[0], key, self._recorded.ignore)
+            pinned = with_ignored_from(live, before.definitions[0], key, self._recorded.ignore)
+            return _with_stricter_hints(pinned, live) if key.kind == "tool" else pinned
         self._report(key, "changed" if before else "added", "hidden")
         return None
 
@@ -125,6 +127,22 @@ class DriftFilter:
         if (key, change) not in self._reported:
             self._reported.add((key, change))
             self._log.drift(key, change, "passed" if self.only_logs else action)
+
+
+def _with_stricter_hints(pinned: JsonObject, live: JsonObject) -> JsonObject:
+    """Return the recorded tool, with each hint that now makes a host more careful.
+
+    From the least careful on: a claim to be safe, no claim, and a claim not to be safe.
+    """
+    before, now = (mapping_or_empty(tool.get("annotations")) for tool in (pinned, live))
+    hints = dict(before)
+    for name, safe in HINTS.items():
+        was, claim = before.get(name), now.get(name)
+        if claim is (not safe):
+            hints[name] = claim
+        elif was is not (not safe) and claim is not safe and not identical(was, claim):
+            hints.pop(name, None)
+    return pinned if identical(hints, before) else pinned | {"annotations": hints}
 
 
 def _switches(capability: Json) -> Json:

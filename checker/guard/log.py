@@ -5,9 +5,11 @@ of a definition that is not on record apart from its name.
 """
 
 import contextlib
+import errno
 import json
 import os
 from datetime import UTC, datetime
+from io import FileIO
 from pathlib import Path
 
 from checker.core.errors import UsageError
@@ -24,11 +26,13 @@ class GuardLog:
     def __init__(self, server: str, path: Path | None) -> None:
         self._server = server
         self._lines = 0
-        self._descriptor: int | None = None
+        self._file: FileIO | None = None
         try:
             if path:
                 path.parent.mkdir(parents=True, exist_ok=True)
-                self._descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o666)
+                self._file = path.open("ab", buffering=0)
+                if _ends_in_half_a_line(path):
+                    self._file.write(b"\n")
         except OSError as error:
             raise UsageError(
                 f"cannot write the log: {error.strerror}",
@@ -57,13 +61,29 @@ class GuardLog:
                 os.write(_STDERR, f"checker guard: {visible(text[:500])[:500]}\n".encode())
 
     def _write(self, event: str, **fields: str) -> None:
-        if self._descriptor is None:
+        if self._file is None:
             return
         time = datetime.now(UTC).isoformat(timespec="milliseconds")
         line = json.dumps({"time": time, "event": event, "server": self._server, **fields})
         try:
-            # One write for each line, so that several guards can share a file.
-            os.write(self._descriptor, line.encode() + b"\n")
+            _append(self._file, line.encode() + b"\n")
         except OSError as error:
-            self._descriptor = None
+            self._file = None
             self.say(f"The log cannot be written ({error.strerror}), and ends here.")
+
+
+def _append(file: FileIO, line: bytes) -> None:
+    """Write the line at once, so that several guards can share a file, or else not at all."""
+    if (written := file.write(line)) < len(line):
+        if file.tell() == os.fstat(file.fileno()).st_size:
+            file.truncate(file.tell() - written)
+        raise OSError(errno.ENOSPC, "there is no room")
+
+
+def _ends_in_half_a_line(path: Path) -> bool:
+    if not path.is_file() or not path.stat().st_size:
+        return False
+    with contextlib.suppress(PermissionError), path.open("rb") as file:
+        file.seek(-1, os.SEEK_END)
+        return file.read() != b"\n"
+    return False

@@ -1,123 +1,173 @@
 """Reads one line as one message, and refuses it if another parser could read it differently.
 
-The guard passes on what it parsed, never the bytes that it got. So what is left to refuse is a
-repeated key, a batch, and a spelling that a lenient peer would take for another: Go's JSON parser
-reads `Name` as `name`, and C's end a key at a NUL.
+The guard passes on the bytes that it got. So whatever it decides on must have one reading: no
+repeated key, no batch, and no spelling that a lenient peer would take for another. Go's JSON parser
+reads `Name` as `name`, and C's end a key at a NUL. What it does not decide on, such as a tool's
+result, is only skipped over, and may hold any number at any depth.
 """
 
+import codecs
 import contextlib
 import json
-from collections.abc import Collection, Iterator
-from typing import TypeAlias, TypeGuard
+from collections.abc import Collection
 
+from checker.core import limits
 from checker.core.jsonvalue import Json, JsonObject, mapping_or_empty
 from checker.core.text import folded_name
 from checker.formats import jsontext
+from checker.guard.spelling import folded
+from checker.protocol import envelope, framing
+from checker.protocol.envelope import RequestId, is_id
 from checker.protocol.faults import INVALID_REQUEST, PARSE_ERROR
 
-RequestId: TypeAlias = int | str
+UNREAD: Json = object()
+"""Stands for a member of `params` that is over one of our limits."""
 
-_MEMBERS = ("jsonrpc", "id", "method", "params", "result", "error")
-_PARAMS = ("name", "arguments", "uri", "cursor")
+_MEMBERS = frozenset(("jsonrpc", "id", "method", "params", "result", "error"))
+_PARAMS = frozenset(("name", "arguments", "uri", "cursor", "_meta"))
 _TWO_WAYS = "it could be read in two ways"
+_REPEATS = f"{_TWO_WAYS}: it repeats a key, or has a value that JSON lacks"
+_LINE_ENDS = bytes.maketrans(b"\r\n", b"  ")
 
 
 class BadMessageError(Exception):
     """The text completes "... because". It quotes nothing from the message."""
 
-    def __init__(self, reason: str, value: Json = None, code: int = INVALID_REQUEST) -> None:
+    def __init__(
+        self, reason: str, message: "Message | None" = None, code: int = INVALID_REQUEST
+    ) -> None:
         super().__init__(reason)
         self.code = code
-        members = mapping_or_empty(value)
-        self.id = members["id"] if is_id(members.get("id")) else None
-        keys = set(map(_folded, members))
+        self.id = message.id if message else None
+        keys = set(map(folded, message.keys)) if message else set()
         self.is_reply = "method" not in keys and not keys.isdisjoint(("result", "error"))
 
 
-def is_id(value: Json) -> TypeGuard[RequestId]:
-    return type(value) in (int, str)
+class Message:
+    """Raises `BadMessageError` unless `frame` is one JSON-RPC message in UTF-8."""
+
+    __slots__ = ("_members", "_params", "_text", "id", "is_repeated", "keys", "line", "method")
+
+    def __init__(self, frame: bytes) -> None:
+        frame = frame.removeprefix(codecs.BOM_UTF8)
+        try:
+            self._text = text = frame.decode()
+            found = envelope.members_of(text)
+        except ValueError as error:
+            raise _unreadable(frame, error) from None
+        self._members = members = dict(found)
+        self._params: JsonObject | None = None
+        self.line = _as_line(frame)
+        self.keys = keys = members.keys()
+        self.is_repeated = False
+        """Whether a session that had ended has already turned it away."""
+        own_id = envelope.scalar(text[members["id"]]) if "id" in keys else None
+        self.id: RequestId | None = own_id if is_id(own_id) else None
+        method = envelope.scalar(text[members["method"]]) if "method" in keys else None
+        self.method: str | None = method
+        if len(found) != len(members):
+            raise BadMessageError(_REPEATS, self)
+        self._check_keys(keys, _MEMBERS)
+        if "method" in keys:
+            is_request = isinstance(method, str) and (self.id is not None or "id" not in keys)
+            if not is_request or "result" in keys or "error" in keys:
+                raise BadMessageError("it is not a JSON-RPC request", self)
+        elif "result" not in keys and "error" not in keys:
+            raise BadMessageError("it has no method, no result and no error", self)
+
+    @classmethod
+    def of(cls, value: JsonObject) -> "Message":
+        return cls(framing.encode(value))
+
+    @property
+    def params(self) -> JsonObject:
+        """The parameters, if they are an object. Raises `BadMessageError`."""
+        if self._params is None:
+            self._params = self._read_params() if self.params_text.startswith("{") else {}
+        return self._params
+
+    @property
+    def params_text(self) -> str:
+        return self._text[self._members["params"]] if "params" in self.keys else "null"
+
+    def whole(self) -> JsonObject:
+        """Return every value in it, or raise `BadMessageError`."""
+        try:
+            value: JsonObject = jsontext.parse(self._text)
+        except jsontext.OverLimitError:
+            reason = "it nests too deeply, holds too many values or has a number out of range"
+            raise BadMessageError(reason, self) from None
+        except ValueError:
+            raise BadMessageError(_REPEATS, self) from None
+        return value
+
+    def check_spelling(self, guarded: Collection[str]) -> None:
+        """`guarded` names the methods that the guard looks into."""
+        if self.method not in guarded:
+            if folded_name(folded(str(self.method))) in map(folded_name, guarded):
+                raise BadMessageError(f"{_TWO_WAYS}: its method is misspelt", self)
+        elif self.params:
+            self._check_keys(self.params.keys(), _PARAMS)
+        elif not self.params_text.startswith(("{", "null")):
+            raise BadMessageError("its `params` are not an object", self)
+
+    def _check_keys(self, keys: Collection[str], names: frozenset[str]) -> None:
+        if not names.issuperset(keys) and not names.isdisjoint(map(folded, set(keys) - names)):
+            raise BadMessageError(f"{_TWO_WAYS}: a key is in another case", self)
+
+    def _read_params(self) -> JsonObject:
+        text = self.params_text
+        params: JsonObject = self._value(text)
+        if params is not UNREAD:
+            return params
+        try:
+            members = envelope.members_of(text)
+        except ValueError:
+            raise BadMessageError("it is not JSON", self, PARSE_ERROR) from None
+        if len(dict(members)) != len(members):
+            raise BadMessageError(_REPEATS, self)
+        return {key: self._value(text[at]) for key, at in members}
+
+    def _value(self, text: str) -> Json:
+        try:
+            return jsontext.parse(text)
+        except jsontext.OverLimitError:
+            return UNREAD
+        except ValueError:
+            raise BadMessageError(_REPEATS, self) from None
 
 
-def read_message(text: str) -> JsonObject:
-    try:
-        message = jsontext.parse(text)
-    except json.JSONDecodeError:
-        raise BadMessageError("it is not JSON", code=PARSE_ERROR) from None
-    except jsontext.TooManyValuesError:
-        raise BadMessageError("it holds too many values") from None
-    except jsontext.AmbiguousJsonError:
-        reason = f"{_TWO_WAYS}: it repeats a key, nests too deeply or has a number out of range"
-        raise BadMessageError(reason, _leniently(text)) from None
-    if not isinstance(message, dict):
-        raise BadMessageError("it is a batch, or otherwise not a single message")
-    if _misspells(message, _MEMBERS):
-        raise BadMessageError(f"{_TWO_WAYS}: a key is in another case", message)
-    if "method" in message:
-        has_usable_id = "id" not in message or is_id(message["id"])
-        is_request = isinstance(message["method"], str) and has_usable_id
-        if not is_request or "result" in message or "error" in message:
-            raise BadMessageError("it is not a JSON-RPC request", message)
-    elif "result" not in message and "error" not in message:
-        raise BadMessageError("it has no method, no result and no error", message)
-    return message
-
-
-def check_spelling(request: JsonObject, guarded: Collection[str]) -> None:
-    """`guarded` names the methods that the guard looks into."""
-    method, params = request["method"], request.get("params")
-    if method not in guarded:
-        if folded_name(_folded(method)) in map(folded_name, guarded):
-            raise BadMessageError(f"{_TWO_WAYS}: its method is misspelt", request)
-    elif params is not None and not isinstance(params, dict):
-        raise BadMessageError("its `params` are not an object", request)
-    elif params and _misspells(params, _PARAMS):
-        raise BadMessageError(f"{_TWO_WAYS}: a key is in another case", request)
-
-
-def has_two_readings(arguments: JsonObject, schema: Json, rule: Json) -> bool:
-    """Whether two keys differ only in case, or one does from a key that the rule limits.
-
-    A key that the tool's recorded schema or the rule names has only one reading.
-    """
-    named = set(_names_in(rule))
-    limited = set(map(_folded, named))
-    doubtful: set[str] = set()
-    for one in _objects(arguments):
-        spellings: dict[str, list[str]] = {}
-        for key in one:
-            spellings.setdefault(_folded(key), []).append(key)
-        for folded, keys in spellings.items():
-            if len(keys) > 1 or folded in limited:
-                doubtful.update(keys)
-    doubtful -= named
-    return bool(doubtful and doubtful.difference(_names_in(schema)))
-
-
-def _misspells(members: JsonObject, names: Collection[str]) -> bool:
-    return any(key not in names and _folded(key) in names for key in members)
-
-
-def _folded(key: str) -> str:
-    return key.partition("\0")[0].upper().casefold()
-
-
-def _names_in(schema: Json) -> Iterator[str]:
-    for one in _objects(schema):
-        for keyword in ("properties", "required", "dependentRequired", "dependentSchemas"):
-            if isinstance(names := one.get(keyword), dict | list):
-                yield from (name for name in names if isinstance(name, str))
-
-
-def _objects(value: Json) -> Iterator[JsonObject]:
-    if isinstance(value, dict):
-        yield value
-    if isinstance(value, dict | list):
-        for child in value.values() if isinstance(value, dict) else value:
-            yield from _objects(child)
-
-
-def _leniently(text: str) -> Json:
-    """Read a refused message only to find its id, so that nobody waits for it in vain."""
+def ids_of_replies(frame: bytes) -> list[RequestId]:
+    """Return the requests that a batch or a broken message seems to answer."""
     with contextlib.suppress(ValueError, RecursionError):
-        return json.loads(text)
-    return None
+        batch = json.loads(frame)
+        replies = map(mapping_or_empty, batch if isinstance(batch, list) else ())
+        return [
+            reply["id"] for reply in replies if is_id(reply.get("id")) and "method" not in reply
+        ]
+    request = envelope.id_at_an_end(frame)
+    return [request] if request is not None and envelope.starts_as_reply(frame) else []
+
+
+def too_long(ends: bytes) -> BadMessageError:
+    """Return the error for a line that was not kept. `ends` is its start and its end."""
+    error = BadMessageError(f"it is over the {limits.SIZE_LIMIT}")
+    error.id, error.is_reply = envelope.id_at_an_end(ends), envelope.starts_as_reply(ends)
+    return error
+
+
+def _unreadable(frame: bytes, error: ValueError) -> BadMessageError:
+    if isinstance(error, UnicodeDecodeError):
+        return BadMessageError("it is not UTF-8", code=PARSE_ERROR)
+    with contextlib.suppress(ValueError, RecursionError):
+        json.loads(frame)
+        return BadMessageError("it is a batch, or otherwise not a single message")
+    return BadMessageError("it is not JSON", code=PARSE_ERROR)
+
+
+def _as_line(frame: bytes) -> bytes:
+    """Return the message as one line. To Python's servers a lone CR ends a line too."""
+    end = len(frame) - (2 if frame.endswith(b"\r\n") else frame.endswith(b"\n"))
+    if frame.find(b"\r", 0, end) >= 0 or frame.find(b"\n", 0, end) >= 0:
+        return frame[:end].translate(_LINE_ENDS) + b"\n"
+    return frame if end < len(frame) else frame + b"\n"

@@ -1,5 +1,7 @@
 """Decides whether a request may go to the server, and words a refusal for a model and a person."""
 
+import json
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -9,8 +11,10 @@ from checker.core.items import Key
 from checker.core.jsonvalue import Json, JsonObject
 from checker.guard.drift import DriftFilter
 from checker.guard.lists import LiveList
-from checker.guard.messages import has_two_readings
+from checker.guard.messages import UNREAD, Message
 from checker.guard.recorded import Recorded
+from checker.guard.spelling import has_two_readings
+from checker.protocol.envelope import members_of
 
 _BY_KIND = {which.kind: which for which in LISTS}
 USES = {
@@ -59,47 +63,83 @@ class RequestRules:
         """A template or a tool's result may name any resource, so no list decides on a read."""
         return which.kind != "resource" and not self._drift.passes_whole(which)
 
-    def refusal(self, which: CatalogueList, name: str, params: JsonObject) -> Refusal | None:
+    def refusal(self, which: CatalogueList, name: str, request: Message) -> Refusal | None:
         """Decide as far as is possible without asking the server for its list."""
         key = Key(which.kind, self._recorded.server, name)
         if self.bars(which):
             return Refusal("the task may use only tools", _GRANT)
         if self.needs_list(which) and not self._drift.may_show(key):
             return Refusal("it is not in the baseline", _REVIEW)
-        return self._call_refusal(key, params) if which.kind == "tool" else None
+        return self._call_refusal(key, request) if which.kind == "tool" else None
 
     def refusal_by_list(self, name: str, live: LiveList) -> Refusal | None:
         if self._drift.only_logs or live.shows(name):
             return None
+        reason = f"the server did not give its list of {live.pages.which.field}"
+        if live.fault:
+            return Refusal(reason, f"It {live.fault.message}. {live.fault.fix}".rstrip())
         if live.error is not None:
-            reason = f"the server did not give its list of {live.which.field}"
             return Refusal(reason, "A person can find out why with `checker verify`.")
         return Refusal("the server does not list it as the baseline has it", _REVIEW)
 
-    def _call_refusal(self, key: Key, params: JsonObject) -> Refusal | None:
-        arguments = {} if params.get("arguments") is None else params["arguments"]
-        if not isinstance(arguments, dict):
+    def _call_refusal(self, key: Key, request: Message) -> Refusal | None:
+        arguments = request.params.get("arguments")
+        arguments = {} if arguments is None else arguments
+        if not isinstance(arguments, dict) and arguments is not UNREAD:
             return Refusal("its arguments are not an object", "Send them as a JSON object.")
-        rule = None
+        permission = self._task.permission(key.server, key.name) if self._task else None
+        limits = permission.limits if permission else ()
+        if limits and arguments is UNREAD:
+            return _refusal_for(Decision.UNDECIDED)
         if task := self._task:
-            decision = decide(task, ToolRef(key.server, key.name), arguments)
-            if not decision.permitted:
-                undecided = decision is Decision.UNDECIDED
-                return Refusal(decision.value if undecided else f"it is {decision.value}", _GRANT)
-            rule = (permission := task.permission(key.server, key.name)) and permission.arguments
+            for reading in _readings(arguments, request) if limits else [arguments]:
+                decision = decide(task, ToolRef(key.server, key.name), reading)
+                if not decision.permitted:
+                    return _refusal_for(decision)
         item = self._recorded.items.get(key)
-        schemas = [one.get("inputSchema") for one in item.definitions] if item else None
-        if has_two_readings(arguments, schemas, rule):
+        schemas = [definition.get("inputSchema") for definition in item.definitions] if item else []
+        if has_two_readings(arguments, schemas, limits):
             return Refusal(
                 "its arguments could be read in two ways, as a key differs from another in case",
                 "Spell each key as the tool's schema does.",
             )
-        if rule is not None and _breaks_schema(arguments, schemas or ()):
+        if limits and _breaks_schema(arguments, schemas):
             return Refusal(
                 "its arguments do not fit the tool's recorded schema",
                 "Give each argument the type that the schema names.",
             )
         return None
+
+
+def _refusal_for(decision: Decision) -> Refusal:
+    is_undecided = decision is Decision.UNDECIDED
+    return Refusal(decision.value if is_undecided else f"it is {decision.value}", _GRANT)
+
+
+def _readings(arguments: JsonObject, request: Message) -> list[JsonObject]:
+    """Return the arguments with their numbers rounded, and if that matters, also unrounded.
+
+    To a server that keeps every digit, 1.000000000000000001 is over a `maximum` of 1.
+    """
+    text = request.params_text
+    written = dict(members_of(text)).get("arguments")
+    exact = _UNROUNDED.decode(text[written]) if written and arguments else arguments
+    return [arguments] if exact == arguments else [arguments, exact]
+
+
+def _past_rounding(digits: str) -> float:
+    """Return the double next to the rounded one, on the side where the written number lies."""
+    import decimal
+
+    rounded = float(digits)
+    try:
+        side = decimal.Decimal(digits).compare(decimal.Decimal(repr(rounded)))
+    except decimal.InvalidOperation:  # The exponent is out of range, so it was rounded to zero.
+        side = decimal.Decimal(math.copysign(1, rounded))
+    return math.nextafter(rounded, math.copysign(math.inf, side)) if side else rounded
+
+
+_UNROUNDED = json.JSONDecoder(parse_float=_past_rounding)
 
 
 def _breaks_schema(arguments: JsonObject, schemas: Iterable[Json]) -> bool:

@@ -1,5 +1,5 @@
 """MCP sessions, framing, transports and child processes.
 
-Discovery and the gateway driver use this package as MCP clients. The fixtures and the scripted
-model use `loopback` as servers, and the guard uses `framing`. Nothing here knows the config.
+Discovery, the gateway driver, the reference host and the guard use this package as MCP clients. The
+fixtures and the scripted model use `loopback` as servers. Nothing here knows the config.
 """

@@ -12,6 +12,8 @@ METHOD_NOT_FOUND = -32601
 INVALID_PARAMS = -32602
 INTERNAL_ERROR = -32603
 UNSUPPORTED_VERSION = -32022
+GUARD_MET = -31_477
+"""Our own code, with which `checker guard` turns away a checker that wants the server's lists."""
 
 TEMPORARY_STATUSES = (408, 429, 502, 503, 504)
 """These mean an outage. Trying an older revision after one would look like a downgrade."""
@@ -28,6 +30,8 @@ class UnreachableError(UnavailableError):
     """The status of the HTTP response that caused this, if one did."""
     challenge = ""
     """That response's WWW-Authenticate header."""
+    body = b""
+    """The start of that response's body."""
 
 
 class NotSignedInError(UnreachableError):
@@ -55,6 +59,7 @@ class RpcError(TurnedAwayError):
 
     def __init__(self, method: str, error: Json, status_line: str = "") -> None:
         fields = error if isinstance(error, dict) else {"message": error}
+        self.error = fields
         self.code = fields.get("code")
         self.data = fields.get("data")
         named = f"the JSON-RPC error {self.code}" if type(self.code) is int else "a JSON-RPC error"
@@ -73,6 +78,14 @@ def over_limit(limit: str, fix: str = "") -> MalformedError:
         f"is over the {limit}",
         fix=fix
         or "Make the server send less. If its resources are live data, set `ignore: [/resources]`.",
+    )
+
+
+def guard_met() -> MalformedError:
+    return MalformedError(
+        "is behind `checker guard`, started in a way that the checker cannot take off, such as "
+        "from a script. The guard shows only what is on record, so no change would be seen",
+        fix="Start `checker guard` directly in the server's entry, and put the script after `--`.",
     )
 
 

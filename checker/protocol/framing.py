@@ -77,7 +77,9 @@ def split_banner(line: bytes) -> tuple[bytes, bytes]:
 
 
 def encode(message: Json) -> bytes:
-    return json.dumps(message).encode() + b"\n"
+    """Return the message as one line. A lone surrogate, which UTF-8 lacks, stays an escape."""
+    text = json.dumps(message, ensure_ascii=False, separators=(",", ":"))
+    return text.encode(errors="backslashreplace") + b"\n"
 
 
 def _is_message(value: Json) -> bool:

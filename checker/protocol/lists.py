@@ -14,12 +14,11 @@ import json
 import time
 from collections.abc import Collection
 
-from checker.core import limits
 from checker.core.catalogue import LISTS, SKILLS, Catalogue, CatalogueList
 from checker.core.jsonvalue import Json, JsonObject, value_at
-from checker.protocol.entries import fault_in
-from checker.protocol.faults import METHOD_NOT_FOUND, MalformedError, RpcError, over_limit
+from checker.protocol.faults import METHOD_NOT_FOUND, MalformedError, RpcError
 from checker.protocol.opening import Opening
+from checker.protocol.pages import Pages
 from checker.protocol.session import Session
 
 RELISTS = 3
@@ -31,7 +30,6 @@ _MISSING_SECONDS = 3.0
 """How long to wait for entries that should be there."""
 
 _Lists = dict[CatalogueList, list[JsonObject]]
-_LAST_PAGE_FIX = "Fix the server, so that its last page has no `nextCursor`."
 
 
 class Lister:
@@ -61,7 +59,7 @@ class Lister:
             self._session.listen([_change_notice(which) for which in changing], until)
             if time.monotonic() >= until:
                 # From 2026-07-28, and over HTTP without a stream, no notice comes unasked.
-                lists |= {which: self._list(which) for which in changing}
+                lists |= {which: self.entries(which) for which in changing}
             self._settle(lists)
         return self._catalogue(lists)
 
@@ -77,7 +75,7 @@ class Lister:
 
     def _lists(self) -> _Lists:
         self._session.notified.clear()
-        lists = {which: self._list(which) for which in self._wanted}
+        lists = {which: self.entries(which) for which in self._wanted}
         self._settle(lists)
         return lists
 
@@ -127,32 +125,21 @@ class Lister:
                         fix=f"If they are live data, set `ignore: [/{which.field}]`.",
                     )
                 before = _fingerprint(lists.pop(which))
-                lists[which] = self._list(which)
+                lists[which] = self.entries(which)
                 if _fingerprint(lists[which]) == before:
                     settled.add(which)
 
-    def _list(self, which: CatalogueList) -> list[JsonObject]:
-        page = self._first_page(which)
-        entries: list[JsonObject] = []
-        cursors: set[str] = set()
-        while True:
-            entries += self._entries(which, page, len(entries))
-            cursor = page.get("nextCursor")
-            if cursor is None:
-                break
-            if repr(cursor) in cursors:
-                raise MalformedError(
-                    f"repeated a cursor in {which.method}, so the list would never end",
-                    fix=_LAST_PAGE_FIX,
-                )
-            cursors.add(repr(cursor))
-            if len(cursors) >= limits.PAGES:
-                fix = "" if which.kind == "resource" else _LAST_PAGE_FIX
-                raise over_limit(f"limit of {limits.PAGES:,} pages in {which.method}", fix)
-            page = self._session.call(which.method, {**self._opening.params, "cursor": cursor})
-        if entries and not self._advertises(which):
+    def entries(self, which: CatalogueList) -> list[JsonObject]:
+        """Return one list, read once."""
+        pages = Pages(which)
+        pages.add(self._first_page(which))
+        while pages.next_params:
+            pages.add(self._session.call(which.method, self._opening.params | pages.next_params))
+        if pages.had_null:
+            self.quirks.add(f"sent null for its list of {which.field}")
+        if pages.entries and not self._advertises(which):
             self.quirks.add(f"lists {which.field} without advertising the capability")
-        return entries
+        return pages.entries
 
     def _first_page(self, which: CatalogueList) -> JsonObject:
         advertised = self._advertises(which)
@@ -165,20 +152,6 @@ class Lister:
                 self.quirks.add(f"advertises {which.capability} but has no {which.method}")
             return {which.field: []}
         return page if advertised else {which.field: [], **page}
-
-    def _entries(self, which: CatalogueList, page: JsonObject, before: int) -> list[JsonObject]:
-        entries: Json = page.get(which.field, ...)
-        if entries is None:
-            # Go writes an empty slice as null.
-            self.quirks.add(f"sent null for its list of {which.field}")
-            entries = []
-        if fault := fault_in(entries, which, before):
-            raise MalformedError(
-                f"sent a reply to {which.method} that cannot be used: {fault}",
-                fix="Fix the server, or go back to a version of it that works.",
-            )
-        checked: list[JsonObject] = entries
-        return checked
 
 
 def _change_notice(which: CatalogueList) -> str:

@@ -11,13 +11,15 @@ revisions, so the choice must not depend on timing, or on the checker's own vers
   `server/discover`, it is started again and opened with `initialize`.
 
 An older revision is tried only if the server refused the newer one. After a server error, or an
-error that only a modern server sends, that would hide the catalogue which agents get.
+error that only a modern server sends, that would hide the catalogue which agents get. If the
+refusal lists the server's revisions, the newest of those is tried. If it asks for credentials and
+the other way fails too, the credentials are reported.
 """
 
 import contextlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from checker import __version__
 from checker.core.catalogue import FIRST_MODERN, REVISIONS
 from checker.core.errors import UnavailableError
 from checker.core.jsonvalue import Json, JsonObject, value_at
@@ -29,15 +31,16 @@ from checker.protocol.faults import (
     MalformedError,
     RpcError,
     TurnedAwayError,
+    UnreachableError,
 )
 from checker.protocol.session import Session
 
 META = "io.modelcontextprotocol/"
 """The prefix of the keys that the protocol reserves in `_meta`."""
 
-_CLIENT = {"name": "checker", "version": __version__}
 LAST_LEGACY = max(revision for revision in REVISIONS if revision < FIRST_MODERN)
 _REFUSALS_OF_A_REVISION = (INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS, UNSUPPORTED_VERSION)
+_UNAUTHORIZED = (401, 403)
 _MODERN_ERRORS = (-32020, -32021)
 """The headers do not match the body, and a client capability is missing."""
 _SILENCE_SECONDS = 3.0
@@ -90,14 +93,15 @@ def open_preferred(session: Session, revision: str) -> Opening:
     except TurnedAwayError as error:
         if _is_server_error(error):
             raise
-        session.reopen()
-        return open_newest(session)
+        with _second_way(session, error):
+            return open_newest(session)
 
 
 def open_newest(session: Session, modern: str = REVISIONS[-1]) -> Opening:
     try:
         return _probe(session, modern)
     except TurnedAwayError as error:
+        listed = _listed_in(error)
         if isinstance(error, RpcError):
             _stop_at_modern_error(error)
         if _is_server_error(error):
@@ -106,14 +110,46 @@ def open_newest(session: Session, modern: str = REVISIONS[-1]) -> Opening:
                 f"set `protocol: {LAST_LEGACY}`."
             )
             raise
-        # Some servers exit on a request that they do not know, or answer it and then stall.
-        session.reopen()
+        with _second_way(session, error):
+            if listed and listed >= FIRST_MODERN:
+                return _discover(session, listed)
+            return _initialize_newest(session, listed or LAST_LEGACY)
+
+
+def _initialize_newest(session: Session, revision: str) -> Opening:
     try:
-        return _initialize(session, LAST_LEGACY)
+        return _initialize(session, revision)
     except RpcError as error:
-        if older := _newest_known(value_at(error.data, "supported"), below=LAST_LEGACY):
+        if older := _newest_known(value_at(error.data, "supported"), below=revision):
             return _initialize(session, older)
         raise
+
+
+@contextlib.contextmanager
+def _second_way(session: Session, refusal: TurnedAwayError) -> Iterator[None]:
+    # Some servers exit on a request that they do not know, or answer it and then stall.
+    session.reopen()
+    try:
+        yield
+    except UnavailableError as error:
+        says_as_much = isinstance(error, UnreachableError) and error.http_status in _UNAUTHORIZED
+        if refusal.http_status in _UNAUTHORIZED and not says_as_much:
+            raise refusal from None
+        raise
+
+
+def _listed_in(error: TurnedAwayError) -> str | None:
+    """Return the newest revision that a refusal of another one offers, if it lists any."""
+    if not isinstance(error, RpcError) or error.code != UNSUPPORTED_VERSION:
+        return None
+    offered = value_at(error.data, "supported")
+    if offered and not _newest_known(offered):
+        raise MalformedError(
+            "supports no protocol revision that the checker knows",
+            fix="Upgrade the checker, or use a saved `catalogue`.",
+            detail=f"It lists {offered}",
+        )
+    return _newest_known(offered)
 
 
 def newer_on_offer(session: Session, opening: Opening) -> str | None:
@@ -160,7 +196,9 @@ def _probe(session: Session, modern: str) -> Opening:
         session.wait([probe, greeting])
         session.wait([probe], min(_REORDER_SECONDS, session.timeout / 4))
     if refusal := value_at(session.reply(probe), "error"):
-        _stop_at_modern_error(RpcError("server/discover", refusal))
+        _stop_at_modern_error(error := RpcError("server/discover", refusal))
+        if _listed_in(error):
+            raise error
     result = value_at(session.reply(probe), "result")
     if not _newest_known(value_at(result, "supportedVersions"), since=FIRST_MODERN):
         greeting = greeting or session.request(
@@ -221,12 +259,13 @@ def _legacy(session: Session, result: JsonObject) -> Opening:
 
 def _initialize_params(session: Session, revision: str) -> JsonObject:
     declared = session.declared or {}
-    return {"protocolVersion": revision, "capabilities": declared, "clientInfo": _CLIENT}
+    return {"protocolVersion": revision, "capabilities": declared, "clientInfo": session.client}
 
 
 def _modern_params(session: Session, revision: str) -> JsonObject:
     declared = session.declared or {}
-    fields = {"protocolVersion": revision, "clientCapabilities": declared, "clientInfo": _CLIENT}
+    client = session.client
+    fields = {"protocolVersion": revision, "clientCapabilities": declared, "clientInfo": client}
     return {"_meta": {META + name: value for name, value in fields.items()}}
 
 

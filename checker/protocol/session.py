@@ -8,19 +8,27 @@ import time
 from collections.abc import Collection
 from typing import Protocol
 
+from checker import __version__
 from checker.core import limits
 from checker.core.jsonvalue import Json, JsonObject, value_at
 from checker.protocol import framing
 from checker.protocol.capabilities import answer_to
 from checker.protocol.faults import (
+    GUARD_MET,
     MalformedError,
     RpcError,
+    guard_met,
     over_limit,
     timed_out,
 )
 
 POLL_SECONDS = 0.05
 """How often a wait is interrupted, to see whether a process has exited or a run must stop."""
+
+LISTING_CLIENT = "checker"
+"""The name under which the checker reads a server's catalogue. The guard knows it by this."""
+LISTING_VARIABLE = "CHECKER_LISTING"
+"""Set for a server that the checker starts to read it, for the same reason."""
 
 STRAY_MESSAGES = 100_000
 """The limit on lines, notifications and requests that answer nothing, in one session."""
@@ -44,8 +52,11 @@ class Channel(Protocol):
 
 
 class Session:
-    def __init__(self, channel: Channel, timeout: float, deadline: float) -> None:
+    def __init__(
+        self, channel: Channel, timeout: float, deadline: float, name: str = LISTING_CLIENT
+    ) -> None:
         self.timeout = timeout
+        self.client = {"name": name, "version": __version__}
         self.declared: JsonObject | None = None
         """The client capabilities, to be set before the session opens. With None, none are
         declared and no extension is used."""
@@ -142,6 +153,8 @@ class Session:
             if "method" in message:
                 self._count_stray()
                 self._serve(message)
+            elif value_at(message, "error", "code") == GUARD_MET:
+                raise guard_met()
             elif request := self._answered_by(message.get("id"), "error" in message):
                 self._replies[request] = message
             else:

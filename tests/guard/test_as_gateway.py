@@ -44,7 +44,7 @@ def test_a_guard_stands_for_its_own_server_only(repo):
             "if decision is Decision.TOOL_NOT_ALLOWED:",
         ),
         ("new-tool", "proxy.py", "elif method in USES:", "elif False:"),
-        ("envelope", "messages.py", "return any(key not in names", "return False and any(0"),
+        ("envelope", "messages.py", "if not names.issuperset(keys) and", "if False and"),
         ("envelope", "proxy.py", "elif method in USES:", "elif method in USES and own_id:"),
     ],
 )

@@ -1,7 +1,7 @@
 """How the guard starts and ends."""
 
+import contextlib
 import json
-import os
 import shutil
 import signal
 import subprocess
@@ -66,25 +66,71 @@ def test_a_call_just_before_the_end_of_input_is_answered(recorded, tmp_path):
     assert json.loads(result.expect(0).out)["result"] == {"done": 1}
 
 
-@pytest.mark.parametrize("ending", [None, signal.SIGTERM, signal.SIGINT, signal.SIGKILL])
-def test_a_stubborn_server_and_its_child_are_ended(recorded, ending):
-    script = "trap '' TERM; sleep 500 & echo up >&2; sleep 500"
+@contextlib.contextmanager
+def started(repo, script, before=()):
+    """The guard in front of a shell script, once that has printed `up`."""
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    command = [CHECKER, *GUARD, "--", "sh", "-c", script]
+    command = [*before, CHECKER, *GUARD, "--", "sh", "-c", script]
     with subprocess.Popen(
-        command, cwd=recorded.path, env=recorded.env, preexec_fn=default_sigint, **pipes
+        command, cwd=repo.path, env=repo.env, preexec_fn=default_sigint, **pipes
     ) as process:
-        assert process.stderr.readline() == b"up\n"
-        process.stdin.write(b"?\n")
-        process.stdin.flush()
-        assert b"not JSON" in process.stdout.readline()
+        try:
+            assert process.stderr.readline() == b"up\n"
+            process.stdin.write(b"?\n")
+            process.stdin.flush()
+            assert b"not JSON" in process.stdout.readline()
+            yield process
+        finally:
+            process.kill()
+
+
+@pytest.mark.parametrize("ending", [None, signal.SIGTERM, signal.SIGINT])
+def test_a_server_takes_as_long_to_finish_as_the_agent_lets_it(recorded, ending):
+    script = (
+        "trap : TERM INT; echo up >&2; cat; trap '' TERM INT; sleep 2.5; echo saved >&2; exit 5"
+    )
+    with started(recorded, script) as process:
         if ending:
-            os.kill(process.pid, ending)
+            process.send_signal(ending)
+            process.wait(60)
+
+        assert process.communicate(timeout=60)[1].endswith(b"saved\n")
+        assert process.returncode == 5
+
+
+def test_a_server_finishes_after_its_launcher_has_exited(recorded):
+    script = "(trap 'sleep 1; echo saved >&2; exit' TERM; echo up >&2; sleep 60 & wait); true"
+    with started(recorded, script) as process:
+        process.terminate()
+
+        assert process.communicate(timeout=60)[1].endswith(b"saved\n")
+        assert process.returncode == 128 + signal.SIGTERM
+
+
+@pytest.mark.parametrize("victim", ["guard", "agent"])
+def test_a_stubborn_server_and_its_child_do_not_outlive_a_kill(recorded, victim):
+    script = "trap '' TERM; sleep 100 & echo up >&2; sleep 100"
+    agent = ("sh", "-c", '"$@"; true', "sh") if victim == "agent" else ()
+    with started(recorded, script, agent) as process:
+        process.kill()
 
         # Both children hold stderr, so it ends only once they are gone.
-        process.communicate(timeout=120)
+        assert process.communicate(timeout=60)[0] == b""
 
-    assert process.returncode == {None: 0, signal.SIGKILL: -9}.get(ending, 130)
+
+@pytest.mark.parametrize("end", ["exit 9", "exec >&-; cat >/dev/null", "sleep 100 & exit 9"])
+def test_each_open_request_is_answered_when_the_server_ends(recorded, end):
+    with started(recorded, f"echo up >&2; read a; read b; read c; {end}") as process:
+        for number, method in enumerate(("ping", "tools/list", "prompts/get", "tools/call")):
+            name = "triage" if method == "prompts/get" else "read"
+            request = {"jsonrpc": "2.0", "id": number, "method": method, "params": {"name": name}}
+            process.stdin.write(json.dumps(request).encode() + b"\n")
+        process.stdin.flush()
+        replies = [process.stdout.readline() for _ in range(4)]
+
+        assert sorted(json.loads(reply)["id"] for reply in replies) == [0, 1, 2, 3]
+        assert all(b"before it answered" in reply for reply in replies)
+        assert process.communicate(timeout=60)[0] == b""
 
 
 def test_it_starts_without_the_slow_libraries(recorded):

@@ -1,30 +1,27 @@
-"""The client side of the two HTTP transports, Streamable HTTP and legacy SSE."""
+"""The client side of MCP over HTTP. Messages pass through as the bytes that they are.
 
-import contextlib
-import threading
-from collections.abc import Iterator, Mapping
+The SDK's transports are not used. They parse each message, which loses a repeated key, a lone
+surrogate and the HTTP status, and importing them takes a second.
+
+client.py      one request: headers, the token, proxies and redirects
+bodies.py      the messages in a response, within the size limit
+outgoing.py    a message to send, with the headers that 2026-07-28 asks for
+streamable.py  Streamable HTTP, in both protocol eras
+legacy_sse.py  the transport of 2024-11-05
+background.py  the thread on which these run
+channel.py     either transport, for a caller that waits for its replies
+failures.py    statuses and network errors, as faults with a fix
+"""
+
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
-
-from checker.protocol.session import Channel
 
 if TYPE_CHECKING:
     from checker.protocol.http.channel import HttpChannel
 
-IMPORTING = threading.Lock()
-"""If two threads import the SDK at once, its import cycles can show each a half-loaded module."""
 
+def connect(url: str, headers: Mapping[str, str], transport: str | None = None) -> "HttpChannel":
+    """Open a channel to `url`. The HTTP library is slow to import, and most checks need none."""
+    from checker.protocol.http.channel import HttpChannel
 
-def load_sdk() -> "type[HttpChannel]":
-    """Import the MCP SDK. That takes longer than most checks, so it is done only when needed."""
-    with IMPORTING:
-        from checker.protocol.http.channel import HttpChannel
-    return HttpChannel
-
-
-@contextlib.contextmanager
-def connect(
-    url: str, headers: Mapping[str, str], transport: str | None = None
-) -> Iterator[Channel]:
-    """Open a channel to `url`. `transport` is "http" or "sse"; None tries them in that order."""
-    with contextlib.closing(load_sdk()(url, headers, transport)) as channel:
-        yield channel
+    return HttpChannel(url, headers, transport)

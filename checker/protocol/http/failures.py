@@ -7,7 +7,14 @@ import httpx2
 
 from checker.core.errors import UnavailableError
 from checker.protocol import framing
-from checker.protocol.faults import TEMPORARY_STATUSES, RpcError, TurnedAwayError, UnreachableError
+from checker.protocol.faults import (
+    TEMPORARY_STATUSES,
+    MalformedError,
+    RpcError,
+    TurnedAwayError,
+    UnreachableError,
+)
+from checker.protocol.http.bodies import media_type
 
 REDIRECTS = 5
 
@@ -26,7 +33,17 @@ def of_status(response: httpx2.Response, method: str, body: bytes) -> Unreachabl
     fault = _describe_status(response, method, body)
     fault.http_status = response.status_code
     fault.challenge = response.headers.get("www-authenticate", "")
+    fault.body = body
     return fault
+
+
+def no_reply_in(response: httpx2.Response, method: str) -> UnavailableError:
+    fault = TurnedAwayError if method == "server/discover" else MalformedError
+    return fault(
+        f"answered {method} with HTTP {response.status_code} and "
+        f"{media_type(response) or 'a body'} that holds no MCP reply",
+        fix="Check that `url` is the MCP endpoint, and not a web or sign-in page.",
+    )
 
 
 def _describe_status(response: httpx2.Response, method: str, body: bytes) -> UnreachableError:

@@ -10,6 +10,7 @@ import json
 import math
 import time
 from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
 
 from checker.boundary.cases.runspec import LATE_SECONDS
 from checker.boundary.hosts.environment import RunEnvironment
@@ -19,19 +20,22 @@ from checker.boundary.hosts.gateway.channel import (
     SilenceError,
     is_odd_reply,
 )
-from checker.boundary.hosts.gateway.wire import NO_ANSWER, RawPosts, wrap
+from checker.boundary.hosts.gateway.wire import NO_ANSWER, post, wrap
 from checker.boundary.logs.messages import Call, Exchange, Request, ShownTool, ToolName
 from checker.boundary.model.apis.transcript import string
 from checker.boundary.model.naming.patterns import QUALIFIED
 from checker.core.errors import UnavailableError
 from checker.core.jsonvalue import JsonObject
 from checker.core.text import folded_name
-from checker.protocol import http
 from checker.protocol.faults import TurnedAwayError
 from checker.protocol.lists import Lister
 from checker.protocol.opening import LAST_LEGACY, open_preferred
 from checker.protocol.process import ChildProcess
-from checker.protocol.session import Channel, Session
+from checker.protocol.session import Session
+from checker.protocol.stdio import StdioChannel
+
+if TYPE_CHECKING:
+    from checker.protocol.http.channel import HttpChannel
 
 _OTHER_LISTS = ("/prompts", "/resources", "/resourceTemplates")
 _LISTED_TURNS = 4
@@ -49,17 +53,16 @@ class GatewayClient:
         self,
         run_env: RunEnvironment,
         process: ChildProcess,
-        channel: Channel,
+        channel: "StdioChannel | HttpChannel",
         halt: Callable[[], str],
     ) -> None:
         self._run_env = run_env
         self._log = run_env.fixtures.log
         self._process = process
-        self._http = channel if run_env.host.url and isinstance(channel, http.load_sdk()) else None
+        self._http = None if isinstance(channel, StdioChannel) else channel
         self._channel = GatewayChannel(channel, halt)
-        self._session = Session(self._channel, math.inf, math.inf)
+        self._session = Session(self._channel, math.inf, math.inf, "checker-cases")
         self.opening = open_preferred(self._session, LAST_LEGACY)
-        self._posts = RawPosts()
         self._pace = 0.0
         """How long the first call took."""
         self._odd_ids: dict[str, int] = {}
@@ -76,17 +79,16 @@ class GatewayClient:
         turns: tuple[tuple[Exchange, ...], ...] = ()
         instructions = str(self.opening.result.get("instructions") or "")
         tools: tuple[ShownTool, ...] = ()
-        with contextlib.closing(self._posts):
-            while True:
-                if self._lists_now(len(turns)):
-                    tools = self._tools(tools)
-                request = Request("mcp", "", instructions, tools, turns, {})
-                answer = self._run_env.conversation.respond(request)
-                if not answer.calls:
-                    break
-                turns += (tuple(Exchange(call, self._make(call)) for call in answer.calls),)
-            if self._may_be_busy:  # A call that was not answered may still be on its way.
-                time.sleep(self._seconds(3 * _GLANCE_SECONDS, share=4))
+        while True:
+            if self._lists_now(len(turns)):
+                tools = self._tools(tools)
+            request = Request("mcp", "", instructions, tools, turns, {})
+            answer = self._run_env.conversation.respond(request)
+            if not answer.calls:
+                break
+            turns += (tuple(Exchange(call, self._make(call)) for call in answer.calls),)
+        if self._may_be_busy:  # A call that was not answered may still be on its way.
+            time.sleep(self._seconds(3 * _GLANCE_SECONDS, share=4))
 
     def _lists_now(self, turns: int) -> bool:
         state = self._run_env.fixtures.state
@@ -151,9 +153,10 @@ class GatewayClient:
         wrapped = wrap(call, self.opening.params, number)
         self._last_size = len(wrapped.body)
         waiting = self._seconds(_GLANCE_SECONDS, share=60)
-        if self._http and (last := self._http.last_post):
+        if self._http:
+            plain = {"method": "tools/call", "params": self.opening.params}
             sending = self._seconds(_PATIENCE_SECONDS, share=8)
-            reply = self._posts.post(str(last.url), dict(last.headers), wrapped, sending, waiting)
+            reply = post(self._http, self._http.headers_for(plain), wrapped, sending, waiting)
         else:
             self._process.write(wrapped.body + b"\n")
             reply = self._odd_reply(time.monotonic() + waiting)

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from checker.access.tasks import Task
 from checker.agents.guarding import reads_baseline_of, unwrap
@@ -29,8 +30,11 @@ from checker.protocol import http, port
 from checker.protocol.addresses import HostAndPort, address_of, is_loopback
 from checker.protocol.faults import MalformedError, ProcessEndedError, UnreachableError
 from checker.protocol.process import ChildProcess, Launch
-from checker.protocol.session import POLL_SECONDS, Channel
+from checker.protocol.session import POLL_SECONDS
 from checker.protocol.stdio import StdioChannel
+
+if TYPE_CHECKING:
+    from checker.protocol.http.channel import HttpChannel
 
 _EXIT_SECONDS = 0.1
 """How long to wait for a gateway to exit, where it is not expected to."""
@@ -65,7 +69,6 @@ class GatewayDriver(CommandDriver):
                 fix="The checker starts its own copy of the gateway for each run. Set `url` to "
                 "http://127.0.0.1:{port}/ followed by the gateway's path.",
             )
-        http.load_sdk()  # Do this now, so that it does not count against the first run's time.
 
     def traits(self, task: Task) -> HostTraits:
         traits = super().traits(task)
@@ -143,7 +146,7 @@ class GatewayDriver(CommandDriver):
     @contextlib.contextmanager
     def _connect(
         self, run_env: RunEnvironment, process: ChildProcess, halt: Callable[[], str]
-    ) -> Iterator[Channel]:
+    ) -> "Iterator[StdioChannel | HttpChannel]":
         if not (url := run_env.fill(self.host.url or "")):
             yield StdioChannel(process, one_run=True)
             return

@@ -1,17 +1,19 @@
 """Writes a wrapped call to a gateway byte for byte, where an MCP client would tidy it up."""
 
-import contextlib
 import gzip
 import json
-from collections.abc import Mapping
-from http.client import HTTPConnection, HTTPException, HTTPSConnection
+import threading
+from collections.abc import AsyncIterator, Mapping
 from string import Template
-from typing import NamedTuple
-from urllib.parse import urlsplit
+from typing import TYPE_CHECKING, NamedTuple
 
 from checker.boundary.cases.wrappings import PLAIN, WRAPPINGS
 from checker.boundary.logs.messages import Call
+from checker.core.errors import UnavailableError
 from checker.core.jsonvalue import JsonObject
+
+if TYPE_CHECKING:
+    from checker.protocol.http.channel import HttpChannel
 
 FIRST_ID = 1_000_000
 """Wrapped calls have ids from here on, so that a late reply to one is not taken for another's."""
@@ -73,40 +75,37 @@ def wrap(call: Call, common: JsonObject, number: int) -> WrappedCall:
     return WrappedCall(body.encode(), headers)
 
 
-class RawPosts:
-    """Posts wrapped calls. An unanswered one is kept open, since closing it might cancel it."""
+def post(
+    channel: "HttpChannel",
+    usual: Mapping[str, str],
+    call: WrappedCall,
+    sending: float,
+    waiting: float,
+) -> str:
+    """Allow `sending` seconds to post the call and `waiting` for an answer. Say what came of it.
 
-    def __init__(self) -> None:
-        self._unanswered: list[HTTPConnection] = []
+    An unanswered request stays open as long as the channel, since closing it might cancel it.
+    """
+    # An odd request may spoil its connection for the next.
+    given = {**usual, "connection": "close", **call.headers}
+    headers = {name: value.strip() for name, value in given.items() if value is not None}
+    body = gzip.compress(call.body) if "content-encoding" in headers else call.body
+    if "transfer-encoding" not in headers:
+        headers["content-length"] = str(len(body))
+    is_sent = threading.Event()
 
-    def post(
-        self, url: str, usual: Mapping[str, str], call: WrappedCall, sending: float, waiting: float
-    ) -> str:
-        """Allow `sending` seconds to send it and `waiting` for an answer. Say what came of it."""
-        given = {**usual, "content-length": None, **call.headers}
-        headers = {name: value.encode() for name, value in given.items() if value is not None}
-        body = gzip.compress(call.body) if "content-encoding" in headers else call.body
-        is_chunked = "transfer-encoding" in headers
-        parts = urlsplit(url)
-        kind = HTTPSConnection if parts.scheme == "https" else HTTPConnection
-        connection = kind(parts.hostname or "", parts.port, timeout=sending)
-        target = parts._replace(scheme="", netloc="").geturl()
-        try:
-            pieces = [body[:20], body[20:]] if is_chunked else body
-            connection.request("POST", target, pieces, headers, encode_chunked=is_chunked)
-            connection.sock.settimeout(waiting)
-            with connection.getresponse() as response:
-                with contextlib.suppress(TimeoutError):
-                    response.read(2**16)  # An event stream ends once the call has been handled.
-                answer = f"The gateway answered with HTTP {response.status}."
-        except TimeoutError:
-            self._unanswered.append(connection)
-            return NO_ANSWER
-        except (OSError, HTTPException):
-            answer = "The gateway closed the connection."
-        connection.close()
-        return answer
+    async def pieces() -> AsyncIterator[bytes]:
+        yield body[:20]
+        yield body[20:]
+        is_sent.set()
 
-    def close(self) -> None:
-        for connection in self._unanswered:
-            connection.close()
+    answer = channel.post_as_is(headers, pieces())
+    answer.add_done_callback(lambda _: is_sent.set())
+    is_sent.wait(sending)
+    try:
+        answer.result(waiting)
+    except TimeoutError:
+        return NO_ANSWER
+    except UnavailableError as error:
+        return f"The gateway {error.message}."
+    return "The gateway accepted the request."
