@@ -77,6 +77,20 @@ def test_toml_keeps_its_lines_in_every_style_of_table(text):
 
 
 @pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ('[s]\n# Why\nurl = "x"  # Ours\nb = 1\n', "[s]\n# Why\n# Ours\nb = 1\nc = 2\n"),
+        ('[s]\nb = 1\n\n[s."h]"]\nA = [\n  1,\n]\n\n[t]\n', "[s]\nb = 1\nc = 2\n\n[t]\n"),
+        ("[s]\nh.A = 1\nb = 1\nh.B = {x = 1}\n", "[s]\nb = 1\nc = 2\n"),
+        ('s.url = "x"\n', "s.c = 2\n"),
+        ('s = {url = "x", h = {A = 1}}\n', "s = {c = 2}\n"),
+    ],
+)
+def test_keys_and_tables_leave_toml(before, after):
+    assert with_value(TomlDocument(before, "f"), TomlDocument(after, "f").value).text == after
+
+
+@pytest.mark.parametrize(
     ("before", "numbers", "after"),
     [
         ("w:\n- {a: 1}\n# Why\n- {a: 2}  # B\n", {0}, "w:\n# Why\n- {a: 2}  # B\n"),

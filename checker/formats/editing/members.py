@@ -94,14 +94,14 @@ def removed(text: str, members: Sequence[Span], number: int) -> str:
     """Take out one member and one comma. Comments around it stay."""
     start, _, end = members[number]
     if comma := _COMMA.match(text, end):
-        return _cut(text[: comma.end() - 1] + text[comma.end() :], start, end, spaces_after=True)
-    text = _cut(text, start, end, spaces_after=False)
+        return cut(text[: comma.end() - 1] + text[comma.end() :], start, end, spaces_after=True)
+    text = cut(text, start, end, spaces_after=False)
     if number and (comma := _COMMA.match(text, members[number - 1].end)):
         return text[: comma.end() - 1] + text[comma.end() :]
     return text
 
 
-def _cut(text: str, start: int, end: int, *, spaces_after: bool) -> str:
+def cut(text: str, start: int, end: int, *, spaces_after: bool) -> str:
     """Remove the text with the spaces on one side of it, and its line if that is left empty."""
     before, after = text[:start], text[end:]
     if not starts_line(text, start):

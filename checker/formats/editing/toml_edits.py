@@ -3,6 +3,7 @@
 tomlkit only writes single values here: its own edits go wrong in split and dotted tables.
 """
 
+import re
 from collections.abc import Iterator
 
 import tomlkit
@@ -11,6 +12,7 @@ from checker.core.jsonvalue import Json, JsonObject, JsonPath, descendants
 from checker.formats.document import Document, Span
 from checker.formats.editing.members import (
     MemberEdit,
+    cut,
     indent_at,
     inserted,
     line_start,
@@ -20,11 +22,21 @@ from checker.formats.editing.members import (
 )
 from checker.formats.tomlfile import TomlDocument
 
+_HEADER = re.compile(r"""\[(?:"(?:[^"\\]|\\.)*+"|'[^']*+'|[^\]])*+\]\]?""")
+
 
 def edited_toml(document: Document, value: JsonObject) -> str:
-    for edit in member_edits(document.value, _in_order_of(document.value, value)):
-        document = TomlDocument(_applied(document, edit), document.file)
+    # Keys are removed last, since a table with no header of its own would go with its last key.
+    for goal in (_merged(document.value, value), value):
+        for edit in member_edits(document.value, _in_order_of(document.value, goal)):
+            document = TomlDocument(_applied(document, edit), document.file)
     return document.text
+
+
+def _merged(old: Json, new: Json) -> Json:
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return new
+    return old | {key: _merged(old.get(key), one) for key, one in new.items()}
 
 
 def _in_order_of(old: Json, new: Json) -> Json:
@@ -40,13 +52,34 @@ def _applied(document: Document, edit: MemberEdit) -> str:
     if edit.verb == "replace" and (span := document.span(path)):
         return text[: span.start] + _inline(edit.value) + text[span.end :]
     members = members_of(document, edit.path)
+    is_in_brackets = edit.key is None or (holder and text[holder.start] == "{")
     if edit.verb == "remove":
-        return removed(text, members, edit.number)
-    if edit.key is None or (holder and text[holder.start] == "{"):
+        return removed(text, members, edit.number) if is_in_brackets else _without(document, path)
+    if is_in_brackets:
         new = _inline(edit.value) if edit.key is None else _pair((edit.key,), edit.value)
         number = len(members) if edit.key else edit.number
         return inserted(text, holder.start if holder else 0, members, number, new)
     return _with_key(document, path, edit.value)
+
+
+def _without(document: Document, path: JsonPath) -> str:
+    """Take out a key's line, or a table's headers and lines. Comments around them stay."""
+    text, parts = document.text, []
+    for at in (at for at, _ in descendants(document.value) if at[: len(path)] == path):
+        if (span := document.span(at)) and span.key != span.start:
+            parts.append((span.key, span.end))
+        elif span and _is_header(text, at, span) and (header := _HEADER.match(text, span.start)):
+            parts.append(header.span())
+    outermost: list[tuple[int, int]] = []
+    for start, end in sorted(parts):
+        if not outermost or start >= outermost[-1][1]:
+            outermost.append((start, end))
+    for start, end in reversed(outermost):
+        is_header = text[start] == "["
+        text = cut(text, start, end, spaces_after=True)
+        if is_header and text[:start].endswith("\n\n") and text[start : start + 1] in ("", "\n"):
+            text = text[: start - 1] + text[start:]
+    return text
 
 
 def _with_key(document: Document, path: JsonPath, value: Json) -> str:
