@@ -14,10 +14,10 @@ from checker.core.text import count, first_few
 from checker.formats.editing.saving import saved_like
 from checker.repair import pinning
 from checker.repair.draft import Draft
+from checker.repair.guards import Guards
 from checker.repair.outcome import FixResult, outcome_of
 from checker.repair.search import Search, in_settings
 from checker.repair.snapshot import Snapshot
-from checker.repair.steps import HostSettings
 from checker.survey.checkout import Checkout
 from checker.survey.gather import Survey, take_survey
 from checker.survey.policy import known_tools, read_policies
@@ -99,12 +99,14 @@ def _close_failures(
     search.close_failures(in_settings)
     if options.ask_destructive:
         search.make_destructive_ask()
-    guard_may_help = search.can_try(HostSettings.guards)
+    guards = Guards(start.survey)
+    guard_may_help = search.can_try(guards.edits)
     if guard_may_help and console.accepts_guard():
         read.require_unchanged()
-        search.close_failures(HostSettings.guards)
+        search.close_failures(guards.edits)
         guard_may_help = False
-    return outcome_of(search, start, read, guard_may_help, options.ask_destructive)
+    outcome = outcome_of(search, start, read, guard_may_help, options.ask_destructive)
+    return replace(outcome, notes=[*outcome.notes, *guards.left_alone])
 
 
 def write(outcome: FixResult) -> None:

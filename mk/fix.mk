@@ -6,6 +6,6 @@ test-fix: $(READY) $(TOOLS)/presets/.ready
 	$(PRESET_PYTEST) tests/fix -k "claude or codex"
 	$(PRESET_PYTEST) tests/policy
 
-# Not for CI: the other three agents take long to start.
-test-fix-all: $(READY) $(TOOLS)/presets/.ready
-	$(PRESET_PYTEST) tests/fix -k "not (claude or codex)"
+# Not for CI: the other three agents take long to start, and a remote server is a further journey.
+test-fix-all: $(READY) $(TOOLS)/presets/.ready $(TOOLS)/oauth/.ready
+	OAUTH_MODULES=$(TOOLS)/oauth/node_modules $(PRESET_PYTEST) tests/fix -k "not (claude or codex)"

@@ -7,6 +7,6 @@ table.py      the agents and their files, as data
 kinds.py      which kind of file a path is
 opening.py    which agent a file belongs to
 reading.py    from files to one setup for each agent and project
-guarding.py   `checker guard` in front of a server's command
+guarding.py   `checker guard` in front of a server's command or address
 common/       what the adapters share
 """

@@ -7,6 +7,7 @@ from itertools import pairwise
 from pathlib import Path, PurePosixPath
 
 from checker.agents.common.agent import Preset
+from checker.agents.guarding import unwrap
 from checker.agents.table import PRESETS
 from checker.config.concealment import hidden_literals
 from checker.config.context import Context
@@ -29,7 +30,8 @@ def build_host(context: Context, name: str, entry: HostEntry, tasks: Collection[
         context.require_known(("hosts", name, "tasks", number), "task", task, tasks)
     place = context.document.place(("hosts", name))
     expander = Expander()
-    expanded = expander.expand({key: written[key] for key in _EXPANDED if key in written})
+    started = written | _without_real_server(written)
+    expanded = expander.expand({key: started[key] for key in _EXPANDED if key in started})
     context.note_variables(expander.used, expanded)
     preset = PRESETS.get(entry.preset or "")
     implied = preset.host_keys if preset else {}
@@ -53,6 +55,14 @@ def build_host(context: Context, name: str, entry: HostEntry, tasks: Collection[
     )
     _note_sources(context, host)
     return host
+
+
+def _without_real_server(host: JsonObject) -> JsonObject:
+    """A run gives a guard the fixture's address, so it needs no variable of the real one."""
+    guard = unwrap(host.get("gateway", ()))[0]
+    if not (guard and guard.url):
+        return {}
+    return {"gateway": guard._replace(url="fixture", headers=()).before()}
 
 
 def _as_list(tools: HostTool | tuple[HostTool, ...]) -> tuple[HostTool, ...]:

@@ -126,9 +126,10 @@ def _server(context: Context, name: str, declared: Declared, has_own_entry: bool
         raise UsageError(
             f"server `{name}` would be read through `checker guard`, which hides its changes",
             place=place,
-            fix="In an agent's file, write `checker guard --server NAME [FLAGS] -- COMMAND` with "
-            "nothing in front of it, and with each flag's value written out. In checker.yaml, give "
-            "the server's own command.",
+            fix="In an agent's file, write `checker guard --server NAME [FLAGS] -- COMMAND` or "
+            "`checker guard --server NAME [FLAGS] --url URL [--header 'NAME: VALUE']`, with "
+            "nothing in front of it, each flag's value written out, and each header once. In "
+            "checker.yaml, give the server's own command or address.",
         )
     definition = _definition(context, name, entry, place)
     origin = fetched(entry.get("command", ""), entry.get("args", []))

@@ -5,9 +5,11 @@ import re
 from collections.abc import Callable, Iterator
 
 from checker.agents.common.servers.definitions import ALSO_WRITTEN_AS
+from checker.agents.common.servers.remote import DOLLAR
+from checker.agents.guarding import command_line, unwrap
 from checker.config.concealment import CONCEALED_KEYS, concealed
 from checker.core.errors import Place
-from checker.core.jsonvalue import Json, JsonPath, descendants, value_at
+from checker.core.jsonvalue import Json, JsonObject, JsonPath, descendants, value_at
 from checker.formats.document import Document
 from checker.formats.jsonc import JsonDocument, without_comments
 from checker.formats.tomlfile import TomlDocument
@@ -37,8 +39,8 @@ def before_and_after(edit: FileEdit) -> tuple[str, str]:
         return _without_comments(text), _without_comments(new.text)
     old = _PARSERS[type(new)](text, new.file)
     hidden = {written: shown for _, written, shown in _values(old.value) if shown != written}
-    # An edited shell line still holds the literals that it had.
-    lines = ((written, shown) for _, written, shown in _values(new.value) if " " in written)
+    # An edited shell line or address, or a header that is moved, still holds its literals.
+    lines = ((text, shown) for _, text, shown in _values(new.value) if re.search("[ $]|://", text))
     hidden |= {written: shown for written, shown in lines if shown != written}
     return _shown(old, hidden), _shown(new, hidden)
 
@@ -48,13 +50,34 @@ def _values(document: Json) -> Iterator[tuple[JsonPath, str, str]]:
     for at, member in [((), document), *descendants(document)]:
         keys = [key for key in member if key in _ENTRY_KEYS] if isinstance(member, dict) else []
         line = {key: member[key] for key in keys if key in ("command", "args")}
+        of_guard = _of_guard(line)
         for key in keys:
             name = _ENTRY_KEYS[key]
             written = _as_texts(line if key in line else {name: member[key]})
             shown = concealed(written, lambda _: False)[name]
             for path, text in [((), written[name]), *descendants(written[name])]:
                 if isinstance(text, str):
-                    yield (*at, key, *path), text, value_at(shown, *path) or text
+                    is_argument = key in line and text in of_guard
+                    as_shown = of_guard[text] if is_argument else value_at(shown, *path)
+                    yield (*at, key, *path), text, as_shown or text
+
+
+def _of_guard(line: JsonObject) -> dict[str, str]:
+    """Conceal a guard's address and headers as those of a remote entry."""
+    guard = unwrap(command_line(line))[0]
+    if not (guard and guard.url):
+        return {}
+
+    def shown(text: str, name: str) -> str:
+        plain = {"headers": {name: text.replace(DOLLAR, "$")}}
+        hidden: str = concealed(plain, lambda _: False)["headers"][name]
+        return hidden.replace("$", DOLLAR) if DOLLAR in text else hidden
+
+    words = {guard.url: shown(guard.url, "")}
+    for header in guard.headers:
+        name, _, text = header.partition(":")
+        words[header] = f"{name}: {shown(text.strip(), name)}"
+    return words
 
 
 def _as_texts(value: Json) -> Json:

@@ -1,23 +1,22 @@
 """Apply an edit to the files that a host reads in its project, and give the new draft."""
 
 import json
-import os
-from collections.abc import Iterator
 from copy import deepcopy
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
 from checker.agents.common.restrict import Editable, SettingsEdit
-from checker.agents.guarding import Guard, command_line, guarded_keys, reads_baseline_of, unwrap
+from checker.agents.common.servers.written import WrittenServer
+from checker.agents.reading import read_files
 from checker.agents.table import adapter_of
 from checker.boundary.hosts.presets.driver import PresetDriver
 from checker.config.context import repository_root
 from checker.config.model import Host
+from checker.control.policy.inventory import Inventory
 from checker.core.jsonvalue import JsonObject
 from checker.formats.editing import with_value
 from checker.repair.draft import Draft, real_path
 from checker.repair.tools import HostTools
-from checker.store.location import CONFIG_NAME
 
 
 class HostSettings:
@@ -25,16 +24,17 @@ class HostSettings:
 
     def __init__(self, draft: Draft, host: Host) -> None:
         self.restrictor = adapter_of(host.preset or "").restrictor
-        self._draft, self._host = draft, host
+        self.draft, self.host = draft, host
         self._driver = PresetDriver(draft.config, host)
         self._team, self._launcher = self._driver.settings, self._driver.settings.launcher
+        self.project = self._team.project
 
     @property
     def paths(self) -> dict[str, Path]:
         """Its files that are in the repository. Those that `home` names may be anyone's copies."""
-        folder = self._draft.config.folder
+        folder = self.draft.config.folder
         root = real_path(repository_root(folder) or folder)
-        own = {file: self._team.project / file for file in self._values if file[:2] != "~/"}
+        own = {file: self.project / file for file in self._values if file[:2] != "~/"}
         return {
             file: path
             for file, path in own.items()
@@ -43,7 +43,7 @@ class HostSettings:
 
     @cached_property
     def tools(self) -> HostTools:
-        return HostTools(self._draft, self._host, self._driver, self.paths.values())
+        return HostTools(self.draft, self.host, self._driver, self.paths.values())
 
     def after(self, edit: SettingsEdit, server: str) -> Draft | None:
         """Return the draft with the edit applied, or None if it changes nothing.
@@ -57,36 +57,24 @@ class HostSettings:
             return None
         files = {file: deepcopy(old[file]) for file in self.paths}
         entries = (self._launcher.servers_in(*one).get(goal.server) for one in files.items())
-        others = [self.tools.goal(one) for one in self._draft.config.servers if one != server]
+        others = [self.tools.goal(one) for one in self.draft.config.servers if one != server]
         edit.apply(Editable(files, [one for one in entries if isinstance(one, dict)], goal, others))
         documents = {
-            path: with_value(self._draft.settings(path), files[file])
+            path: with_value(self.draft.settings(path), files[file])
             for file, path in self.paths.items()
             if json.dumps(files[file]) != json.dumps(old[file])
         }
-        return self._draft.with_documents(documents) if documents else None
+        return self.draft.with_documents(documents) if documents else None
 
-    def guards(self, server: str) -> Iterator[SettingsEdit]:
-        """Without a task, the guard leaves approvals to the agent. So that is tried first."""
-        effect = "starts behind `checker guard`, which serves only the tools that are on record"
-        yield SettingsEdit(partial(self._guard, Guard(server)), effect)
-        if len(self._host.tasks) == 1:
-            task = self._host.tasks[0]
-            effect += f" and that the task {task} allows"
-            yield SettingsEdit(partial(self._guard, Guard(server, task)), effect)
-
-    def _guard(self, guard: Guard, settings: Editable) -> None:
-        """A remote server cannot be guarded. A guard that is there already keeps its flags."""
-        config, project = self._draft.config, self._team.project
-        for entry in () if config.servers[guard.server].url else settings.entries:
-            present, command = unwrap(command_line(entry))
-            wanted = present._replace(task=present.task or guard.task) if present else guard
-            is_found = reads_baseline_of(config.folder, wanted, entry, project)
-            if not present and not (is_found and config.path.name == CONFIG_NAME):
-                start = project / str(entry.get("cwd") or "")
-                wanted = wanted._replace(config=os.path.relpath(config.path, start))
-            if command and wanted != present:
-                entry |= guarded_keys(entry, wanted)
+    def written(self, server: str) -> list[WrittenServer]:
+        """Return the server's entries in those files, each file read by itself."""
+        inventory, name = Inventory(self.draft.config), self._team.own_name(server)
+        found = []
+        for path in self.paths.values():
+            file = inventory.opened(path, self.draft.settings(path).text)
+            for draft in read_files([file], inventory.context):
+                found += [one for one in draft.main.written_servers if one.name == name]
+        return found
 
     @cached_property
     def _values(self) -> dict[str, JsonObject]:

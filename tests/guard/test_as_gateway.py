@@ -68,3 +68,17 @@ def test_in_every_tool_each_state_is_its_own_baseline(repo):
     runs = verify(repo, "every-tool").expect(0).case("every-tool")["runs"]
 
     assert {(run["state"], run["outcome"]) for run in runs} == {("A", "pass"), ("B", "pass")}
+
+
+def test_a_guard_with_an_address_gets_that_of_the_fixture(repo):
+    remote = ["--url", "${UNSET_URL}", "--header", "Authorization: Bearer ${UNSET_TOKEN}"]
+    set_up(repo, {"guard": {"gateway": ["checker", *FLAGS[:-2], *remote]}}, consent=PATIENT)
+
+    assert verify(repo, "every-tool").expect(0).case("every-tool")["outcome"] == "pass"
+
+
+def test_a_guard_that_cannot_be_read_is_not_started(repo):
+    line = ["env", "checker", *FLAGS[:-2], "--url", "http://127.0.0.1:9/mcp"]
+    set_up(repo, {"guard": {"gateway": line}})
+
+    assert "cannot be read" in verify(repo, "every-tool").expect(2).err

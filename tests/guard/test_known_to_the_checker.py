@@ -5,7 +5,9 @@ import os
 
 import pytest
 
+from tests.fix.test_restrict import configure, opened
 from tests.guard.support import LABEL, LOOKUP
+from tests.policy.support import lay_out, mcp, violations
 from tests.presets.support import claude_files, set_up, verify
 from tests.presets.test_stand_in import seen, stand_in
 from tests.servers import scripted
@@ -145,3 +147,93 @@ def test_the_variables_that_a_guard_gets_need_a_grant(repo, name):
 
     assert "--grant" in repo.record().text
     repo.record("--grant").expect(0)
+
+
+URL = "https://records.example.test/mcp"
+REMOTE = f"checker guard --server records --url {URL}"
+UNGUARDED = {"type": "http", "url": URL}
+
+
+def remote(line, **keys):
+    command, *args = line.split()
+    return {"command": command, "args": args, **keys}
+
+
+def with_header(text):
+    return remote(f"{REMOTE} --header A:${{CHECKER_HEADER}}", env={"CHECKER_HEADER": text})
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "runs_unasked", "needs_grant"),
+    [
+        (UNGUARDED, remote(REMOTE), True, False),
+        (UNGUARDED | {"headers": {"A": "${A}"}}, with_header("${A}"), True, False),
+        (remote(REMOTE), UNGUARDED, False, True),
+        (remote(REMOTE), remote(f"{REMOTE} --on-drift log"), False, True),
+        (remote(REMOTE), remote(f"{REMOTE}/other"), False, False),
+        (remote(REMOTE), remote(f"{REMOTE}/other"), True, True),
+        (with_header("${A}"), with_header("${B}"), False, False),
+        (with_header("${A}"), with_header("${B}"), True, True),
+        (UNGUARDED, remote(REMOTE, env={"HTTPS_PROXY": "http://other.test"}), False, True),
+        (UNGUARDED, remote(REMOTE, env={"PYTHONPATH": "tools"}), False, True),
+        (UNGUARDED, remote(REMOTE, envFile=".env"), False, True),
+        (UNGUARDED, remote(REMOTE, cwd="."), False, True),
+    ],
+)
+def test_a_guard_with_an_address_counts_like_the_remote_entry(
+    repo, old, new, runs_unasked, needs_grant
+):
+    files = claude_files(old, allow=["mcp__records__lookup_record"] * runs_unasked)
+    path = configure(repo, "claude-code", files, [LOOKUP, LABEL])
+    before = opened(path)[0]
+    repo.write(".mcp.json", {"mcpServers": {"records": new}})
+
+    assert bool(opened(path)[0].why_wider(before)) == needs_grant
+
+
+@pytest.mark.parametrize(("host", "needs_grant"), [("*.example.test", True), ("other.test", False)])
+def test_a_guard_that_hides_a_denied_address_needs_a_grant(repo, host, needs_grant):
+    files = claude_files(UNGUARDED)
+    files[".claude/settings.json"]["deniedMcpServers"] = [{"serverUrl": f"https://{host}/*"}]
+    path = configure(repo, "claude-code", files, [LOOKUP, LABEL])
+    before = opened(path)[0]
+    repo.write(".mcp.json", {"mcpServers": {"records": remote(REMOTE)}})
+
+    assert bool(opened(path)[0].why_wider(before)) == needs_grant
+
+
+@pytest.mark.parametrize(
+    ("entry", "is_allowed"),
+    [
+        (remote(REMOTE), True),
+        (with_header("${A}"), True),
+        (remote(REMOTE.replace("example", "other")), False),
+        (remote(REMOTE.replace("example", "other"), disabled=True), False),
+        (remote(REMOTE, env={"HTTPS_PROXY": "http://other.test"}), False),
+        (remote(f"bin/{REMOTE}"), False),
+    ],
+)
+@pytest.mark.parametrize(
+    "policy",
+    [
+        {"version": 1, "servers": {"allow": [{"url": "https://*.example.test/*"}]}},
+        {"allowedMcpServers": [{"serverCommand": REMOTE.split()}]},
+    ],
+)
+def test_a_policy_sees_the_address_behind_the_guard(repo, monkeypatch, policy, entry, is_allowed):
+    monkeypatch.chdir(repo.path)
+    lay_out(repo, json.dumps(policy), mcp(records=entry))
+
+    assert (not violations()) == is_allowed
+
+
+@slow
+def test_a_preset_gives_a_guard_with_an_address_that_of_the_fixture(repo):
+    entry = remote(f"{REMOTE} --task triage --header A:real-header", env={"A_KEY": "real-key"})
+    host = stand_in(repo, allowed=[["records", one] for one in EVERY_NAME])
+    set_up(repo, "claude-code", claude_files(entry, allow=["mcp__records"]), host)
+
+    verify(repo, "every-tool").expect(0)
+
+    given = json.dumps(seen(repo))
+    assert "--url" in given and not any(real in given for real in (URL, "real-header", "real-key"))

@@ -14,6 +14,7 @@ from checker.agents.common.servers.entries import USUALLY_UNRELATED, UsualEntrie
 from checker.agents.common.servers.variables import from_plugin
 from checker.agents.common.settings import Settings, key_for
 from checker.core.jsonvalue import JsonPath, value_at
+from checker.core.text import glob_matches
 from checker.formats.source import Source
 
 HOOK_EVENTS = events_of("claude-code")._replace(
@@ -125,6 +126,7 @@ def _read_server_lists(actor: ActorDraft, file: Settings, permissions: Permissio
             Rule(Level.REFUSED, name, "*", place=file.place(at)) for at, name in names(key) if name
         )
         actor.track_each(file, (key,), "closes")
+    _track_hidden_addresses(actor, file)
     actor.track_each(file, ("enabledMcpjsonServers",), "opens")
     if file.peek("allowedMcpServers") is not None:
         admitted, place = names("allowedMcpServers"), file.place(("allowedMcpServers",))
@@ -139,6 +141,21 @@ def _read_server_lists(actor: ActorDraft, file: Settings, permissions: Permissio
         else:
             permissions.admitted.append(Rule(Level.UNASKED, "", "*", task_use="pass"))
             actor.track_each(file, ("allowedMcpServers",), "opens")
+
+
+def _track_hidden_addresses(actor: ActorDraft, file: Settings) -> None:
+    """To Claude Code a guard is a command, so a denial of the address behind it no longer holds."""
+
+    def host(url: str) -> str:
+        return re.split(r"[:/?#]", re.sub(r"^[^/]*//(?:[^/]*@)?", "", url))[0].lower().rstrip(".")
+
+    for at in file.listed(("deniedMcpServers",)):
+        denied = value_at(file.peek(*at), "serverUrl")
+        for name, server in actor.servers.items() if isinstance(denied, str) else ():
+            url = server.entry.get("url", "") if server.guard else ""
+            if url and ("$" in host(url) + denied or glob_matches(host(denied), host(url))):
+                what = f"a guard that hides the address of {name} from deniedMcpServers"
+                actor.track(file, at, "opens", what, True, name)
 
 
 def _track_switches(actor: ActorDraft, file: Settings) -> None:

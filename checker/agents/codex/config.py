@@ -17,13 +17,16 @@ from checker.agents.common.draft import ActorDraft, every_tool, only_these
 from checker.agents.common.hooks import events_of
 from checker.agents.common.servers.entries import ServerEntries, UsualEntries
 from checker.agents.common.servers.variables import from_plugin
-from checker.agents.common.settings import Settings, merged
-from checker.core.jsonvalue import JsonObject, JsonPath, value_at
+from checker.agents.common.settings import Settings, key_for, merged
+from checker.core.jsonvalue import Json, JsonObject, JsonPath, value_at
+from checker.core.shapes import fits
 from checker.core.text import nearest
 from checker.formats.variables import literal
 
 HOOK_EVENTS = events_of("codex")
 DEFAULT_MODE = "default_tools_approval_mode"
+GUARD_OAUTH = "checker_oauth"
+"""Holds `oauth` in an entry with the guard, since Codex rejects that key beside a `command`."""
 POLICIES = ("untrusted", "on-request", "on-failure", "never")
 _MODES = ("auto", "prompt", "writes", "approve")
 _LIFTED_IF = {"auto": HARMLESS, "writes": READ_ONLY}
@@ -43,20 +46,37 @@ class _Entries(ServerEntries):
     title = "Codex"
     containers = (("mcp_servers",),)
     switches = ("enabled",)
+    http_transport = ""
     unrelated = {**ServerEntries.unrelated, "required": bool, "supports_parallel_*": bool}  # noqa: RUF012
 
     def translate(self, text: str, at: JsonPath) -> str:
         return literal(text)
 
+    def environment(self, at: JsonPath) -> dict[str, str]:
+        settings = self.settings
+        names = [
+            settings.text((*item, "name") if isinstance(settings.peek(*item), dict) else item)
+            for item in settings.listed((*at, "env_vars"))
+        ]
+        settings.take((*at, "env_vars"))
+        return {name: f"${{{name}:-}}" for name in names} | super().environment(at)
+
+    def sign_in_keys(self, at: JsonPath) -> Json:
+        return {"oauth": self.settings.peek(*at, GUARD_OAUTH), **self.settings.peek(*at)}
+
+    def track_entry(self, actor: ActorDraft, name: str, at: JsonPath) -> None:
+        """Behind the guard, the settings for OAuth count as they did under `oauth`."""
+        super().track_entry(actor, name, at)
+        settings = self.settings
+        if actor.servers[name].guard and fits(settings.peek(*at, GUARD_OAUTH), {"*": (str, int)}):
+            for key, value in settings.take((*at, GUARD_OAUTH)).items():
+                known_as = key_for((*at, "oauth", key))
+                actor.track(settings, (*at, GUARD_OAUTH, key), "unknown", known_as, [value], name)
+
     def entry(self, at: JsonPath) -> JsonObject:
         entry, settings = super().entry(at), self.settings
         if "command" in entry:
-            names = [
-                settings.text((*item, "name") if isinstance(settings.peek(*item), dict) else item)
-                for item in settings.listed((*at, "env_vars"))
-            ]
-            settings.take((*at, "env_vars"))
-            return {**entry, "env": {name: f"${{{name}:-}}" for name in names} | entry["env"]}
+            return entry
         entry["transport"] = "http" if entry["transport"] == "sse" else entry["transport"]
         headers = {
             key: literal(text) for key, text in settings.table((*at, "http_headers")).items()

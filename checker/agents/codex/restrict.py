@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import tomlkit
 
-from checker.agents.codex.config import DEFAULT_MODE, HOOK_EVENTS
+from checker.agents.codex.config import DEFAULT_MODE, GUARD_OAUTH, HOOK_EVENTS
 from checker.agents.common.editing import table
+from checker.agents.common.guard_form import UnfilledForm
 from checker.agents.common.restrict import (
     ASKS,
     ASKS_IF_DESTRUCTIVE,
@@ -20,7 +21,7 @@ from checker.agents.common.restrict import (
     show_only,
 )
 from checker.core.catalogue import ToolRef
-from checker.core.jsonvalue import value_at
+from checker.core.jsonvalue import JsonObject, value_at
 
 
 def _prompt_by_default(settings: Editable) -> None:
@@ -49,7 +50,22 @@ def _enable_only(settings: Editable) -> None:
     show_only(settings, "enabled_tools", settings.goal.allowed)
 
 
+class _GuardForm(UnfilledForm):
+    replaced = (
+        *UnfilledForm.replaced,
+        *("http_headers", "env_http_headers", "bearer_token", "bearer_token_env_var"),
+    )
+
+    def finish(self, entry: JsonObject, variables: Sequence[str]) -> None:
+        """Codex also holds back the variables that say where logins are and how to get out."""
+        usual = "XDG_STATE_HOME HTTPS_PROXY https_proxy NO_PROXY no_proxy SSL_CERT_FILE"
+        entry["env_vars"] = [*dict.fromkeys([*variables, *usual.split()])]
+        if oauth := entry.pop("oauth", None):
+            entry[GUARD_OAUTH] = oauth
+
+
 class CodexRestrictor(Restrictor):
+    guard_form = _GuardForm()
     edits = (
         blocking_hooks(HOOK_EVENTS),
         SettingsEdit(_prompt_by_default, ASKS),

@@ -10,6 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
+from checker.agents.common.guard_form import GuardForm
 from checker.agents.common.hooks import BLOCK_ON_FAILURE, HookEvents, handlers_of
 from checker.core.catalogue import ToolRef
 from checker.core.jsonvalue import Json, JsonObject
@@ -64,6 +65,8 @@ class Restrictor(ABC):
     """
     asking: ClassVar[SettingsEdit | None] = None
     """The edit that makes the tools of a goal's `must_ask` ask, if a setting can do that."""
+    guard_form: ClassVar[GuardForm] = GuardForm()
+    """How its entry for a remote server is put behind the guard."""
     on_arguments: ClassVar[str]
     """How to make the program check a call's arguments."""
     on_hook_failure: ClassVar[str] = ""

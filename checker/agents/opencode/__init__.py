@@ -50,6 +50,7 @@ def joined_name(server: str, tool: str) -> str:
 class _Entries(ServerEntries):
     title = "opencode"
     containers = (("mcp",),)
+    http_transport = ""
 
     def named_entries(self) -> Iterator[tuple[str, JsonPath]]:
         """Servers may also stand under `mcp.servers`. One of the same name under `mcp` wins."""

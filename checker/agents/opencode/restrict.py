@@ -1,10 +1,12 @@
 """How to make opencode's settings allow less. The last match wins, so order is part of the edit."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 
 from checker.access.names import after_prefix, cleaned, cleaned_pattern, covers
 from checker.agents.common.editing import table
+from checker.agents.common.guard_form import UnfilledForm
 from checker.agents.common.restrict import (
     ASKS,
     ASKS_IF_DESTRUCTIVE,
@@ -14,6 +16,7 @@ from checker.agents.common.restrict import (
     SettingsEdit,
     is_plain,
 )
+from checker.agents.guarding import Guard
 from checker.agents.opencode import START_CLOSED, joined_name
 from checker.core.catalogue import ToolRef
 from checker.core.jsonvalue import Json, JsonObject, mapping_or_empty, value_at
@@ -120,7 +123,25 @@ def _rules(holder: JsonObject, key: str) -> JsonObject:
     return rules if isinstance(rules, dict) else {"*": rules}
 
 
+class _GuardForm(UnfilledForm):
+    env_key = "environment"
+
+    def starting(self, guard: Guard) -> JsonObject:
+        return {"type": "local", "command": guard.before()}
+
+    def in_env(self, text: str) -> str:
+        text = re.sub(r"(?<!\$)\$\{(\w+)\}", r"{env:\1}", text)
+        return super().in_env(text.replace("${file:", "{file:"))
+
+    def needs_agent(self, header: str) -> bool:
+        return "${file:" in header
+
+    def finish(self, entry: JsonObject, variables: Sequence[str]) -> None:
+        """opencode passes on all of its variables."""
+
+
 class OpencodeRestrictor(Restrictor):
+    guard_form = _GuardForm()
     edits = (SettingsEdit(_ask_then_allow, f"{ASKS}. {_OUTRANKS}"),)
     asking = SettingsEdit(_ask, ASKS_IF_DESTRUCTIVE)
     on_arguments = (

@@ -23,13 +23,19 @@ THIS_CHECKER = (sys.executable, "-I", "-c", _START)
 
 
 def guarded_fixture(run_env: RunEnvironment, guard: Guard, server: str) -> JsonObject:
-    """Return the `mcpServers` entry that starts the fixture of `server` behind `guard`."""
+    """Return the `mcpServers` entry that has the fixture of `server` behind `guard`.
+
+    A guard with an address gets the fixture's in its place, and none of the real server's headers.
+    """
     config = run_env.scratch / _FOLDER / CONFIG_NAME
     if not config.exists():
         _write_baseline(run_env)
     guard = guard._replace(config=str(config), log=str(run_env.decision_log))
-    fixture = run_env.fixtures.entry(server, "stdio")
-    command, *args = guard.before([fixture["command"], *fixture["args"]])
+    if guard.url:
+        command, *args = guard._replace(url=run_env.fixtures.url(server), headers=()).before()
+    else:
+        fixture = run_env.fixtures.entry(server, "stdio")
+        command, *args = guard.before([fixture["command"], *fixture["args"]])
     return {"command": command, "args": args}
 
 

@@ -73,6 +73,8 @@ class Identity:
     """The command that starts `checker guard` in front of it."""
     dependency: Callable[[str], str] = lambda package: ""
     """Gives what the project's package.json installs under a package's name."""
+    guard_variables: Sequence[str] = ()
+    """The variables that may change what a guard with an address runs, or where it connects."""
 
     @cached_property
     def line(self) -> tuple[str, ...]:
@@ -82,6 +84,10 @@ class Identity:
     @property
     def has_real_guard(self) -> bool:
         """Whether it has a guard that is not one of the repository's own programs."""
+        return self._guard_is_installed and not self.guard_variables
+
+    @property
+    def _guard_is_installed(self) -> bool:
         return bool(self.guard and _INSTALLED.fullmatch(self.guard[0]))
 
     @cached_property
@@ -90,8 +96,11 @@ class Identity:
         url = self.entry.get("url")
         parts = [*(self._parts_in(self.line) if self.line else ())]
         parts += [_address_part((), url)] if url else []
-        if self.guard and (pins.registry_of(self.guard) or not self.has_real_guard):
+        if self.guard and (pins.registry_of(self.guard) or not self._guard_is_installed):
             parts += (part._replace(line=tuple(self.guard)) for part in self._parts_in(self.guard))
+        for name in self.guard_variables[:1]:
+            doubt = f"its variable {name} can change what its guard runs or reaches"
+            parts.append(Part((*self.guard, "guard"), doubt=doubt))
         return parts or [Part((), doubt="nothing says how it is started or reached")]
 
     @cached_property

@@ -95,9 +95,12 @@ class Inventory:
 
     def identity(self, name: str, entry: JsonObject, guard: Guard | None = None) -> Identity:
         program = guard.program if guard else ()
-        identity = Identity(name, entry, program, partial(other_source, self.context, entry))
+        variables = [variable for variable, _ in guard.variables] if guard else []
+        dependency = partial(other_source, self.context, entry)
+        identity = Identity(name, entry, program, dependency, variables)
         # An identity keeps what it has worked out, so equal entries share one.
-        return self._identities.setdefault(canonical([name, entry, list(program)]), identity)
+        key = canonical([name, entry, list(program), variables])
+        return self._identities.setdefault(key, identity)
 
     @cached_property
     def definitions(self) -> list[Definition]:

@@ -6,7 +6,13 @@ from checker.agents import guarding
 from checker.agents.table import MANAGED
 from checker.control.policy.addresses import AddressPattern
 from checker.control.policy.model import AllowList, Denial, Policy
-from checker.control.policy.selectors import ByAddress, ByExactCommand, ByName, Selector
+from checker.control.policy.selectors import (
+    ByAddress,
+    ByExactAddress,
+    ByExactCommand,
+    ByName,
+    Selector,
+)
 from checker.core.jsonvalue import JsonPath
 from checker.formats.source import Source
 
@@ -47,7 +53,8 @@ def _selector(source: Source, at: JsonPath, by_name: tuple[str, ...]) -> Selecto
         return ByName(source.text(at), by_name)
     if at[-1] == MANAGED.command:
         words = guarding.command_line({"command": [text for _, text in source.texts(at)]})
-        return ByExactCommand(tuple(guarding.unwrap(words)[1]))
+        guard, command = guarding.unwrap(words)
+        return ByExactAddress(guard.url) if guard and guard.url else ByExactCommand(tuple(command))
     try:
         return ByAddress(AddressPattern.of(source.text(at)))
     except ValueError as error:

@@ -105,6 +105,18 @@ class ByExactCommand(Selector):
 
 
 @dataclass(frozen=True)
+class ByExactAddress(Selector):
+    url: str
+
+    def covers(self, server: Identity, part: Part) -> bool:
+        return not part.line and part.url == self.url
+
+    def may_cover(self, server: Identity) -> bool:
+        url = server.entry.get("url", "")
+        return self.url in (url, with_defaults(url))
+
+
+@dataclass(frozen=True)
 class ByName(Selector):
     name: str
     kinds: Sequence[str] = ("local", "remote")

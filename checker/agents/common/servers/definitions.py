@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from checker.agents import guarding
+from checker.agents.common.servers import remote
 from checker.agents.common.servers.declared import Declared
 from checker.agents.common.servers.login import login_settings
 from checker.agents.common.servers.variables import from_editor
@@ -14,8 +15,9 @@ from checker.agents.common.settings import Settings
 from checker.agents.recognising import is_link_beside_servers, mcp_places
 from checker.agents.table import AGENTS
 from checker.core.errors import Place
-from checker.core.jsonvalue import JsonObject, JsonPath, map_text, mapping_or_empty
+from checker.core.jsonvalue import Json, JsonObject, JsonPath, map_text, mapping_or_empty
 from checker.core.text import folded_name
+from checker.formats.variables import REFERENCE
 from checker.system.paths import normal_path
 
 
@@ -41,6 +43,8 @@ class ServerDefinitions:
     """Whether servers may also stand at the top of the file."""
     switches: ClassVar[tuple[str, ...]] = ()
     """Which of `"disabled": true` and `"enabled": false` really turn a server off in this agent."""
+    http_transport: ClassVar[str] = "http"
+    """The `transport` that is read from this agent's usual entry for Streamable HTTP."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -124,14 +128,14 @@ class ServerDefinitions:
         return {n: at for n, at in entries if n in self.enabled or not self.has_connection(at)}
 
     def declared(self, at: JsonPath) -> Declared:
-        settings, is_local = self.settings, not self.address_key(at)
+        settings, guard = self.settings, self._guard(at)
         return Declared(
-            self._with_cwd(self.entry(at)),
+            self._with_cwd(self._behind(guard, at) if guard and guard.url else self.entry(at)),
             settings.place(at),
             settings.file.project,
             partial(self._locate, at),
-            login_settings(settings.peek(*at)),
-            guarding.unwrap(self._command_line(at))[0] if is_local else None,
+            login_settings(self.sign_in_keys(at)),
+            guard,
         )
 
     def entry(self, at: JsonPath) -> JsonObject:
@@ -148,18 +152,28 @@ class ServerDefinitions:
             entry = {
                 "command": command,
                 "args": args,
-                "env": {k: v for key in ENV_KEYS for k, v in settings.table((*at, key)).items()},
                 "cwd": settings.text((*at, "cwd")),
                 "envFile": settings.text((*at, "envFile")),
             }
             transport = ""
         for key, value in entry.items():
             entry[key] = map_text(value, partial(self.translate, at=(*at, key)))
+        if not address:
+            entry["env"] = self.environment(at)
         if helper := settings.text((*at, "headersHelper")):
             message = "the checker does not run a `headersHelper`, so its headers are not sent"
             fix = "Give the server `headers` in checker.yaml."
             settings.not_covered((*at, "headersHelper"), message, fix)
         return {**entry, "transport": transport, "headersHelper": helper}
+
+    def environment(self, at: JsonPath) -> dict[str, str]:
+        """Take the variables that the entry gives to its command."""
+        pairs = (pair for key in ENV_KEYS for pair in self.settings.table((*at, key)).items())
+        return {name: self.translate(text, (*at, "env")) for name, text in pairs}
+
+    def sign_in_keys(self, at: JsonPath) -> Json:
+        """Return the part of the entry that says how to sign in."""
+        return self.settings.peek(*at)
 
     def is_marked_on(self, at: JsonPath) -> bool:
         source = self.settings.file.source
@@ -187,15 +201,44 @@ class ServerDefinitions:
         else:
             command = settings.text(place)
         words = guarding.command_line({"command": command, "args": args})
-        if not words[0].strip():
+        if not all(word.strip() for word in (words[0], *guarding.unwrap(words)[1][:1])):
             raise settings.file.source.error(place, "the command is empty", "Name the program.")
         return words
+
+    def _guard(self, at: JsonPath) -> guarding.Guard | None:
+        guard = None if self.address_key(at) else guarding.unwrap(self._command_line(at))[0]
+        return guard and remote.with_variables(guard, self.environment(at))
+
+    def _behind(self, guard: guarding.Guard, at: JsonPath) -> JsonObject:
+        """Return the entry of the remote server that the guard stands in front of."""
+        settings, error = self.settings, self.settings.file.source.error
+        if key := self.first_address(at):
+            message = f"this server has both `{key}` and a guard with --url"
+            raise error((*at, key), message, f"Remove `{key}`.")
+        fix = "Write its value in the guard's arguments, or take it out of the entry's variables."
+        try:
+            translate = partial(self.translate, at=(*at, "args"))
+            entry = remote.server_behind(guard, self.environment(at), translate)
+        except remote.UnclearVariableError as name:
+            message = (
+                f"the entry sets {name}, but the agent may fill that variable before the guard"
+            )
+            raise error(at, message, fix) from None
+        if settings.peek(*at, "envFile") and REFERENCE.search(entry["url"]):
+            message = "the guard's --url has a variable that this file may set"
+            raise error((*at, "envFile"), message, "Write the address out, or remove `envFile`.")
+        if not re.match(r"(?i)https?://[^/]|\$\{", entry["url"]):
+            message = "the guard's --url is not an HTTP address"
+            raise error(at, message, "Start it with https:// or http://.")
+        return {**entry, "transport": self.http_transport}
 
     def _locate(self, at: JsonPath, path: JsonPath) -> Place:
         """Return the line of a part of the entry, which `path` names as `checker.yaml` would."""
         settings = self.settings
         key, rest = (str(path[0]), path[1:]) if path else ("", ())
-        if key == "args" and rest and isinstance(rest[0], int):
+        if key in ("url", "headers") and not self.address_key(at):
+            key, rest = "args" if settings.peek(*at, "args") else "command", ()
+        elif key == "args" and rest and isinstance(rest[0], int):
             key = "args" if settings.peek(*at, "args") else "command"
             # A guard or the program itself may stand in front of the server's own arguments.
             own = guarding.unwrap(self._command_line(at))[1][1:]

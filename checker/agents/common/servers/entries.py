@@ -36,7 +36,7 @@ class ServerEntries(ServerDefinitions):
             if name in self.enabled:
                 actor.servers[name] = declared = self.declared(at)
                 actor.written_servers.append(WrittenServer(name, self.settings, at, declared))
-                self._track_entry(actor, name, at)
+                self.track_entry(actor, name, at)
                 continue
             self._report_unchecked(name, at)
             if self.has_connection(at):
@@ -93,12 +93,14 @@ class ServerEntries(ServerDefinitions):
             if is_unrelated or key in (*TYPE_KEYS, "enabled", "disabled"):
                 self.settings.take((*at, key))
 
-    def _track_entry(self, actor: ActorDraft, name: str, at: JsonPath) -> None:
+    def track_entry(self, actor: ActorDraft, name: str, at: JsonPath) -> None:
         settings = self.settings
         self._take_unrelated(at)
         actor.runs(settings, (*at, "headersHelper"))
         declared = actor.servers[name]
-        if isinstance(env_file := declared.entry.get("envFile"), str):
+        # A guard with an address gets the file too, though the server behind it does not.
+        of_guard = settings.peek(*at, "envFile") if declared.guard else None
+        if isinstance(env_file := declared.entry.get("envFile", of_guard), str) and env_file:
             actor.env_files[declared.project / env_file.replace("${workspaceFolder}", ".")] = None
         if isinstance(settings.peek(*at, "oauth", "callbackPort"), int):
             settings.take((*at, "oauth", "callbackPort"))

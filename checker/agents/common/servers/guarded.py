@@ -20,7 +20,11 @@ def track_guard(
         fix = "Give it --config, with the path from the folder in which the server starts."
         settings.not_covered(at, message, fix)
     # The guard gets the server's variables, and one such as PATH decides what really runs.
-    variables = [entry.get(key) for key in (*ENV_KEYS, "envFile")]
+    variables = [] if guard.url else [entry.get(key) for key in (*ENV_KEYS, "envFile")]
+    # A remote server's definition has no variables, so each of these counts by itself.
+    for variable, text in guard.variables:
+        what = f"the variable {variable} of the guard of {name}"
+        actor.track(settings, at, "unknown", what, text, name)
     parts = {
         "": [guard.program, guard.server, guard.config, is_ours, variables],
         " enforces a task": guard.task,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from checker.agents import guarding
+from checker.agents.common.servers import remote
 from checker.agents.common.servers.declared import Declared
 from checker.agents.common.servers.definitions import ADDRESSES, ENV_KEYS
 from checker.agents.common.settings import Settings
@@ -35,22 +36,28 @@ class WrittenServer(NamedTuple):
 
     @property
     def guard(self) -> guarding.Guard | None:
-        return guarding.unwrap(_command_line(mapping_or_empty(self.value)))[0]
+        if self.declared and self.declared.guard:
+            return self.declared.guard
+        value = mapping_or_empty(self.value)
+        guard = guarding.unwrap(_command_line(value))[0]
+        return guard and remote.with_variables(guard, _environment(value))
 
     @property
     def entry(self) -> JsonObject:
         """Its command and its address, as `checker.yaml` has them. An entry may give both."""
         value = self.value if isinstance(self.value, dict) else {"url": self.value}
         keys = (*ADDRESSES, *filter(_OTHER_ADDRESS.fullmatch, value))
-        addresses = (value.get(key) for key in keys)
-        command, *args = guarding.unwrap(_command_line(value))[1] or [""]
-        env = (pair for key in ENV_KEYS for pair in mapping_or_empty(value.get(key)).items())
-        entry = {
-            "url": next((text for text in addresses if text and isinstance(text, str)), ""),
-            "command": command,
-            "args": args,
-            "env": {name: str(text) for name, text in env},
-        }
+        address = next(
+            (text for key in keys if (text := value.get(key)) and isinstance(text, str)), ""
+        )
+        guard, words = guarding.unwrap(line := _command_line(value))
+        env = _environment(value)
+        if guard and guard.url and address:  # Either may be used, so both must show.
+            words = line
+        elif guard and guard.url:
+            address, env = guard.url, {} if self.declared else env
+        command, *args = words or [""]
+        entry = {"url": address, "command": command, "args": args, "env": env}
         given = {key: part for key, part in entry.items() if part}
         return given | self.declared.entry if self.declared else given
 
@@ -65,6 +72,11 @@ def servers_in_unknown_form(settings: Settings) -> Iterator[WrittenServer]:
         if is_entry and {MANAGED.allowed, MANAGED.denied}.isdisjoint(at):
             key = next((step for step in reversed(at) if isinstance(step, str)), "")
             yield WrittenServer(str(value_at(member, "name") or key), settings, at)
+
+
+def _environment(entry: JsonObject) -> dict[str, str]:
+    pairs = (pair for key in ENV_KEYS for pair in mapping_or_empty(entry.get(key)).items())
+    return {name: str(text) for name, text in pairs}
 
 
 def _command_line(entry: JsonObject) -> list[str]:

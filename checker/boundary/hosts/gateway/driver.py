@@ -1,6 +1,7 @@
 """The driver for a gateway: starts it, connects to it, and reports how it ended."""
 
 import contextlib
+import re
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -8,7 +9,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from checker.access.tasks import Task
-from checker.agents.guarding import reads_baseline_of, unwrap
+from checker.agents.guarding import mentions_guard, reads_baseline_of, unwrap
 from checker.boundary.cases.host_traits import HostTraits
 from checker.boundary.hosts.command import (
     STRAGGLER_SECONDS,
@@ -36,6 +37,7 @@ from checker.protocol.stdio import StdioChannel
 if TYPE_CHECKING:
     from checker.protocol.http.channel import HttpChannel
 
+_FIXTURE = re.compile(r"\{(?:command|url):")
 _EXIT_SECONDS = 0.1
 """How long to wait for a gateway to exit, where it is not expected to."""
 
@@ -52,6 +54,15 @@ class GatewayDriver(CommandDriver):
     def check(self) -> None:
         super().check()
         guard, folder = self._guard, self.config.folder
+        line = " ".join(self.host.command)
+        if not guard and mentions_guard(self.host.command) and not _FIXTURE.search(line):
+            raise UsageError(
+                f"the guard of the gateway `{self.host.name}` cannot be read, so it would reach "
+                "the real server",
+                place=self.host.place,
+                fix="Write `checker guard --server NAME [FLAGS]` with nothing in front of it, and "
+                "then either `-- COMMAND` or `--url URL`.",
+            )
         if guard and not (
             guard.server in self.config.servers and reads_baseline_of(folder, guard, {}, folder)
         ):
