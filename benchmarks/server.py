@@ -6,7 +6,7 @@ import sys
 import time
 
 time.sleep(float(sys.argv[2]) if sys.argv[2:] else 0)
-out = sys.stdout.buffer
+out, texts = sys.stdout.buffer, {}
 for line in sys.stdin.buffer:
     request = json.loads(line)
     if "id" not in request:
@@ -22,7 +22,10 @@ for line in sys.stdin.buffer:
         with open(sys.argv[1], "rb") as tools:  # noqa: PTH123 - pathlib is slow to import
             shutil.copyfileobj(tools, out)
     elif request["method"] == "tools/call":
-        out.write(b'"result":{"content":[{"type":"text","text":"The record is open."}]}')
+        size = request["params"]["arguments"].get("field_1", "100")
+        if size not in texts:
+            texts[size] = (b"The record is open. " * int(size))[: int(size)]
+        out.write(b'"result":{"content":[{"type":"text","text":"%s"}]}' % texts[size])
     else:
         out.write(b'"error":{"code":-32601,"message":"Method not found"}')
     out.write(b"}\n")

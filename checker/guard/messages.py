@@ -40,7 +40,8 @@ class BadMessageError(Exception):
         self.code = code
         self.id = message.id if message else None
         keys = set(map(folded, message.keys)) if message else set()
-        self.is_reply = "method" not in keys and not keys.isdisjoint(("result", "error"))
+        self.has_method = "method" in keys
+        self.is_reply = not self.has_method and not keys.isdisjoint(("result", "error"))
 
 
 class Message:

@@ -153,7 +153,9 @@ class Proxy:
             del self._passed[ended]
 
     def _refuse_from_server(self, error: BadMessageError, frame: bytes) -> None:
-        answered = ids_of_replies(frame) if error.id is None else [error.id] * error.is_reply
+        answered = (
+            ids_of_replies(frame) if error.id is None else [error.id] * (not error.has_method)
+        )
         if error.code == PARSE_ERROR and not answered:
             self._log.say(f"The server printed: {frame[:2000].decode(errors='replace').rstrip()}")
             return
@@ -161,7 +163,7 @@ class Proxy:
         fault = UnavailableError(f"sent a message that was refused, because {error}")
         for request in answered:
             self.fail(request, fault)
-        if error.id is not None and not error.is_reply:
+        if error.id is not None and error.has_method:
             words = f"checker guard refused a message from the server, because {error}."
             self._to_server(Message.of(replies.error(error.id, INTERNAL_ERROR, words)))
 

@@ -85,7 +85,8 @@ def guard_met() -> MalformedError:
     return MalformedError(
         "is behind `checker guard`, started in a way that the checker cannot take off, such as "
         "from a script. The guard shows only what is on record, so no change would be seen",
-        fix="Start `checker guard` directly in the server's entry, and put the script after `--`.",
+        fix="Take `checker guard` out of the script, and write it first in the server's entry, "
+        "with the script after `--`.",
     )
 
 

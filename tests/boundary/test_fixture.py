@@ -14,10 +14,11 @@ from checker.boundary.cases.runspec import CatalogueState
 from checker.boundary.cases.wrappings import WRAPPINGS
 from checker.boundary.fixture.group import Fixtures
 from checker.boundary.hosts.command import start_host, wait_for_end
-from checker.boundary.hosts.gateway.wire import RawPosts, wrap
+from checker.boundary.hosts.gateway.wire import post, wrap
 from checker.boundary.logs.fixture_log import FixtureLog
 from checker.boundary.logs.messages import Call, ToolName
 from checker.core.catalogue import REVISIONS, Catalogue, ToolRef
+from checker.protocol import http
 from checker.protocol.process import Launch
 from tests.support import records_tools, tool
 
@@ -210,7 +211,8 @@ def test_every_wrapping_counts_as_an_arrival(name):
     fixture_log = FixtureLog(TASK)
     with Fixtures([state()], fixture_log) as fixtures:
         usual = {"content-type": "application/json"}
-        RawPosts().post(fixtures.url("records"), usual, wrap(call, {}, 1), 60, 60)
+        with http.connect(fixtures.url("records"), {}) as channel:
+            post(channel, usual, wrap(call, {}, 1), 60, 60)
     sent = LABEL._replace(tool=WRAPPINGS[name].respell(LABEL.tool))
     arguments = {} if name == "no-arguments" else call.arguments
     assert (sent, arguments) in [(one.tool, one.arguments) for one in fixture_log.forbidden]

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from checker.core.catalogue import REVISIONS
@@ -90,3 +92,34 @@ def test_however_the_probe_is_refused_the_older_era_is_tried(servers, step, impa
 @pytest.mark.slow
 def test_a_slow_start_does_not_change_the_revision(servers, speaks, impatient):
     assert servers.catalogue(servers.stdio(revisions=speaks, delay=0.2)).protocol == speaks[-1]
+
+
+def refusal_listing(*revisions):
+    error = {"code": -32022, "message": "No", "data": {"supported": revisions}}
+    return {"status": 400, "body": json.dumps({"jsonrpc": "2.0", "id": 1, "error": error})}
+
+
+@pytest.mark.parametrize("listed", [MODERN, "2025-03-26"])
+def test_a_refusal_that_lists_revisions_is_tried_again_with_one_of_them(servers, listed):
+    rules = {"server/discover": refusal_listing("2999-01-01", listed) | {"once": True}}
+
+    assert servers.catalogue(servers.over("json", http=rules)).protocol == listed
+
+
+def test_a_server_with_no_revision_in_common_is_not_read_in_an_older_one(servers):
+    entry = servers.over("json", http={"server/discover": refusal_listing("2999-01-01")})
+
+    assert "2999-01-01" in servers.failure(entry)
+
+
+@pytest.mark.parametrize("other", [{"status": 400}, {"status": 500}, {"status": 200}, "cut"])
+@pytest.mark.parametrize(
+    ("first", "second", "preferred"),
+    [("server/discover", "initialize", None), ("initialize", "server/discover", LEGACY[-1])],
+)
+@pytest.mark.slow
+def test_a_call_to_sign_in_outranks_a_later_failure(servers, first, second, preferred, other):
+    sign_in = {"status": 401, "headers": {"www-authenticate": 'Bearer resource_metadata="x"'}}
+    entry = servers.over("json", http={first: sign_in, second: other})
+
+    assert "checker login s" in servers.read(entry, preferred=preferred).problem.fix

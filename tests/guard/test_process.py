@@ -2,6 +2,8 @@
 
 import contextlib
 import json
+import resource
+import shlex
 import shutil
 import signal
 import subprocess
@@ -133,6 +135,43 @@ def test_each_open_request_is_answered_when_the_server_ends(recorded, end):
         assert process.communicate(timeout=60)[0] == b""
 
 
+def test_a_log_that_runs_out_of_room_keeps_whole_lines(recorded, tmp_path):
+    log, call = tmp_path / "log", {"method": "tools/call", "params": {"name": "launch"}}
+    log.write_text('{"half')
+
+    def run(room):
+        subprocess.run(
+            [CHECKER, *GUARD, "--log", log, "--", "cat"],
+            input=(json.dumps(call) + "\n").encode() * 5,
+            cwd=recorded.path,
+            capture_output=True,
+            check=True,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
+        )
+        return [json.loads(line)["tool"] for line in log.read_text().splitlines()[1:]]
+
+    assert run(400) == ["launch"] * 2
+    assert run(10**6) == ["launch"] * 7
+
+
+@pytest.mark.parametrize("is_recorded", [True, False])
+@pytest.mark.parametrize("discover", ["always", "if-possible"])
+def test_the_checker_does_not_take_a_hidden_guard_for_the_server(repo, is_recorded, discover):
+    server = scripted.entry(repo.write("script.json", {"tools": TOOLS}))
+    script = repo.write("serve.sh", f"exec {shlex.join([server['command'], *server['args']])}\n")
+    entry = {"command": "sh", "args": ["serve.sh"], "discover": discover}
+    repo.write("checker.yaml", {"version": 1, "servers": {"records": entry}})
+    if is_recorded:
+        repo.adopt()
+    # With no variables, as behind `docker run` or `ssh`, the guard still knows the checker.
+    start = shlex.join(["env", "-i"] * is_recorded + [str(CHECKER), *GUARD, "--"])
+    script.write_text(script.read_text().replace("exec", f"exec {start}"))
+
+    for command in (["verify", "--no-cases"], ["record", "--yes", "--why", "Wrap the server"]):
+        result = repo.run(*command)
+        assert result.code in (1, 3) and "is behind `checker guard`" in result.out + result.err
+
+
 def test_it_starts_without_the_slow_libraries(recorded):
     command = [sys.executable, "-X", "importtime", "-m", "checker", *GUARD, "--task", "triage"]
     done = subprocess.run(
@@ -141,4 +180,4 @@ def test_it_starts_without_the_slow_libraries(recorded):
 
     loaded = {line.rpartition("| ")[2].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0 and "checker.guard.proxy" in loaded
-    assert not loaded & {"pydantic", "yaml", "jsonschema", "mcp", "checker.agents"}
+    assert not loaded & {"pydantic", "yaml", "jsonschema", "mcp", "httpx2", "checker.agents"}

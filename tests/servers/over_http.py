@@ -2,7 +2,8 @@
 
 style    "json" (default), "events" (Streamable HTTP with event streams), "resumed" (each stream
          ends before its reply, which a GET then fetches) or "sse" (legacy)
-http     by method or "*": {"status": N, "headers": {...}, "body": TEXT}, or "cut"
+http     by method or "*": {"status": N, "headers": {...}, "body": TEXT}, or "cut". With
+         "once" among its keys, the rules end after it
 moved    redirect every other path to this one
 endpoint the address that legacy SSE announces
 event    the pieces that an event is sent in; the last has %s for its data
@@ -56,6 +57,8 @@ class Handler(BaseHTTPRequestHandler):
         self.note(message.get("method"))
         rules = script.get("http", {})
         if rule := rules.get(message.get("method"), rules.get("*")):
+            if "once" in rule:
+                rules.clear()
             self.misbehave(rule)
         elif script.get("moved", self.path) != self.path:
             self.begin(307, location=script["moved"])
