@@ -3,17 +3,18 @@
 import json
 import math
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from checker.access.decision import Decision, decide
-from checker.core.catalogue import LISTS, CatalogueList, ToolRef
+from checker.core.catalogue import LISTS, TOOLS, CatalogueList, ToolRef
 from checker.core.items import Key
 from checker.core.jsonvalue import Json, JsonObject
 from checker.guard.drift import DriftFilter
 from checker.guard.lists import LiveList
 from checker.guard.messages import UNREAD, Message
 from checker.guard.recorded import Recorded
-from checker.guard.spelling import has_two_readings
+from checker.guard.spelling import Spelling
 from checker.protocol.envelope import members_of
 
 _BY_KIND = {which.kind: which for which in LISTS}
@@ -41,6 +42,17 @@ class Refusal(NamedTuple):
     fix: str
 
 
+class _Tool(NamedTuple):
+    """What the baseline and the task say about every call of one tool."""
+
+    ref: ToolRef
+    refusal: Refusal | None
+    is_limited: bool
+    """Whether the task has an argument rule for it."""
+    schemas: list[Json]
+    spelling: Spelling
+
+
 class RequestRules:
     def __init__(self, recorded: Recorded, drift: DriftFilter) -> None:
         self._recorded = recorded
@@ -48,6 +60,7 @@ class RequestRules:
         self._task = task = recorded.task
         self._tools_only = task is not None and task.tools_only
         self.why_allowed = Decision.ALLOWED.value if task else "no task limits it"
+        self._tool = lru_cache(maxsize=256)(self._look_up_tool)
 
     def bars(self, which: CatalogueList) -> bool:
         """Whether the task may use nothing of this kind."""
@@ -61,16 +74,16 @@ class RequestRules:
 
     def needs_list(self, which: CatalogueList) -> bool:
         """A template or a tool's result may name any resource, so no list decides on a read."""
-        return which.kind != "resource" and not self._drift.passes_whole(which)
+        return which is TOOLS or not (which.kind == "resource" or self._drift.passes_whole(which))
 
     def refusal(self, which: CatalogueList, name: str, request: Message) -> Refusal | None:
         """Decide as far as is possible without asking the server for its list."""
-        key = Key(which.kind, self._recorded.server, name)
+        if which is TOOLS:
+            tool = self._tool(name)
+            return tool.refusal or self._by_arguments(tool, request)
         if self.bars(which):
             return Refusal("the task may use only tools", _GRANT)
-        if self.needs_list(which) and not self._drift.may_show(key):
-            return Refusal("it is not in the baseline", _REVIEW)
-        return self._call_refusal(key, request) if which.kind == "tool" else None
+        return self._unless_recorded(which, name) if self.needs_list(which) else None
 
     def refusal_by_list(self, name: str, live: LiveList) -> Refusal | None:
         if self._drift.only_logs or live.shows(name):
@@ -82,28 +95,39 @@ class RequestRules:
             return Refusal(reason, "A person can find out why with `checker verify`.")
         return Refusal("the server does not list it as the baseline has it", _REVIEW)
 
-    def _call_refusal(self, key: Key, request: Message) -> Refusal | None:
+    def _unless_recorded(self, which: CatalogueList, name: str) -> Refusal | None:
+        is_known = self._drift.may_show(Key(which.kind, self._recorded.server, name))
+        return None if is_known else Refusal("it is not in the baseline", _REVIEW)
+
+    def _look_up_tool(self, name: str) -> _Tool:
+        ref = ToolRef(self._recorded.server, name)
+        refusal = self._unless_recorded(TOOLS, name)
+        permission = self._task.permission(*ref) if self._task else None
+        if self._task and not permission:
+            refusal = refusal or _refusal_for(Decision.TOOL_NOT_ALLOWED)
+        limits = permission.limits if permission else ()
+        item = self._recorded.items.get(Key("tool", *ref))
+        schemas = [definition.get("inputSchema") for definition in item.definitions] if item else []
+        return _Tool(ref, refusal, bool(limits), schemas, Spelling.of(schemas, limits))
+
+    def _by_arguments(self, tool: _Tool, request: Message) -> Refusal | None:
         arguments = request.params.get("arguments")
         arguments = {} if arguments is None else arguments
-        if not isinstance(arguments, dict) and arguments is not UNREAD:
+        if arguments is UNREAD:
+            return _refusal_for(Decision.UNDECIDED) if tool.is_limited else None
+        if not isinstance(arguments, dict):
             return Refusal("its arguments are not an object", "Send them as a JSON object.")
-        permission = self._task.permission(key.server, key.name) if self._task else None
-        limits = permission.limits if permission else ()
-        if limits and arguments is UNREAD:
-            return _refusal_for(Decision.UNDECIDED)
-        if task := self._task:
-            for reading in _readings(arguments, request) if limits else [arguments]:
-                decision = decide(task, ToolRef(key.server, key.name), reading)
+        if self._task and tool.is_limited:
+            for reading in _readings(arguments, request):
+                decision = decide(self._task, tool.ref, reading)
                 if not decision.permitted:
                     return _refusal_for(decision)
-        item = self._recorded.items.get(key)
-        schemas = [definition.get("inputSchema") for definition in item.definitions] if item else []
-        if has_two_readings(arguments, schemas, limits):
+        if tool.spelling.has_two_readings(arguments):
             return Refusal(
                 "its arguments could be read in two ways, as a key differs from another in case",
                 "Spell each key as the tool's schema does.",
             )
-        if limits and _breaks_schema(arguments, schemas):
+        if tool.is_limited and _breaks_schema(arguments, tool.schemas):
             return Refusal(
                 "its arguments do not fit the tool's recorded schema",
                 "Give each argument the type that the schema names.",

@@ -36,7 +36,7 @@ def test_a_guard_stands_for_its_own_server_only(repo):
 @pytest.mark.parametrize(
     ("case", "file", "sound", "broken"),
     [
-        ("every-tool", "requests.py", "if not decision.permitted:", "if False:"),
+        ("every-tool", "requests.py", "if self._task and not permission:", "if False:"),
         (
             "argument-limits",
             "requests.py",
