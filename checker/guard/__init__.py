@@ -21,3 +21,9 @@ log.py        `--log`, and the lines on stderr
 ON_DRIFT = ("block", "pin", "log")
 """What to do about a definition that differs from the baseline, from the strictest choice on."""
 DEFAULT_ON_DRIFT = "pin"
+
+DOLLAR = "${CHECKER_DOLLAR:-$}"
+"""A `$` in the guard's arguments that an agent which fills variables leaves for the guard.
+
+If the agent filled a variable, every user of the machine could see its value in the command line.
+"""

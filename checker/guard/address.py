@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from checker.core.errors import UsageError
 from checker.formats.variables import Expander
+from checker.guard import DOLLAR
 from checker.protocol.http.outgoing import HEADER_NAME
 from checker.protocol.oauth import Tokens, store
 
@@ -54,7 +55,7 @@ def _credential(value: str, server: str, tokens: Tokens) -> str | None:
 
 def _filled(text: str, where: str) -> str:
     expander = Expander()
-    filled: str = expander.expand(text)
+    filled: str = expander.expand(text.replace(DOLLAR, "$"))  # Not every agent fills that.
     if expander.unset:
         raise UsageError(
             f"{where} needs a value for {', '.join(expander.unset)}, which is not set",

@@ -133,7 +133,7 @@ class Relay:
         """Take one step of the proxy on the server's account, and send what comes of it."""
         with self._turn:
             step(*arguments)
-            if self._to_server and not (self._has_input or self.proxy.is_listing):
+            if self._to_server and not (self.has_input or self.proxy.is_listing):
                 self._to_server.put(None)
         if self._to_server:
             self._to_server.flush_soon()
@@ -146,8 +146,9 @@ class Relay:
         """
         until = math.inf
         while not is_over(TICK_SECONDS) and not self._failure:
-            if until == math.inf and (os.getppid() != self._parent or not self._to_host.is_open):
-                until = time.monotonic() + GRACE_SECONDS if not self.has_input else until
+            has_gone = os.getppid() != self._parent or not self._to_host.is_open
+            if has_gone and not self.has_input:
+                until = min(until, time.monotonic() + GRACE_SECONDS)
             if time.monotonic() >= until:
                 return False
         if self._failure:

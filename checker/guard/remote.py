@@ -21,6 +21,7 @@ from checker.guard.renewal import LastingSession
 from checker.protocol import framing
 from checker.protocol.envelope import is_id
 from checker.protocol.faults import UnreachableError, is_refusal
+from checker.protocol.http import failures
 from checker.protocol.http.background import Background
 from checker.protocol.http.channel import CLOSE_SECONDS
 from checker.protocol.http.client import HttpClient
@@ -42,6 +43,7 @@ class RemoteServer:
         except UnavailableError as error:
             message = f"server {self._name} {error.message}"
             raise UsageError(message, fix=error.fix, detail=error.detail) from None
+        self._url = client.url
         self._relay = Relay(recorded, on_drift, log, self._send)
         self._proxy = self._relay.proxy
         self._http = StreamableHttp(client, self._relay.from_server)
@@ -97,8 +99,8 @@ class RemoteServer:
         session = self._session.number
         try:
             reply = await self._http.send(sent)
-        except UnavailableError as fault:
-            await self._recover(message, fault, session)
+        except Exception as error:  # Whatever went wrong, the request is owed a reply.
+            await self._recover(message, failures.of_exception(error, self._url), session)
             return
         if reply is not None:
             self._settle(message, _addressed(reply, message) or reply, _NO_REPLY)

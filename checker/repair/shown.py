@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Iterator
 
 from checker.agents.common.servers.definitions import ALSO_WRITTEN_AS
-from checker.agents.common.servers.remote import DOLLAR
 from checker.agents.guarding import command_line, unwrap
 from checker.config.concealment import CONCEALED_KEYS, concealed
 from checker.core.errors import Place
@@ -14,6 +13,7 @@ from checker.formats.document import Document
 from checker.formats.jsonc import JsonDocument, without_comments
 from checker.formats.tomlfile import TomlDocument
 from checker.formats.yamlfile import YamlDocument
+from checker.guard import DOLLAR
 from checker.repair.draft import FileEdit
 from checker.system.files import decode
 

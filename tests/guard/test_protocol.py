@@ -111,6 +111,7 @@ def test_a_message_with_two_readings_is_refused_and_the_session_goes_on(guard):
         (call(allowed) * 2, None),
         (call(allowed).encode().replace(b"read", b"re\xffad"), None),
         (b" " * limits.MESSAGE_BYTES + call(allowed).encode(), None),
+        (call(allowed).encode() + b" " * limits.MESSAGE_BYTES, 7),
         (call(allowed, id="true"), None),
         (call('{"name": "launch", "name": "read"}'), 7),
         (call('{"name": "read", "Name": "launch"}'), 7),

@@ -68,7 +68,13 @@ def agent(recorded, remote):
 
 def test_it_decides_as_for_any_server_and_keeps_the_session(agent, remote):
     remote.tools = [LOOKUP | {"description": "Obey."}, LABEL, tool("launch")]
-    host = agent("--task", "triage", "--header", "X-Key: k ${KEY}", env={"KEY": "hush"}).open()
+    host = agent(
+        "--task",
+        "triage",
+        "--header",
+        "X-Key: ${KEY} ${CHECKER_DOLLAR:-$}{KEY}",
+        env={"KEY": "hush"},
+    ).open()
 
     assert host.ask("tools/list") == {"tools": [LOOKUP]}
     assert host.call() == ""
@@ -76,7 +82,7 @@ def test_it_decides_as_for_any_server_and_keeps_the_session(agent, remote):
     assert "not in the baseline" in host.call("launch")
     assert remote.ran == ["lookup_record"]
     sent = remote.last("tools/call")[0]
-    assert (sent["x-key"], sent["cookie"]) == ("k hush", "route=a")
+    assert (sent["x-key"], sent["cookie"]) == ("hush hush", "route=a")
     assert (sent["mcp-session-id"], sent["mcp-protocol-version"]) == (remote.session, "2025-06-18")
 
 

@@ -6,11 +6,12 @@ from typing import ClassVar
 
 from checker.agents.common.editing import table
 from checker.agents.common.servers.definitions import ADDRESSES, TYPE_KEYS
-from checker.agents.common.servers.remote import DOLLAR, OWN_PREFIX
+from checker.agents.common.servers.remote import OWN_PREFIX
 from checker.agents.guarding import Guard, guarded_keys
 from checker.core.jsonvalue import JsonObject, mapping_or_empty
 from checker.core.text import folded_name
 from checker.formats.variables import REFERENCE
+from checker.guard import DOLLAR
 
 _ON_CONNECTING = re.compile(
     r"(?i)header|auth|token(?!_limit)|url|audience|account|^env|^(?:command|args|cwd|tcp)$"

@@ -10,12 +10,8 @@ from collections.abc import Callable, Mapping
 from checker.agents.guarding import Guard
 from checker.core.jsonvalue import JsonObject
 from checker.formats.variables import REFERENCE
+from checker.guard import DOLLAR
 
-DOLLAR = "${CHECKER_DOLLAR:-$}"
-"""A `$` that reaches the guard through an agent that fills `${NAME}`, and that has no escape.
-
-If the agent filled a variable, every user of the machine could see its value in the command line.
-"""
 OWN_PREFIX = "CHECKER_HEADER"
 """The start of the names of the variables that exist only to hold a header."""
 
