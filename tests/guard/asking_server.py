@@ -1,5 +1,7 @@
 """A server on the SDK that asks, reports progress and can be cancelled, in either protocol era."""
 
+import os
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -32,4 +34,7 @@ async def wait(ctx: Context) -> str:
         Path("cancelled").touch()
 
 
-server.run()
+if sys.argv[1:]:
+    server.run("streamable-http", host="127.0.0.1", port=int(os.environ["PORT"]))
+else:
+    server.run()

@@ -1,14 +1,19 @@
 """The guard between the SDK's client and servers that other people wrote."""
 
+import contextlib
 import json
 import os
 import sys
+import time
 from pathlib import Path
 
 import anyio
 import pytest
 from mcp import Client, StdioServerParameters, types
 
+from checker.protocol import port
+from checker.protocol.addresses import address_of
+from checker.protocol.process import ChildProcess, Launch
 from tests.guard.support import PATIENCE
 from tests.support import CHECKER
 
@@ -31,15 +36,40 @@ async def answer(_context, _params):
     return types.ElicitResult(action="accept", content={"name": "Ada"})
 
 
+class OverHttp:
+    """A server that listens on the port in $PORT."""
+
+    def __init__(self, repo, command):
+        self.repo, self.command, self.port = repo, command, port.unused_port()
+        self.url = f"http://127.0.0.1:{self.port}/mcp"
+
+    def __enter__(self):
+        env = self.repo.env | {"PORT": str(self.port)}
+        self.process = ChildProcess(Launch(self.command, env, self.repo.path))
+        assert port.wait_until_open(address_of(self.url), self.process, time.monotonic() + PATIENCE)
+        return self
+
+    def __exit__(self, *_):
+        self.process.__exit__()
+
+    def restart(self):
+        self.__exit__()
+        self.__enter__()
+
+
 def talk(repo, server, conversation, allow=None, mode="auto"):
     """Record the server, hold the conversation through the guard, and return the guard's log."""
-    config = {"version": 1, "servers": {"real": {"command": server[0], "args": server[1:]}}}
+    if isinstance(server, OverHttp):
+        entry, words = {"url": server.url}, ["--url", server.url]
+    else:
+        entry, words = {"command": server[0], "args": server[1:]}, ["--", *server]
+    config = {"version": 1, "servers": {"real": entry}}
     repo.write(
         "checker.yaml", config | ({"tasks": {"t": {"allow": {"real": allow}}}} if allow else {})
     )
     repo.adopt()
     log = repo.path.parent / "guard.jsonl"
-    args = ["guard", "--server=real", f"--log={log}", *["--task=t"] * bool(allow), "--", *server]
+    args = ["guard", "--server=real", f"--log={log}", *["--task=t"] * bool(allow), *words]
     guard = StdioServerParameters(command=CHECKER, args=args, cwd=repo.path, env=repo.env)
 
     async def main():
@@ -74,14 +104,22 @@ async def cancel_on_progress(client, name, arguments, meanwhile):
         group.cancel_scope.cancel()
 
 
+def served(repo, command, over_http):
+    """`over_http` are the arguments that make the server listen, or none for stdio."""
+    return OverHttp(repo, command + over_http) if over_http else contextlib.nullcontext(command)
+
+
 @external
-def test_everything(repo):
+@pytest.mark.parametrize("over_http", [[], ["streamableHttp"]], ids=["stdio", "http"])
+def test_everything(repo, over_http):
     async def conversation(client):
         async def echo():
             assert "hello" in await text_of(client, "echo", message="hello")
 
         long = {"duration": 1000, "steps": 10_000}
         await cancel_on_progress(client, "trigger-long-running-operation", long, echo)
+        if over_http:
+            server.restart()
         await echo()
         assert "Ada" in await text_of(client, "trigger-elicitation-request")
         assert client.instructions and {"echo", "get-sum"} < await names(client)
@@ -90,7 +128,8 @@ def test_everything(repo):
         assert (await client.read_resource(first.uri)).contents
         assert (await client.list_resource_templates()).resource_templates
 
-    log = talk(repo, on_node("everything"), conversation)
+    with served(repo, on_node("everything"), over_http) as server:
+        log = talk(repo, server, conversation)
 
     # The checker declares more capabilities than this client, and so is offered more tools.
     assert {one["change"] for one in log if one["event"] != "decision"} <= {"removed"}
@@ -129,7 +168,8 @@ def test_git(repo):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("mode", "revision"), [("legacy", "2025-11-25"), ("auto", "2026-07-28")])
-def test_the_sdks_server_in_either_era(repo, mode, revision):
+@pytest.mark.parametrize("over_http", [[], ["http"]], ids=["stdio", "http"])
+def test_the_sdks_server_in_either_era(repo, mode, revision, over_http):
     async def conversation(client):
         async def greet():
             assert await text_of(client, "greet") == "Hello, Ada"
@@ -139,6 +179,12 @@ def test_the_sdks_server_in_either_era(repo, mode, revision):
         while not (repo.path / "cancelled").exists():
             await anyio.sleep(0.05)
         assert "not in the baseline" in await text_of(client, "launch")
+        if over_http:
+            server.restart()
+            await greet()
 
-    server = [sys.executable, str(Path(__file__).with_name("asking_server.py"))]
-    assert {one["event"] for one in talk(repo, server, conversation, mode=mode)} == {"decision"}
+    command = [sys.executable, str(Path(__file__).with_name("asking_server.py"))]
+    with served(repo, command, over_http) as server:
+        log = talk(repo, server, conversation, mode=mode)
+
+    assert {line["event"] for line in log} == {"decision"}
