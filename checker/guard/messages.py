@@ -12,13 +12,14 @@ import json
 from collections.abc import Collection
 
 from checker.core import limits
-from checker.core.jsonvalue import Json, JsonObject, mapping_or_empty
+from checker.core.jsonvalue import Json, JsonObject, mapping_or_empty, value_at
 from checker.core.text import folded_name
 from checker.formats import jsontext
 from checker.guard.spelling import folded
 from checker.protocol import envelope, framing
 from checker.protocol.envelope import RequestId, is_id
 from checker.protocol.faults import INVALID_REQUEST, PARSE_ERROR
+from checker.protocol.opening import META
 
 UNREAD: Json = object()
 """Stands for a member of `params` that is over one of our limits."""
@@ -79,6 +80,24 @@ class Message:
     @classmethod
     def of(cls, value: JsonObject) -> "Message":
         return cls(framing.encode(value))
+
+    @classmethod
+    def of_server(cls, frame: bytes) -> "Message":
+        """As hosts do, take a byte that is not UTF-8 for U+FFFD."""
+        try:
+            return cls(frame)
+        except BadMessageError:
+            return cls(frame.decode(errors="replace").encode())
+
+    @property
+    def meta(self) -> JsonObject:
+        if (meta := self.params.get("_meta")) is UNREAD:
+            raise BadMessageError("its `_meta` is over the checker's limits", self)
+        return mapping_or_empty(meta)
+
+    @property
+    def client_name(self) -> Json:
+        return value_at(self.params.get("clientInfo") or self.meta.get(f"{META}clientInfo"), "name")
 
     @property
     def params(self) -> JsonObject:

@@ -11,18 +11,17 @@ from typing import Protocol
 
 from checker.core.catalogue import LISTS, TOOLS, CatalogueList
 from checker.core.errors import UnavailableError
-from checker.core.jsonvalue import Json, JsonObject, identical, mapping_or_empty, value_at
+from checker.core.jsonvalue import Json, JsonObject, identical, mapping_or_empty
 from checker.guard import replies
 from checker.guard.drift import DriftFilter
 from checker.guard.lists import LiveList, ServerLists
 from checker.guard.log import GuardLog
-from checker.guard.messages import UNREAD, BadMessageError, Message, ids_of_replies
+from checker.guard.messages import BadMessageError, Message, ids_of_replies
 from checker.guard.recorded import Recorded
 from checker.guard.requests import USES, Refusal, RequestRules
 from checker.protocol import framing
 from checker.protocol.envelope import RequestId, is_id
 from checker.protocol.faults import INTERNAL_ERROR, INVALID_PARAMS, PARSE_ERROR
-from checker.protocol.opening import META
 from checker.protocol.session import LISTING_CLIENT
 
 CANCELLED = "notifications/cancelled"
@@ -94,7 +93,7 @@ class Proxy:
             if banner:
                 self.from_server(banner)
         try:
-            message = _from_lenient_bytes(frame)
+            message = Message.of_server(frame)
             if message.method is None:
                 self._reply(message)
             else:
@@ -195,7 +194,7 @@ class Proxy:
             self._use(request, USES[method])
         elif method == CANCELLED:
             self._cancel(request)
-        elif method in _OPENINGS and _client_name(request) == LISTING_CLIENT:
+        elif method in _OPENINGS and request.client_name == LISTING_CLIENT:
             self._log.say(replies.MET_BY_CHECKER)
             self._tell_host(replies.to_checker(own_id))
         else:
@@ -221,7 +220,7 @@ class Proxy:
             words = "checker guard serves every list as one page, so it knows no cursor."
             self._tell_host(replies.error(request.id, INVALID_PARAMS, words))
         else:
-            meta = _meta(request)
+            meta = request.meta
             self._held[request.id] = request
             self._lists.read(which, meta, partial(self._serve_list, request), first=request)
 
@@ -263,7 +262,7 @@ class Proxy:
                 refusal = self._rules.refusal_by_list(name, live)
                 self._decide(request, which, name, refusal, (live.schemas or {}).get(name))
 
-        meta = _meta(request)
+        meta = request.meta
         if request.id is not None:
             self._held[request.id] = request
         self._lists.look_up(which, name, meta, with_list)
@@ -300,23 +299,3 @@ class Proxy:
         self._to_server(request, schema)
         if request.id is not None:
             self._passed[request.id] = request
-
-
-def _from_lenient_bytes(frame: bytes) -> Message:
-    """Read a server's message. As hosts do, take a byte that is not UTF-8 for U+FFFD."""
-    try:
-        return Message(frame)
-    except BadMessageError:
-        return Message(frame.decode(errors="replace").encode())
-
-
-def _meta(request: Message) -> JsonObject:
-    meta = request.params.get("_meta")
-    if meta is UNREAD:
-        raise BadMessageError("its `_meta` is over the checker's limits", request)
-    return mapping_or_empty(meta)
-
-
-def _client_name(opening: Message) -> Json:
-    about = opening.params.get("clientInfo") or _meta(opening).get(f"{META}clientInfo")
-    return value_at(about, "name")
