@@ -1,14 +1,15 @@
 # The checker on Windows CPython, under Wine. Needs x86-64 and micromamba, and root if Debian's
-# Wine is not installed yet. On Windows itself, run `pytest -m external tests/windows`.
+# Wine is not installed yet. On Windows itself, run `pytest tests/windows`.
 
 WINDOWS := $(TOOLS)/windows
 WINE := ISOLATED=required tests/isolated.sh $(BIN)/python tests/windows/wine/run.py $(WINDOWS)
-WINDOWS_TESTS ?= -m external tests/windows
+WINDOWS_TESTS ?= tests/windows
 
 .PHONY: test-windows
 
+# Wine cannot delete the symbolic links that an earlier run left in its temporary folder.
 test-windows: $(READY) $(WINDOWS)/.ready
-	rm -rf $(WINDOWS)/wheels
+	rm -rf $(WINDOWS)/wheels $(WINDOWS)/prefix/drive_c/users/*/Temp/*
 	$(BIN)/hatchling build -t wheel -d $(WINDOWS)/wheels
 	cd tests/windows/wine/stand_ins && $(BIN)/hatchling build -t wheel -d $(WINDOWS)/wheels
 	$(WINE) -m pip install -q --no-index --no-deps --force-reinstall $(WINDOWS)/wheels/*.whl

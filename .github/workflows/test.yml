@@ -41,7 +41,7 @@ jobs:
         with:
           python-version: "3.13"
       - run: python -m pip install -c requirements-dev.txt . pytest pytest-timeout
-      - run: python -m pytest -q -m external tests/windows
+      - run: python -m pytest -q tests/windows
 
   lint:
     runs-on: ubuntu-latest

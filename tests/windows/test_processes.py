@@ -13,6 +13,7 @@ from checker.protocol.environment import minimal_environment
 from checker.protocol.process import ChildProcess, Launch
 from checker.system import files, processes
 from checker.system.git.repository import Repository
+from tests.support import ON_WINDOWS
 from tests.windows.support import LINGERING, UNDER_WINE, install_launcher, only_on_windows
 
 pytestmark = pytest.mark.external
@@ -55,6 +56,12 @@ def test_a_launcher_on_the_childs_path_gets_its_arguments_unchanged(tmp_path, la
 def test_a_command_may_go_through_cmd(tmp_path, launcher, command):
     path = os.pathsep.join([launcher, os.environ["PATH"]])
     assert json.loads(output_of(command, tmp_path, PATH=path)) == ["a"]
+
+
+@pytest.mark.skipif(ON_WINDOWS, reason="cmd is there")
+def test_the_syntax_of_cmd_is_not_imitated(tmp_path, launcher):
+    with pytest.raises(FileNotFoundError):
+        output_of(["cmd", "/c", "tool", "a", "&&", "b"], tmp_path, PATH=launcher)
 
 
 def test_a_path_starts_at_the_childs_folder_and_a_bare_name_does_not(tmp_path, launcher):
