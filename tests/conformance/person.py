@@ -1,0 +1,95 @@
+"""The client that the suite starts: someone who runs `checker` and does what its messages say.
+
+No check calls a tool. So where a scenario wants a call, an agent makes it through the guard.
+The suite gives the server's address as the argument, and the rest in variables.
+"""
+
+import json
+import os
+import re
+import shlex
+import sys
+import urllib.request
+from pathlib import Path
+
+from tests.conformance.bridge import META, Program
+from tests.support import CHECKER, ROOT, Repo, Result
+
+DOCUMENT = "https://conformance-test.local/client-metadata.json"
+"""The suite expects this client ID metadata document. Nothing fetches it."""
+MOST_SIGN_INS = 2
+CALLS = {
+    "tools_call": [{"name": "add_numbers", "arguments": {"a": 1, "b": 2}}],
+    "sse-retry": [{"name": "test_reconnection", "arguments": {}}],
+    "auth/scope-step-up": [{"name": "test-tool", "arguments": {}}],
+    "http-standard-headers": [{"name": "test_headers", "arguments": {}}],
+    "http-invalid-tool-headers": [{"name": "valid_tool", "arguments": {"region": "north"}}],
+}
+"""The calls that each scenario waits for, unless it names them itself."""
+
+
+def main(url):
+    scenario = os.environ["MCP_CONFORMANCE_SCENARIO"]
+    given = json.loads(os.environ.get("MCP_CONFORMANCE_CONTEXT", "{}"))
+    repo = Repo.create(Path.home() / "person" / "repo")
+    browser = [sys.executable, str(ROOT / "tests/oauth/browser.py"), os.devnull]
+    repo.env |= {"BROWSER": f"{shlex.join(browser)} %s", "SECRET": given.get("client_secret", "")}
+    server, flags = {"url": url}, []
+    if scenario == "auth/client-credentials-basic":
+        client = {"client_id": given["client_id"], "client_secret": "${SECRET}"}
+        server["oauth"] = {"issuer": issuer_of(url), **client}
+    elif scenario == "auth/pre-registration":
+        flags = ["--client-id", given["client_id"], "--client-secret-variable", "SECRET"]
+    elif scenario == "auth/basic-cimd":
+        flags = ["--client-metadata-url", DOCUMENT]
+    repo.write("checker.yaml", {"version": 1, "servers": {"suite": server}})
+
+    steps = [
+        lambda: shown(repo, ["record", "--yes", "--why", "Adopt"]),
+        lambda: shown(repo, ["verify", "--no-cases"]),
+    ]
+    if calls := given.get("toolCalls") or CALLS.get(scenario):
+        steps.append(lambda: through_the_guard(repo, url, calls))
+    sign_ins = 0
+    for step in steps:
+        while (result := step()).code:
+            login = re.search(r"`checker (login [^`]*)`", result.text)
+            sign_ins += 1
+            if not login or sign_ins > MOST_SIGN_INS:
+                return result.code
+            if code := shown(repo, [*shlex.split(login[1]), *flags]).code:
+                return code
+    return 0
+
+
+def shown(repo, words):
+    result = repo.run(*words)
+    print(f"$ checker {shlex.join(words)}\n{result.text}")
+    return result
+
+
+def through_the_guard(repo, url, calls):
+    command = [CHECKER, "guard", "--server", "suite", "--url", url]
+    guard = Program(command, cwd=repo.path, env=repo.env)
+    revision, meta = os.environ["MCP_CONFORMANCE_PROTOCOL_VERSION"], {"_meta": META}
+    if revision not in META.values():
+        agent = {"name": "agent", "version": "1"}
+        opening, meta = {"protocolVersion": revision, "capabilities": {}, "clientInfo": agent}, {}
+        guard.ask("initialize", opening)
+        guard.send({"method": "notifications/initialized"})
+    answers = [guard.ask("tools/call", {**call, **meta}) for call in calls]
+    guard.close()
+    text = json.dumps(answers)
+    print(f"The guard answered {text}")
+    has_failed = any("error" in answer or answer["result"].get("isError") for answer in answers)
+    return Result(int(has_failed), text, "")
+
+
+def issuer_of(url):
+    origin, _, path = url.rpartition("/")
+    with urllib.request.urlopen(f"{origin}/.well-known/oauth-protected-resource/{path}") as reply:
+        return json.load(reply)["authorization_servers"][0]
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[-1]))
