@@ -16,7 +16,6 @@ from checker.core.redaction import clean_catalogue, clean_end, clean_start
 from checker.core.text import count
 from checker.discovery.credentials import Credentials
 from checker.discovery.listing import Listing, RefusedProblem, SignInProblem
-from checker.discovery.oauth import store
 from checker.protocol import http, opening, port
 from checker.protocol.addresses import address_of
 from checker.protocol.capabilities import to_declare
@@ -29,6 +28,7 @@ from checker.protocol.faults import (
     timed_out,
 )
 from checker.protocol.lists import Lister
+from checker.protocol.oauth import store
 from checker.protocol.process import ChildProcess, Launch
 from checker.protocol.session import LISTING_VARIABLE, Session
 from checker.protocol.stdio import StdioChannel
