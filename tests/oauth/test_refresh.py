@@ -1,5 +1,6 @@
 """A refresh token works only once, so nothing may come between spending it and saving the next."""
 
+import json
 import os
 import signal
 import subprocess
@@ -13,16 +14,19 @@ from tests.support import CHECKER, default_sigint
 pytestmark = pytest.mark.slow
 
 
-def stopped_during_a_refresh(repo, accounts, number):
+def stopped_during_a_refresh(repo, accounts, number, command=("verify", "--no-cases"), feed=b""):
     accounts.access.clear()
     accounts.refresh_seconds = 1.5
     with subprocess.Popen(
-        [CHECKER, "verify", "--no-cases"],
+        [CHECKER, *command],
         cwd=repo.path,
         env=repo.env,
+        stdin=subprocess.PIPE,
         stderr=subprocess.PIPE,
         preexec_fn=default_sigint,
     ) as process:
+        process.stdin.write(feed)
+        process.stdin.flush()
         assert accounts.spent.wait(30)
         process.send_signal(number)
         assert b"Traceback" not in process.stderr.read()
@@ -33,6 +37,14 @@ def stopped_during_a_refresh(repo, accounts, number):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_waits_until_the_new_tokens_are_saved(repo, recorded, number):
     assert stopped_during_a_refresh(repo, recorded.accounts, number) == 130
+    assert repo.verify().expect(0).report["servers"][0]["status"] == "read"
+    assert recorded.accounts.refreshes == 1
+
+
+def test_a_guard_that_is_ended_saves_them_too(repo, recorded):
+    guard = ("guard", "--server", "records", "--url", recorded.url)
+    ping = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "ping"}).encode() + b"\n"
+    stopped_during_a_refresh(repo, recorded.accounts, signal.SIGTERM, guard, ping)
     assert repo.verify().expect(0).report["servers"][0]["status"] == "read"
     assert recorded.accounts.refreshes == 1
 

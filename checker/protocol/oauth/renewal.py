@@ -111,8 +111,14 @@ def _delaying_exit() -> Iterator[None]:
     done = threading.Event()
     threading.Thread(target=done.wait, daemon=False).start()
     try:
-        if not threading.main_thread().is_alive():
-            raise TimeoutError  # Python may have stopped waiting already.
+        _stop_if_exiting()  # Python may have stopped waiting already.
         yield
+        # The caller would go on to connect, and OpenSSL can crash if it is in use at the exit.
+        _stop_if_exiting()
     finally:
         done.set()
+
+
+def _stop_if_exiting() -> None:
+    if not threading.main_thread().is_alive():
+        raise TimeoutError
