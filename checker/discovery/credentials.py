@@ -9,8 +9,7 @@ outage does too: nobody watches such a run, and it must not stay green while it 
 """
 
 import os
-import re
-from collections.abc import MutableMapping
+from collections.abc import Callable, MutableMapping
 
 from checker.config.model import Server
 from checker.config.secrets import MASK, secrets_in
@@ -26,7 +25,6 @@ from checker.protocol.faults import (
 )
 from checker.protocol.oauth import ClientCredentials, Tokens, challenge, store
 
-_SCHEME_ALONE = re.compile(r"(?i)\s*(bearer|basic|token)?\s*")
 _SCHEDULED = {"GITHUB_EVENT_NAME": "schedule", "CI_PIPELINE_SOURCE": "schedule"}
 _AFTER_SIGNING_IN = (
     " Then run `checker record`. CI cannot sign in: give the server `discover: if-possible`, and "
@@ -53,7 +51,7 @@ class Credentials:
             and (client or not has_authorization_header(server))
             and self._tokens.may_have_token()
         )
-        self._token: str | None = None
+        self._has_token = False
 
     def require_variables(self) -> None:
         """Raise if a variable is unset, unless it is for credentials that a login stands in for."""
@@ -71,29 +69,20 @@ class Credentials:
                 "but forks get no secrets.",
             )
 
-    def headers(self) -> dict[str, str]:
-        """Return the headers to send. This gets or refreshes a token if one is used."""
-        if not self._uses_tokens:
-            return self._server.headers
-        self._token = self._token or self._tokens.token()
-        self._uses_tokens = self._token is not None
-        return self._other_headers() | (
-            {"Authorization": f"Bearer {self._token}"} if self._token else {}
-        )
-
-    def renew_after(self, error: UnreachableError) -> bool:
-        """If `error` rejects the token, get another and return True."""
-        if not (self._token and error.http_status == 401):
-            return False
-        self._token = self._tokens.token(rejected=self._token)
-        return self._token is not None
+    def to_send(self) -> tuple[dict[str, str], Callable[[str | None], str | None] | None]:
+        """Return the headers, and the source of tokens if one is used. The first is got here."""
+        self._uses_tokens = self._uses_tokens and self._tokens.token() is not None
+        self._has_token = self._uses_tokens
+        if self._has_token:
+            return self._other_headers(), self._tokens.token
+        return self._server.headers, None
 
     def explain(self, error: UnavailableError) -> UnavailableError:
         """Return `error`, or a more exact one if credentials have a part in it."""
         if not isinstance(error, UnreachableError):
             return error
         present, status = self._are_present(), error.http_status
-        if (self._token or not present) and (fault := self._tokens.explain(error)) is not error:
+        if (self._has_token or not present) and (fault := self._tokens.explain(error)) is not error:
             if isinstance(fault, NotSignedInError):
                 fault.fix += _AFTER_SIGNING_IN
             return fault
@@ -156,7 +145,7 @@ class Credentials:
 def has_authorization_header(server: Server) -> bool:
     """Return whether the server has an Authorization header with a credential in it."""
     return any(
-        not _SCHEME_ALONE.fullmatch(value) and not _has_unset(server, value)
+        challenge.has_credential(value) and not _has_unset(server, value)
         for name, value in server.headers.items()
         if name.lower() == "authorization"
     )

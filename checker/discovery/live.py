@@ -68,19 +68,11 @@ class LiveServer:
             try:
                 if self._not_started:
                     raise self._not_started
-                try:
-                    return self._attempt(recorded, began)
-                except UnreachableError as error:
-                    if not self._credentials.renew_after(error):
-                        raise
-                return self._attempt(recorded, began)
+                with self._connect() as session:
+                    self._session = session
+                    return self._list(session, recorded, began)
             except UnavailableError as error:
                 return self._unread(self._credentials.explain(error), time.monotonic() - began)
-
-    def _attempt(self, recorded: Catalogue | None, began: float) -> Listing:
-        with self._connect() as session:
-            self._session = session
-            return self._list(session, recorded, began)
 
     @contextlib.contextmanager
     def _connect(self) -> Iterator[Session]:
@@ -93,7 +85,8 @@ class LiveServer:
         if process and not port.wait_until_open(address_of(server.url), process, deadline):
             raise timed_out(server.timeout, f"port {address_of(server.url).port} to open")
         began = time.monotonic()
-        with http.connect(server.url, self._credentials.headers(), server.transport) as channel:
+        headers, tokens = self._credentials.to_send()
+        with http.connect(server.url, headers, server.transport, tokens) as channel:
             deadline += time.monotonic() - began  # Our own libraries were loading.
             yield Session(channel, server.timeout, deadline)
 

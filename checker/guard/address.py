@@ -8,10 +8,9 @@ from checker.core.errors import UsageError
 from checker.formats.variables import Expander
 from checker.guard import DOLLAR
 from checker.protocol.http.outgoing import HEADER_NAME
-from checker.protocol.oauth import Tokens, store
+from checker.protocol.oauth import Tokens, challenge, store
 
 _URL = re.compile(r"(?i)https?://[^/?#\s]+\S*")
-_SCHEME_ALONE = re.compile(r"(?i)\s*(bearer|basic|token)?\s*")
 
 
 class Address(NamedTuple):
@@ -50,7 +49,7 @@ def _credential(value: str, server: str, tokens: Tokens) -> str | None:
             return None
         error.fix += f" If the server uses OAuth, you can run {store.command('login', server)}."
         raise
-    return None if _SCHEME_ALONE.fullmatch(value) else value
+    return value if challenge.has_credential(value) else None
 
 
 def _filled(text: str, where: str) -> str:

@@ -18,10 +18,16 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from checker.protocol.http.channel import HttpChannel
+    from checker.protocol.http.client import TokenSource
 
 
-def connect(url: str, headers: Mapping[str, str], transport: str | None = None) -> "HttpChannel":
+def connect(
+    url: str,
+    headers: Mapping[str, str],
+    transport: str | None = None,
+    tokens: "TokenSource | None" = None,
+) -> "HttpChannel":
     """Open a channel to `url`. The HTTP library is slow to import, and most checks need none."""
     from checker.protocol.http.channel import HttpChannel
 
-    return HttpChannel(url, headers, transport)
+    return HttpChannel(url, headers, transport, tokens)

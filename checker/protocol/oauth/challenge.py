@@ -1,4 +1,4 @@
-"""What a server's refusal says about OAuth. This does not load the MCP SDK."""
+"""What HTTP's headers, and a server's refusal, say about OAuth. This does not load the MCP SDK."""
 
 import re
 from urllib.parse import urlsplit
@@ -8,9 +8,15 @@ from checker.protocol.addresses import is_loopback
 _PARAMETER = re.compile(r'([\w-]++)\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"|([^\s,]*+))')
 _SCOPE = re.compile(r"[!#-\[\]-_a-~]{1,200}")
 """The characters of RFC 6749, but for the backtick, which would end a command in a message."""
+_SCHEME_ALONE = re.compile(r"(?i)\s*(bearer|basic|token)?\s*")
 _MOST_SCOPES = 50
 _METADATA_SECONDS = 2.0
 _METADATA_BYTES = 256 * 1024
+
+
+def has_credential(authorization: str) -> bool:
+    """An Authorization header whose variable was empty has only its scheme."""
+    return not _SCHEME_ALONE.fullmatch(authorization)
 
 
 def parameters(challenge: str) -> dict[str, str]:
