@@ -251,7 +251,9 @@ class Proxy:
     def _use(self, request: Message, which: CatalogueList) -> None:
         name = request.params.get(which.identity)
         if not isinstance(name, str):
-            raise BadMessageError(f"it has no `{which.identity}`", request, INVALID_PARAMS)
+            if self._rules.needs_list(which):
+                raise BadMessageError(f"it has no `{which.identity}`", request, INVALID_PARAMS)
+            name = ""  # No name would change the decision, so the server can object itself.
         refusal = self._rules.refusal(which, name, request)
         if refusal or not self._rules.needs_list(which):
             self._decide(request, which, name, refusal)

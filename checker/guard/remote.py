@@ -25,7 +25,7 @@ from checker.protocol.http import failures
 from checker.protocol.http.background import Background
 from checker.protocol.http.channel import CLOSE_SECONDS
 from checker.protocol.http.client import HttpClient
-from checker.protocol.http.outgoing import Outgoing, outgoing
+from checker.protocol.http.outgoing import VERSION_HEADER, Outgoing, outgoing
 from checker.protocol.http.streamable import INITIALIZED, StreamableHttp
 from checker.protocol.oauth import store
 
@@ -50,6 +50,8 @@ class RemoteServer:
         self._background = Background()
         self._session = LastingSession(self._http, self._relay, self._background, log)
         self._sending: dict[Future[None], Outgoing] = {}
+        self._revision: str | None = None
+        """The one that the host last named in a message."""
 
     def serve(self) -> None:
         """Return once the host's input has ended, and each of its requests has a reply."""
@@ -73,7 +75,10 @@ class RemoteServer:
     def _send(self, message: Message, schema: Json = None) -> None:
         params = message.params if message.method else {}
         members = {"method": message.method, "id": message.id, "params": params}
-        sent = outgoing(members, message.line.rstrip(b"\r\n"), schema)
+        if message.method == "initialize" or self._session.has_begun:
+            self._revision = None  # A session has a revision of its own.
+        sent = outgoing(members, message.line.rstrip(b"\r\n"), schema, self._revision)
+        self._revision = sent.headers.get(VERSION_HEADER, self._revision)
         if message.method == CANCELLED and self._abandon(params.get("requestId")):
             return
         sending = self._background.start(self._exchange(message, sent))

@@ -29,6 +29,11 @@ class LastingSession:
         self._pings = 0
         self._listener: Future[None] | None = None
 
+    @property
+    def has_begun(self) -> bool:
+        """Whether the host has finished a handshake."""
+        return len(self._handshake) > 1
+
     def note(self, message: Outgoing) -> None:
         """Keep a message of the host's handshake, to repeat it."""
         self._handshake = [*self._handshake[: message.method != "initialize"], message]

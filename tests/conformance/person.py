@@ -9,6 +9,7 @@ import os
 import re
 import shlex
 import sys
+import time
 import urllib.request
 from pathlib import Path
 
@@ -77,6 +78,7 @@ def through_the_guard(repo, url, calls):
         opening, meta = {"protocolVersion": revision, "capabilities": {}, "clientInfo": agent}, {}
         guard.ask("initialize", opening)
         guard.send({"method": "notifications/initialized"})
+        time.sleep(1)  # sse-retry takes any GET after the call for its resumption, even the first.
     answers = [guard.ask("tools/call", {**call, **meta}) for call in calls]
     guard.close()
     text = json.dumps(answers)

@@ -25,19 +25,7 @@ ABOUT_HTTP = {
 
 UNLISTED_TOOL = {("server-sse-polling", "incoming-sse-event")}
 """This calls a tool that the server does not list, so the guard has to refuse it."""
-NO_ADDRESS = {("server-stateless", "sep-2575-http-server-method-not-found-404-resources-subscribe")}
-"""The guard refuses a subscription to no address, before the server can say that it has none."""
-NO_REVISION = {
-    ("server-stateless", "sep-2575-request-meta-invalid-missing-meta"),
-    ("server-stateless", "sep-2575-request-meta-invalid-missing-protocol-version"),
-    ("server-stateless", "sep-2575-http-server-meta-invalid-400"),
-}
-"""A request that names no revision goes on with none, so the server refuses it for its session."""
-DIFFERENT = {
-    "2025-11-25": {"stdio": UNLISTED_TOOL, "http": UNLISTED_TOOL},
-    "2026-07-28": {"stdio": NO_ADDRESS, "http": NO_ADDRESS | NO_REVISION},
-}
-"""In 2026-07-28 these are malformed requests, which are still refused, but with another code."""
+DIFFERENT = {"2025-11-25": UNLISTED_TOOL, "2026-07-28": set()}
 
 
 @contextlib.contextmanager
@@ -74,7 +62,7 @@ def having(found, *statuses):
 
 
 @pytest.mark.parametrize("revision", suite.REVISIONS)
-def test_the_guard_changes_only_the_known_checks(repo, revision):
+def test_the_guard_loses_only_calls_to_unlisted_tools(repo, revision):
     bare = results(repo, "bare", SERVER, revision)
     assert bare.keys() == {name for name, at in suite.scenarios("server").items() if revision in at}
     faults = having(bare, "FAILURE", "WARNING")
@@ -96,4 +84,4 @@ def test_the_guard_changes_only_the_known_checks(repo, revision):
                 for key, why in having(guarded, "FAILURE", "WARNING").items()
                 if key not in faults
             }
-    assert {name: set(checks) for name, checks in lost.items()} == DIFFERENT[revision], lost
+    assert all(set(checks) == DIFFERENT[revision] for checks in lost.values()), lost

@@ -102,7 +102,8 @@ def test_a_changed_prompt_is_hidden_and_reads_pass(guard):
     templates = [{"uriTemplate": "records://{id}"}]
     assert one.listed(templates, "resourceTemplates", "resources/templates/list") == []
     assert one.listed([PROMPT], "prompts") == [PROMPT]
-    for method, params in (("prompts/get", {"name": "triage"}), ("resources/read", {"uri": "x:y"})):
+    reads = [("resources/read", {"uri": "x:y"}), ("resources/subscribe", {})]
+    for method, params in (("prompts/get", {"name": "triage"}), *reads):
         one.host.send(id=1, method=method, params=params)
         one.server.answer(method, text="Contents")
         assert one.host.get()["result"] == {"text": "Contents"}
@@ -148,7 +149,8 @@ def test_a_task_with_only_tools_reads_nothing(guard):
     one = guard("--task", "narrow")
 
     assert one.listed([PROMPT], "prompts") == one.listed([RESOURCE], "resources") == []
-    for method, params in (("prompts/get", PROMPT), ("resources/read", RESOURCE)):
+    reads = [("resources/read", RESOURCE), ("resources/read", {})]
+    for method, params in (("prompts/get", PROMPT), *reads):
         one.host.send(id=1, method=method, params=params)
         assert "only tools" in one.host.get()["error"]["message"]
     one.nothing_passed()

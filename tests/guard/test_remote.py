@@ -142,6 +142,20 @@ def test_the_modern_era_repeats_the_request_in_headers_by_the_live_schema(agent,
     }
 
 
+def test_a_message_that_names_no_revision_gets_the_one_in_use(agent, remote):
+    def revision_of_a_ping():
+        host.ask("ping")
+        return remote.last("ping")[0]["mcp-protocol-version"]
+
+    host = agent()
+    host.call(_meta=MODERN)
+    assert revision_of_a_ping() == "2026-07-28"
+    host.open()
+    assert revision_of_a_ping() == "2025-06-18"
+    host.call(_meta=MODERN)
+    assert revision_of_a_ping() == "2025-06-18"
+
+
 @slow
 @pytest.mark.parametrize("meta", [{}, MODERN], ids=["legacy", "modern"])
 def test_a_cancellation_closes_the_stream_and_nothing_waits_behind_a_call(agent, remote, meta):

@@ -28,11 +28,16 @@ class Outgoing(NamedTuple):
     """Empty before 2026-07-28."""
 
 
-def outgoing(message: JsonObject, body: bytes | None = None, schema: Json = None) -> Outgoing:
-    """`body` is the message as it was written. `schema` is that of the tool which it calls."""
+def outgoing(
+    message: JsonObject, body: bytes | None = None, schema: Json = None, revision: Json = None
+) -> Outgoing:
+    """`body` is the message as it was written. `schema` is that of the tool which it calls.
+
+    `revision` applies if the message names none, as a notification need not.
+    """
     method, params = message.get("method"), mapping_or_empty(message.get("params"))
     repeated = {}
-    if method and (revision := value_at(params, "_meta", f"{META}protocolVersion")):
+    if method and (revision := value_at(params, "_meta", f"{META}protocolVersion") or revision):
         repeated = {
             VERSION_HEADER: revision,
             "mcp-method": method,
