@@ -64,11 +64,11 @@ def command(
         raise UsageError(
             "the guard needs either --url or a command, and takes --header only with --url",
             fix="Write `checker guard --server NAME -- COMMAND...` for a server that it starts, "
-            "or `checker guard --server NAME --url URL` for a remote one.",
+            "or `checker guard --server NAME --url URL` for a remote one. Put each header in "
+            "single quotes.",
         )
-    if (
-        LISTING_VARIABLE in os.environ
-    ):  # There may be no baseline yet, so this cannot wait for a request.
+    # There may be no baseline yet, so this cannot wait for a request.
+    if LISTING_VARIABLE in os.environ:
         click.echo(framing.encode(replies.to_checker(None)), nl=False)
         raise UsageError(replies.MET_BY_CHECKER.rstrip("."), fix=guard_met().fix)
     path = config_path or find(Path.cwd())

@@ -66,4 +66,4 @@ def command(
             f"\nCI cannot sign in. So that it uses the recorded catalogue, set this in "
             f"{files.place_of(config.path)}:\n  servers:\n    {name}:\n      discover: if-possible"
         )
-    output.show(f'\nTo put the catalogue on record, run: checker record{grant} --why "..."')
+    output.show(f'\nIf its tools are not on record yet, run: checker record{grant} --why "..."')

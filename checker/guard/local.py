@@ -33,9 +33,15 @@ def serve(command: Sequence[str], recorded: Recorded, on_drift: str, log: GuardL
     def to_server(message: Message, schema: Json = None) -> None:
         outlet.put(message.line)
 
+    def stop_at_long_line(error: BadMessageError) -> None:
+        what = f"sent a message that was refused, because {error}"
+        fix = "Make the server send less, and start it again."
+        relay.finish(UnavailableError(what, fix=fix))
+        raise UnavailableError(f"the server {what}", fix=fix)
+
     relay = Relay(recorded, on_drift, log, to_server, outlet)
     with processes.killed_with_us(process), processes.passing_on_signals(process):
-        reader = relay.start(lambda: read_lines(output, relay.from_server, _stop_at_long_line))
+        reader = relay.start(lambda: read_lines(output, relay.from_server, stop_at_long_line))
         relay.read_host()
 
         def has_ended(seconds: float) -> bool:
@@ -68,16 +74,10 @@ def _start(command: Sequence[str]) -> processes.Process:
     except OSError as error:
         raise UsageError(
             f"the server could not be started: `{command[0]}`: {error.strerror}",
-            fix="Install the program, or correct the command after `--`.",
+            fix="Install the program, or correct the command after `--`. "
+            "An address goes after --url.",
         ) from None
 
 
 def _no_reply(end: str) -> UnavailableError:
     return UnavailableError(f"{end} before it answered", fix="A person can restart the server.")
-
-
-def _stop_at_long_line(error: BadMessageError) -> None:
-    raise UnavailableError(
-        f"the server sent a message that was refused, because {error}",
-        fix="Make the server send less, and start it again.",
-    )

@@ -108,12 +108,14 @@ class Proxy:
             return self._lists.asked[request.id][0] is request
         return request.id is not None and self._passed.get(request.id) is request
 
-    def fail(self, request: RequestId, fault: UnavailableError) -> None:
+    def fail(self, request: RequestId, fault: UnavailableError, may_have_run: bool = True) -> None:
         """Answer an open request in the server's place."""
         if request in self._lists.asked:
             self._lists.fail(request, fault)
-        elif self._passed.pop(request, None):
+        elif passed := self._passed.pop(request, None):
             words = replies.words_for(self._server, fault)
+            if may_have_run and passed.method == "tools/call":
+                words += f" {replies.MAY_HAVE_RUN}"
             self._tell_host(replies.error(request, INTERNAL_ERROR, words))
 
     def fail_all(self, fault: UnavailableError) -> None:

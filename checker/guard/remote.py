@@ -20,7 +20,13 @@ from checker.guard.relay import Relay
 from checker.guard.renewal import LastingSession
 from checker.protocol import framing
 from checker.protocol.envelope import is_id
-from checker.protocol.faults import UnreachableError, is_refusal
+from checker.protocol.faults import (
+    NotConnectedError,
+    NotSignedInError,
+    RefusedError,
+    UnreachableError,
+    is_refusal,
+)
 from checker.protocol.http import failures
 from checker.protocol.http.background import Background
 from checker.protocol.http.channel import CLOSE_SECONDS
@@ -115,6 +121,9 @@ class RemoteServer:
     async def _recover(self, message: Message, fault: UnavailableError, session: int) -> None:
         self._relay.for_server(self._proxy.distrust_lists)
         status = fault.http_status if isinstance(fault, UnreachableError) else None
+        has_not_run = status in range(400, 500) or isinstance(
+            fault, NotConnectedError | RefusedError
+        )
         try:
             may_be_lost = status and message.method != "initialize" and not message.is_repeated
             if may_be_lost and await self._session.renew_if_lost(session) and is_refusal(status):
@@ -130,23 +139,35 @@ class RemoteServer:
             reply = _addressed(fault.body, message)
         if reply is None:
             self._log.say(f"Server {self._name} {fault.message}. {fault.fix}")
-        self._settle(message, reply, fault)
+        self._settle(message, reply, fault, may_have_run=not has_not_run)
 
     async def _explained(self, fault: UnreachableError) -> UnavailableError:
-        if self._tokens:
-            return await asyncio.to_thread(self._tokens.explain, fault)
         login = store.command("login", self._name)
-        fault.fix = f"Correct its Authorization header. Or, for OAuth, remove that and run {login}."
-        return fault
+        if not self._tokens:
+            fault.fix = (
+                f"Correct its Authorization header. Or, for OAuth, remove that and run {login}."
+            )
+            return fault
+        fault.fix = f"Give the guard its credentials with --header. Or, for OAuth, run {login}."
+        explained = await asyncio.to_thread(self._tokens.explain, fault)
+        if isinstance(explained, NotSignedInError):
+            explained.fix += " If you have, make --url exactly the address that it signed in to."
+        return explained
 
-    def _settle(self, request: Message, reply: bytes | None, fault: UnavailableError) -> None:
+    def _settle(
+        self,
+        request: Message,
+        reply: bytes | None,
+        fault: UnavailableError,
+        may_have_run: bool = True,
+    ) -> None:
         """Pass on the last thing that will come for a request, or `fault` if that is no answer."""
 
         def settle() -> None:
             if reply is not None and self._proxy.is_open(request):
                 self._proxy.from_server(reply)
             if request.id is not None and self._proxy.is_open(request):
-                self._proxy.fail(request.id, fault)
+                self._proxy.fail(request.id, fault, may_have_run)
 
         self._relay.for_server(settle)
 

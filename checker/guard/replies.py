@@ -11,6 +11,7 @@ MET_BY_CHECKER = (
     "checker guard stands in front of this server and shows only what is on record, so the "
     "checker cannot read the server through it."
 )
+MAY_HAVE_RUN = "The call may have run, so find out whether it did before you repeat it."
 
 
 def result(request: RequestId | None, value: JsonObject) -> JsonObject:

@@ -34,6 +34,10 @@ class UnreachableError(UnavailableError):
     """The start of that response's body."""
 
 
+class NotConnectedError(UnreachableError):
+    """No connection could be made, so nothing was sent."""
+
+
 class NotSignedInError(UnreachableError):
     """The server asks for OAuth, and there are no credentials for it here."""
 

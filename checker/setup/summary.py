@@ -17,6 +17,7 @@ from checker.core.catalogue import ToolRef
 from checker.core.findings import Finding, Problem
 from checker.core.text import count, first_few
 from checker.discovery.listing import SignInProblem
+from checker.protocol.oauth.store import command
 from checker.record import PendingRecord
 from checker.setup.draft import ConfigDraft
 from checker.setup.github import advice
@@ -80,7 +81,11 @@ def _servers(draft: ConfigDraft, outcome: Outcome) -> Iterator[str]:
         if rest := outcome.unread[_LISTED:]:
             yield f"  The others are {first_few([one.name for one in rest])}."
     if names := [one.name for one in outcome.unread if isinstance(one, SignInProblem)]:
-        yield f"To read {first_few(names)}, run `checker login SERVER` and then `checker record`."
+        login = command("login", names[0] if len(names) == 1 else "SERVER")
+        yield (
+            f"To read {first_few(names)}, run {login} and then `checker record`. "
+            "CI cannot sign in, so keep `if-possible` there."
+        )
     if outcome.signed_in:
         yield (
             f"CI cannot sign in to {first_few(outcome.signed_in)}, so it will use the tools that "

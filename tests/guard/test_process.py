@@ -120,8 +120,16 @@ def test_a_stubborn_server_and_its_child_do_not_outlive_a_kill(recorded, victim)
         assert process.communicate(timeout=60)[0] == b""
 
 
-@pytest.mark.parametrize("end", ["exit 9", "exec >&-; cat >/dev/null", "sleep 100 & exit 9"])
-def test_each_open_request_is_answered_when_the_server_ends(recorded, end):
+@pytest.mark.parametrize(
+    ("end", "why"),
+    [
+        ("exit 9", b"before it answered"),
+        ("exec >&-; cat >/dev/null", b"before it answered"),
+        ("sleep 100 & exit 9", b"before it answered"),
+        ("head -c 70000000 /dev/zero", b"64 MiB"),
+    ],
+)
+def test_each_open_request_is_answered_when_the_server_ends(recorded, end, why):
     with started(recorded, f"echo up >&2; read a; read b; read c; {end}") as process:
         for number, method in enumerate(("ping", "tools/list", "prompts/get", "tools/call")):
             name = "triage" if method == "prompts/get" else "read"
@@ -131,7 +139,7 @@ def test_each_open_request_is_answered_when_the_server_ends(recorded, end):
         replies = [process.stdout.readline() for _ in range(4)]
 
         assert sorted(json.loads(reply)["id"] for reply in replies) == [0, 1, 2, 3]
-        assert all(b"before it answered" in reply for reply in replies)
+        assert all(why in reply for reply in replies)
         assert process.communicate(timeout=60)[0] == b""
 
 

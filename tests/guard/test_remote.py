@@ -224,8 +224,9 @@ def test_a_call_that_fails_gets_one_reply_and_is_not_sent_again(agent, remote):
     for name, (failure, words) in FAILURES.items():
         remote.once["tools/call"], remote.seen = failure, []
 
-        assert words in host.call(), name
+        assert words in (said := host.call()), name
 
+        assert ("may have run" in said) == (name not in ("no id", "400", "404", "sign-in")), name
         assert remote.methods().count("tools/call") == 1, name
         assert host.call() == "", name
 
@@ -298,6 +299,8 @@ def test_a_server_that_is_down_at_first_can_be_opened_later(agent, remote):
     remote.start()
 
     assert host.open().call() == ""
+    remote.stop()
+    assert "could not be reached" in (said := host.call()) and "may have run" not in said
 
 
 @slow
@@ -309,6 +312,8 @@ def test_a_server_that_is_down_at_first_can_be_opened_later(agent, remote):
         (("--header", "A: hush", "--", "true"), "only with --url"),
         (("--url", "127.0.0.1/hush"), "not an http or https address"),
         (("--url", "http://127.0.0.1:hush/"), "not valid"),
+        (("--url", "http://127.0.0.1:99999/hush"), "not valid"),
+        (("--url", "http://127.0.0.1:1", "--header", "A:", "hush"), "single quotes"),
         (("--url", "http://127.0.0.1:1/${NONE}"), "${NONE}"),
         (("--url", "http://127.0.0.1:1", "--header", "Bearer hush"), "number 1"),
         (("--url", "http://127.0.0.1:1", "--header", "A: hush\nhush"), "line break"),

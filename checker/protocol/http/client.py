@@ -31,6 +31,8 @@ class HttpClient:
             self.url = httpx2.URL(url)
         except (httpx2.InvalidURL, UnicodeError):
             raise invalid_url() from None
+        if (self.url.port or 0) not in range(2**16):
+            raise invalid_url()
         self._tokens = tokens
         usual = {"accept-encoding": "gzip", "user-agent": f"checker/{__version__}"}
         try:

@@ -10,6 +10,7 @@ from checker.protocol import framing
 from checker.protocol.faults import (
     TEMPORARY_STATUSES,
     MalformedError,
+    NotConnectedError,
     RpcError,
     TurnedAwayError,
     UnreachableError,
@@ -93,7 +94,8 @@ def of_exception(error: BaseException, url: httpx2.URL) -> UnavailableError:
     detail = next((str(cause) for cause in causes if str(cause)), type(error).__name__)
     if isinstance(error, httpx2.ReadError | httpx2.RemoteProtocolError | httpx2.WriteError):
         return cut_off(detail)
-    return UnreachableError(
+    is_unsent = isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout)
+    return (NotConnectedError if is_unsent else UnreachableError)(
         f"could not be reached: the connection to {origin(url)} failed",
         fix="Check its `url`, the network and the proxy settings.",
         detail=detail,
