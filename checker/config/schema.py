@@ -57,8 +57,28 @@ class OAuthClient(Entry):
 
     issuer: Text = Field(description="The address of the authorization server.")
     client_id: Text = Field(description="The client's id there.")
-    client_secret: Text = Field(description="The client's secret, as a variable such as ${NAME}.")
     scopes: tuple[Text, ...] = Field(default=(), description="The scopes to ask for.")
+    client_secret: Omittable[Text] = Field(
+        default=None, description="The client's secret, as a variable such as ${NAME}."
+    )
+    private_key: Omittable[Text] = Field(
+        default=None, description="In place of the secret: a variable with the client's PEM key."
+    )
+    assertion: Omittable[Text] = Field(
+        default=None, description="A variable with a JWT that vouches for this workload."
+    )
+    identity_token: Omittable[Text] = Field(
+        default=None,
+        description="A variable with an ID token, which its issuer exchanges for an assertion.",
+    )
+    identity_secret: Omittable[Text] = Field(
+        default=None, description="A variable with the secret of that ID token's client."
+    )
+
+
+def oauth_secrets(oauth: JsonObject) -> dict[str, str]:
+    """Return the keys of an `oauth` that hold a secret, with their values."""
+    return {key: oauth[key] for key in oauth if key not in ("issuer", "client_id", "scopes")}
 
 
 class ServerEntry(Entry):

@@ -15,7 +15,7 @@ from checker.config.context import Context
 from checker.config.locks import is_locked
 from checker.config.model import Server
 from checker.config.pins import fetched
-from checker.config.schema import OAuthClient, ServerEntry
+from checker.config.schema import OAuthClient, ServerEntry, oauth_secrets
 from checker.config.secrets import MASK, SHORTEST_SECRET, keys_in_request, masked_examples
 from checker.core.errors import Place, UsageError
 from checker.core.jsonvalue import JsonObject, JsonPath
@@ -86,10 +86,26 @@ def _check_keys(
     if "url" in own and not re.match(r"(?i)https?://[^/]|\$\{", own["url"]):
         message = f"the `url` of server `{name}` is not an HTTP address"
         raise context.error((*at, "url"), message, "Start it with https:// or http://.")
+    if "oauth" in own:
+        _check_oauth(context, name, own["oauth"])
     for number, pointer in enumerate(own.get("ignore", ())):
         if not _POINTER.fullmatch(pointer):
             fix = "Write one such as /tools/*/description. Within a name, write / as ~1, ~ as ~0."
             raise context.error((*at, "ignore", number), f"`{pointer}` is not a JSON pointer", fix)
+
+
+def _check_oauth(context: Context, name: str, oauth: JsonObject) -> None:
+    at, subject = ("servers", name, "oauth"), f"the `oauth` of server `{name}`"
+    if not oauth_secrets(oauth):
+        fix = "Add `client_secret: ${NAME}`, or `private_key`, `assertion` or `identity_token`."
+        raise context.error(at, f"{subject} has nothing to prove who the client is", fix)
+    for one, other in (("client_secret", "private_key"), ("assertion", "identity_token")):
+        if one in oauth and other in oauth:
+            message = f"{subject} has both `{one}` and `{other}`"
+            raise context.error((*at, other), message, "Remove one of them.")
+    if "identity_secret" in oauth and "identity_token" not in oauth:
+        message = f"{subject} has `identity_secret` but no `identity_token`"
+        raise context.error((*at, "identity_secret"), message, "Add the one, or remove the other.")
 
 
 def _defining(entry: JsonObject) -> JsonObject:
@@ -106,15 +122,18 @@ def _definition(context: Context, name: str, entry: JsonObject, place: Place) ->
     oauth = definition.pop("oauth", None)
     definition = context.concealed(definition, f"server {name}", place)
     if oauth:
-        # A client's id may look random, but only its secret is one, whatever that looks like.
-        secret = oauth["client_secret"]
-        context.masked({"oauth": {"client_secret": secret}}, f"server {name}", place)
-        reference = REFERENCE.fullmatch(secret)
-        is_variable = reference and not reference["default"]
-        definition["oauth"] = oauth | {"client_secret": secret if is_variable else MASK}
+        # A client's id may look random, but only its secrets are such, whatever they look like.
+        secrets = oauth_secrets(oauth)
+        context.masked({"oauth": secrets}, f"server {name}", place)
+        definition["oauth"] = oauth | {key: MASK for key in secrets if _is_literal(secrets[key])}
     if "client_capabilities" in entry:
         definition["client_capabilities"] = entry["client_capabilities"]
     return definition
+
+
+def _is_literal(text: str) -> bool:
+    reference = REFERENCE.fullmatch(text)
+    return not reference or bool(reference["default"])
 
 
 def _server(context: Context, name: str, declared: Declared, has_own_entry: bool) -> Server:
@@ -183,8 +202,7 @@ def _other_secrets(entry: JsonObject, expanded: JsonObject, used: Mapping[str, s
     secrets = keys_in_request(expanded.get("url", ""))
     for header in expanded.get("headers", {}).values():
         secrets += [key for key in keys_in_request(header) if any(key in v for v in used.values())]
-    if "oauth" in expanded:
-        secrets.append(expanded["oauth"]["client_secret"])
+    secrets += map(str.strip, oauth_secrets(expanded.get("oauth", {})).values())
     masked_examples(entry.get("examples", {}), secrets)
     return [one for one in secrets if len(one) >= SHORTEST_SECRET and not REFERENCE.search(one)]
 

@@ -9,9 +9,10 @@ outage does too: nobody watches such a run, and it must not stay green while it 
 """
 
 import os
-from collections.abc import Callable, MutableMapping
+from collections.abc import MutableMapping
 
 from checker.config.model import Server
+from checker.config.schema import oauth_secrets
 from checker.config.secrets import MASK, secrets_in
 from checker.core.errors import UnavailableError
 from checker.formats.variables import Expander
@@ -23,6 +24,7 @@ from checker.protocol.faults import (
     UnreachableError,
     is_refusal,
 )
+from checker.protocol.http import TokenSource
 from checker.protocol.oauth import ClientCredentials, Tokens, challenge, store
 
 _SCHEDULED = {"GITHUB_EVENT_NAME": "schedule", "CI_PIPELINE_SOURCE": "schedule"}
@@ -69,7 +71,7 @@ class Credentials:
                 "but forks get no secrets.",
             )
 
-    def to_send(self) -> tuple[dict[str, str], Callable[[str | None], str | None] | None]:
+    def to_send(self) -> tuple[dict[str, str], TokenSource | None]:
         """Return the headers, and the source of tokens if one is used. The first is got here."""
         self._uses_tokens = self._uses_tokens and self._tokens.token() is not None
         self._has_token = self._uses_tokens
@@ -153,11 +155,12 @@ def has_authorization_header(server: Server) -> bool:
 
 def _complete_client(server: Server) -> ClientCredentials | None:
     client = server.oauth
-    if client is None or not (client.client_id.strip() and client.client_secret.strip()):
+    if client is None or _has_unset(server, str(client.as_written())):
         return None
-    if _has_unset(server, client.model_dump_json()):
+    secrets = oauth_secrets(client.as_written())
+    if not all(value.strip() for value in (client.client_id, *secrets.values())):
         return None
-    return ClientCredentials(client.issuer, client.client_id, client.client_secret, client.scopes)
+    return ClientCredentials(client.issuer, client.client_id, client.scopes, **secrets)
 
 
 def _has_unset(server: Server, text: str) -> bool:

@@ -179,13 +179,18 @@ def test_a_key_in_a_path_is_secret_whatever_its_variable_is_called(project, monk
     assert redact(f"Cannot POST /{HEX}/mcp", secrets) == "Cannot POST /<secret>/mcp"
 
 
+@pytest.mark.parametrize(
+    "key", ["client_secret", "private_key", "assertion", "identity_token", "identity_secret"]
+)
 @pytest.mark.parametrize("written", ["${SOME}", "read-only", "${OTHER:-read-only}"])
-def test_a_clients_secret_is_expanded_and_never_stored(project, monkeypatch, written):
+def test_a_clients_secret_is_expanded_and_never_stored(project, monkeypatch, key, written):
     monkeypatch.setenv("SOME", "read-only")
-    oauth = {"issuer": "https://i.test", "client_id": HEX, "client_secret": written}
+    oauth = {"issuer": "https://i.test", "client_id": HEX, key: written}
+    if key == "identity_secret":
+        oauth["identity_token"] = "${TOKEN}"
     config = project.load({"servers": {"s": {"url": "https://a.test", "oauth": oauth}}})
     server = config.servers["s"]
-    assert (server.oauth.client_secret, server.definition["oauth"]["client_id"]) == (
+    assert (getattr(server.oauth, key), server.definition["oauth"]["client_id"]) == (
         "read-only",
         HEX,
     )

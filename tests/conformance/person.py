@@ -19,6 +19,13 @@ from tests.support import CHECKER, ROOT, Repo, Result
 DOCUMENT = "https://conformance-test.local/client-metadata.json"
 """The suite expects this client ID metadata document. Nothing fetches it."""
 MOST_SIGN_INS = 2
+SECRETS = {
+    "client_secret": "client_secret",
+    "private_key": "private_key_pem",
+    "assertion": "valid_jwt",
+    "identity_token": "idp_id_token",
+}
+"""The suite's name for each secret under `oauth`."""
 CALLS = {
     "tools_call": [{"name": "add_numbers", "arguments": {"a": 1, "b": 2}}],
     "sse-retry": [{"name": "test_reconnection", "arguments": {}}],
@@ -34,13 +41,14 @@ def main(url):
     given = json.loads(os.environ.get("MCP_CONFORMANCE_CONTEXT", "{}"))
     repo = Repo.create(Path.home() / "person" / "repo")
     browser = [sys.executable, str(ROOT / "tests/oauth/browser.py"), os.devnull]
-    repo.env |= {"BROWSER": f"{shlex.join(browser)} %s", "SECRET": given.get("client_secret", "")}
+    secrets = {key: given[name] for key, name in SECRETS.items() if name in given}
+    repo.env |= {"BROWSER": f"{shlex.join(browser)} %s", **secrets}
     server, flags = {"url": url}, []
-    if scenario == "auth/client-credentials-basic":
-        client = {"client_id": given["client_id"], "client_secret": "${SECRET}"}
-        server["oauth"] = {"issuer": issuer_of(url), **client}
-    elif scenario == "auth/pre-registration":
-        flags = ["--client-id", given["client_id"], "--client-secret-variable", "SECRET"]
+    if scenario == "auth/pre-registration":
+        flags = ["--client-id", given["client_id"], "--client-secret-variable", "client_secret"]
+    elif secrets:
+        variables = {key: f"${{{key}}}" for key in secrets}
+        server["oauth"] = {"issuer": issuer_of(url), "client_id": given["client_id"], **variables}
     elif scenario == "auth/basic-cimd":
         flags = ["--client-metadata-url", DOCUMENT]
     repo.write("checker.yaml", {"version": 1, "servers": {"suite": server}})

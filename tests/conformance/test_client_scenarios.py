@@ -18,12 +18,6 @@ LEFT_OUT = {
     "sep-2640-client-verify-digest": "the agent checks a skill's file",
     "sep-2640-client-verify-size": "the agent checks a skill's file",
     "sep-2640-client-verify-frontmatter": "the agent checks a skill's file",
-    # No revision requires these extensions, and the checker does not have them.
-    "auth/client-credentials-jwt": "a signed client assertion",
-    "auth/wif-jwt-bearer": "a workload's identity token",
-    "auth/enterprise-managed-authorization": "a token exchange with an identity provider",
-    "auth/dpop": "tokens that are bound to a key",
-    "auth/dpop-nonce": "tokens that are bound to a key",
 }
 SCENARIOS = suite.scenarios("client")
 RUNS = [

@@ -1,8 +1,11 @@
 // oidc-provider on a free loopback port, with a user who approves at once. It prints its issuer.
-// The arguments are the secret of the client "ci", and an access token's lifetime in seconds.
+// The arguments are the secret of the client "ci", an access token's lifetime in seconds, and the
+// public keys of the client "signer", if there is to be one.
 const { createServer } = require("node:http");
 
-const [secret, lifetime] = process.argv.slice(2);
+const [secret, lifetime, keys] = process.argv.slice(2);
+const machine = { grant_types: ["client_credentials"], response_types: [] };
+const signer = { client_id: "signer", token_endpoint_auth_method: "private_key_jwt" };
 
 async function approve(provider, request, response) {
   const { params } = await provider.interactionDetails(request, response);
@@ -18,17 +21,14 @@ const server = createServer().listen(0, "127.0.0.1", async () => {
   const issuer = `http://127.0.0.1:${server.address().port}`;
   const provider = new Provider(issuer, {
     clients: [
-      {
-        client_id: "ci",
-        client_secret: secret,
-        grant_types: ["client_credentials"],
-        response_types: [],
-      },
+      { ...machine, client_id: "ci", client_secret: secret },
+      ...(keys ? [{ ...machine, ...signer, jwks: JSON.parse(keys) }] : []),
     ],
     scopes: ["openid", "offline_access", "read", "write"],
     features: {
       devInteractions: { enabled: false },
       clientCredentials: { enabled: true },
+      dPoP: { nonceSecret: Buffer.alloc(32, 1), requireNonce: () => true },
       introspection: { enabled: true, allowedPolicy: () => true },
       registration: { enabled: true },
       revocation: { enabled: true },

@@ -119,6 +119,8 @@ class Protected:
     def __init__(self, port=0):
         self.tools = records_tools()
         self.accounts = Accounts()
+        self.in_front = lambda app: app
+        """Wraps the ASGI application."""
         self._listener = socket.create_server(("127.0.0.1", port))
         self.port = self._listener.getsockname()[1]
         self.origin = f"http://127.0.0.1:{self.port}"
@@ -144,7 +146,7 @@ class Protected:
             token_verifier=verifier or sdk.ProviderTokenVerifier(self.accounts),
             auth_server_provider=None if verifier else self.accounts,
         )
-        server = uvicorn.Server(uvicorn.Config(app, log_level="error"))
+        server = uvicorn.Server(uvicorn.Config(self.in_front(app), log_level="error"))
         thread = threading.Thread(target=server.run, args=([self._listener],), daemon=True)
         thread.start()
         try:

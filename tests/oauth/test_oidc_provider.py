@@ -1,5 +1,6 @@
 """Logins and client credentials, against oidc-provider. `make test-oauth` installs it."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -8,10 +9,14 @@ from pathlib import Path
 
 import httpx2
 import pytest
+from jwt.algorithms import ECAlgorithm, RSAAlgorithm
 from mcp.server.auth.provider import AccessToken
 
+from tests.conformance.bridge import META, Program
+from tests.oauth.keys import NeedsProof, ec_key, pem, rsa_key
 from tests.oauth.support import Protected, configure
 from tests.servers import over_http
+from tests.support import CHECKER
 
 pytestmark = pytest.mark.external
 
@@ -25,6 +30,8 @@ class Introspection:
     def __init__(self, issuer):
         self.issuer = issuer
         self.accepted = set()
+        self.bound_to = {}
+        """The thumbprint of each token's key, if it has one."""
 
     async def verify_token(self, token):
         form = {"token": token, "client_id": "ci", "client_secret": SECRET}
@@ -32,6 +39,7 @@ class Introspection:
         if not about["active"]:
             return None
         self.accepted.add(token)
+        self.bound_to[token] = about.get("cnf", {}).get("jkt")
         scopes = about.get("scope", "").split()
         return AccessToken(
             token=token, client_id=about["client_id"], scopes=scopes, resource=about["aud"]
@@ -42,7 +50,11 @@ class Introspection:
 def provider(tmp_path):
     script = Path(__file__).with_name("provider.cjs")
     env = {"HOME": str(tmp_path), "NODE_PATH": os.environ["OAUTH_MODULES"]}
-    command = [shutil.which("node"), script, SECRET, str(LIFETIME)]
+    keys = [
+        ECAlgorithm.to_jwk(ec_key().public_key(), as_dict=True),
+        RSAAlgorithm.to_jwk(rsa_key().public_key(), as_dict=True),
+    ]
+    command = [shutil.which("node"), script, SECRET, str(LIFETIME), json.dumps({"keys": keys})]
     with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as process:
         try:
             announced = next(line for line in process.stdout if line.startswith("issuer "))
@@ -72,6 +84,7 @@ def test_login_refresh_and_a_revoked_login(repo, server, provider, visited, tmp_
     repo.run("logout", "records", env={"XDG_STATE_HOME": str(tmp_path / "copy")}).expect(0)
     assert "checker login records" in repo.verify().expect(3).text
     assert len(visited()) == 1
+    assert set(provider.bound_to.values()) == {None}
 
 
 def test_client_credentials(repo, server, provider, visited):
@@ -97,3 +110,58 @@ def test_client_credentials(repo, server, provider, visited):
         use(issuer=other.url)
         assert repo.verify(env=env).report["servers"][0]["status"] == "failed"
     assert (other.seen, visited()) == ([], [])
+
+
+def signer(provider):
+    return {
+        "issuer": provider.issuer,
+        "client_id": "signer",
+        "private_key": "${KEY}",
+        "scopes": ["read"],
+    }
+
+
+def test_a_client_with_a_private_key(repo, server, provider):
+    configure(repo, url=server.url, discover="if-possible", oauth=signer(provider))
+    repo.adopt(env={"KEY": pem(ec_key())})
+    server.tools[0]["description"] = "Look up a record, and label it too."
+    repo.verify(env={"KEY": pem(rsa_key()).replace("\n", "\\n")}).expect(1)
+    repo.verify(env={"KEY": ""}).expect(0)
+    assert "invalid_client" in repo.verify(env={"KEY": pem(ec_key("other"))}).expect(3).text
+
+
+@pytest.fixture
+def strict(provider):
+    """A server that takes only tokens that are bound to a key."""
+    protected = Protected()
+    protected.proofs = NeedsProof(protected, provider)
+    protected.in_front = protected.proofs.wrap
+    with protected.serving(provider.issuer, provider):
+        yield protected
+
+
+def test_a_bound_login_is_refreshed_and_serves_the_guard(repo, strict, provider, visited):
+    configure(repo, url=f"{strict.url}?team=blue")
+    repo.run("login", "records", "--scope", "read").expect(0)
+    repo.adopt()
+    command = [CHECKER, "guard", "--server", "records", "--url", f"{strict.url}?team=blue"]
+    guard = Program(command, cwd=repo.path, env=repo.env)
+    try:
+        for nonce in ("second", "third"):
+            before, strict.proofs.nonce = set(provider.accepted), nonce
+            time.sleep(LIFETIME / 2)
+            assert guard.ask("tools/list", {"_meta": META})["result"]["tools"] == strict.tools
+            assert provider.accepted > before
+    finally:
+        guard.close()
+    assert (strict.proofs.faults, len(visited())) == ([], 1)
+
+
+def test_a_bound_token_for_a_client(repo, strict, provider):
+    configure(repo, url=strict.url, oauth=signer(provider))
+    env = {"KEY": pem(ec_key())}
+    repo.adopt(env=env)
+    assert strict.proofs.faults == []
+
+    strict.proofs.nonce = None
+    assert "use_dpop_nonce" in repo.verify(env=env).expect(3).text

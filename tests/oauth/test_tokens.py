@@ -48,6 +48,21 @@ def test_the_scopes_that_a_challenge_misses(header, scopes):
 
 
 @pytest.mark.parametrize(
+    ("header", "schemes"),
+    [
+        ("DPoP", {"dpop"}),
+        ('DPoP algs="ES256 RS256", resource_metadata="/m"', {"dpop"}),
+        ('Bearer,DPoP algs="ES256"', {"bearer", "dpop"}),
+        ('DPoP error_description="no, Bearer", error = invalid_token', {"dpop"}),
+        ('bearer realm="DPoP"', {"bearer"}),
+        ("", set()),
+    ],
+)
+def test_the_schemes_that_a_challenge_offers(header, schemes):
+    assert challenge.schemes(header) == schemes
+
+
+@pytest.mark.parametrize(
     ("status", "header", "command"),
     [
         (401, 'Bearer resource_metadata="/m"', "`checker login 'my docs'`"),
@@ -80,7 +95,7 @@ def test_it_follows_what_other_processes_do(repo, server):
     assert tokens.token() is None
     for _ in range(2):
         repo.run("login", "records").expect(0)
-        assert tokens.token() == server.accounts.issued[-2]
+        assert tokens.token().value == server.accounts.issued[-2]
     repo.run("logout", "records").expect(0)
     assert tokens.token() is None
 
@@ -93,7 +108,7 @@ def test_many_holders_of_a_rejected_token_refresh_it_once(repo, server):
     (old,) = {holder.token() for holder in holders}
     with ThreadPoolExecutor(len(holders)) as pool:
         (new,) = set(pool.map(lambda holder: holder.token(rejected=old), holders))
-    assert (new, server.accounts.refreshes) == (server.accounts.issued[-2], 1)
+    assert (new.value, server.accounts.refreshes) == (server.accounts.issued[-2], 1)
 
 
 @pytest.mark.slow
@@ -106,7 +121,7 @@ def test_it_refreshes_before_expiry_and_outlasts_an_outage(repo, server, monkeyp
         outage.setattr(server.accounts, "load_refresh_token", None)  # The endpoint gives 500.
         assert tokens.token() == old
     monkeypatch.setattr(time, "time", lambda: now() + 3585)
-    assert tokens.token() == server.accounts.issued[-2] != old
+    assert tokens.token().value == server.accounts.issued[-2] != old.value
 
 
 @pytest.mark.slow
@@ -117,7 +132,7 @@ def test_a_refresh_that_outlasts_the_timeout_is_still_saved(repo, server):
     with pytest.raises(UnreachableError):
         Tokens("records", server.url, timeout=1).token(rejected=old)
     assert server.accounts.spent.wait(30)
-    assert Tokens("records", server.url).token(rejected=old) == server.accounts.issued[-2]
+    assert Tokens("records", server.url).token(rejected=old).value == server.accounts.issued[-2]
     assert server.accounts.refreshes == 1
 
 
@@ -147,5 +162,5 @@ def test_a_login_of_an_earlier_release_is_refreshed(repo, server, state):
         authorization_server={"issuer": server.origin, "token_endpoint": f"{server.origin}/token"},
     )
     asyncio.run(app.auth(server.url, user_id="local").set_tokens(stored))
-    assert Tokens("records", server.url).token() == server.accounts.issued[-2]
+    assert Tokens("records", server.url).token().value == server.accounts.issued[-2]
     assert server.accounts.refreshes == 1

@@ -13,19 +13,34 @@ channel.py     either transport, for a caller that waits for its replies
 failures.py    statuses and network errors, as faults with a fix
 """
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, TypeAlias
 
 if TYPE_CHECKING:
+    from httpx2 import Request
+
     from checker.protocol.http.channel import HttpChannel
-    from checker.protocol.http.client import TokenSource
+
+
+@dataclass(frozen=True)
+class Token:
+    """An OAuth access token."""
+
+    value: str = field(repr=False)
+    prove: "Callable[[Request, str], str] | None" = field(default=None, compare=False)
+    """For a token that is bound to a key: signs a request, with the server's nonce if any."""
+
+
+TokenSource: TypeAlias = Callable[[Token | None], Token | None]
+"""Returns an access token other than the given one, which was rejected. It may block."""
 
 
 def connect(
     url: str,
     headers: Mapping[str, str],
     transport: str | None = None,
-    tokens: "TokenSource | None" = None,
+    tokens: TokenSource | None = None,
 ) -> "HttpChannel":
     """Open a channel to `url`. The HTTP library is slow to import, and most checks need none."""
     from checker.protocol.http.channel import HttpChannel

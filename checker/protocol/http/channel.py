@@ -16,10 +16,10 @@ from checker.core import limits
 from checker.core.errors import UnavailableError
 from checker.core.jsonvalue import JsonObject
 from checker.protocol.faults import UnreachableError, over_limit
-from checker.protocol.http import failures
+from checker.protocol.http import TokenSource, failures
 from checker.protocol.http.background import Background
 from checker.protocol.http.bodies import read_body
-from checker.protocol.http.client import HttpClient, TokenSource
+from checker.protocol.http.client import HttpClient
 from checker.protocol.http.legacy_sse import LegacySse
 from checker.protocol.http.outgoing import Outgoing, outgoing
 from checker.protocol.http.streamable import INITIALIZED, StreamableHttp

@@ -2,20 +2,17 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterable, AsyncIterator, Callable, Mapping
-from typing import TypeAlias
+from collections.abc import AsyncIterable, AsyncIterator, Mapping
 
 import httpx2
 
 from checker import __version__
 from checker.protocol.addresses import is_loopback
 from checker.protocol.faults import UnreachableError, invalid_url
-from checker.protocol.http import failures
+from checker.protocol.http import Token, TokenSource, failures
 from checker.protocol.http.bodies import read_body
 from checker.protocol.http.outgoing import HEADER_NAME
-
-TokenSource: TypeAlias = Callable[[str | None], str | None]
-"""Returns an access token other than the given one, which was rejected. It may block."""
+from checker.protocol.oauth import challenge
 
 _CONNECT_SECONDS = 20.0
 _ERROR_BYTES = 2**16
@@ -34,6 +31,7 @@ class HttpClient:
         if (self.url.port or 0) not in range(2**16):
             raise invalid_url()
         self._tokens = tokens
+        self._nonce = ""
         usual = {"accept-encoding": "gzip", "user-agent": f"checker/{__version__}"}
         try:
             self._client = httpx2.AsyncClient(
@@ -86,23 +84,19 @@ class HttpClient:
 
     async def _send_authorized(self, request: httpx2.Request) -> httpx2.Response:
         """A request that got a 401 has not run, so it may be sent again with a new token."""
-        token = await self._authorize(request, None)
-        response = await self._send(request)
+        token = await self._token(None)
+        response = await self._follow(request, token)
         if response.status_code == 401 and token:
             await response.aclose()
-            await self._authorize(request, token)
-            return await self._send(request)
+            return await self._follow(request, await self._token(token) or token)
         return response
 
-    async def _authorize(self, request: httpx2.Request, rejected: str | None) -> str | None:
-        token = await asyncio.to_thread(self._tokens, rejected) if self._tokens else None
-        if token:
-            request.headers["authorization"] = f"Bearer {token}"
-        return token
+    async def _token(self, rejected: Token | None) -> Token | None:
+        return await asyncio.to_thread(self._tokens, rejected) if self._tokens else None
 
-    async def _send(self, request: httpx2.Request) -> httpx2.Response:
+    async def _follow(self, request: httpx2.Request, token: Token | None) -> httpx2.Response:
         """Follow only the redirects that keep the origin and the body."""
-        response = await self._client.send(request, stream=True)
+        response = await self._send(request, token)
         for _ in range(failures.REDIRECTS):
             onward = response.next_request
             if not onward or onward.method != request.method:
@@ -110,7 +104,26 @@ class HttpClient:
             if failures.origin(onward.url) != failures.origin(self.url):
                 break
             await response.aclose()
-            response = await self._client.send(onward, stream=True)
+            response = await self._send(onward, token)
+        return response
+
+    async def _send(
+        self, request: httpx2.Request, token: Token | None, may_repeat: bool = True
+    ) -> httpx2.Response:
+        """Repeat the request once if it got a 401 only for the nonce in its proof."""
+        if token:
+            request.headers["authorization"] = (
+                f"{'DPoP' if token.prove else 'Bearer'} {token.value}"
+            )
+        if not (token and token.prove):
+            return await self._client.send(request, stream=True)
+        request.headers["dpop"] = token.prove(request, self._nonce)
+        response = await self._client.send(request, stream=True)
+        self._nonce = response.headers.get("dpop-nonce", self._nonce)
+        said = challenge.parameters(response.headers.get("www-authenticate", ""))
+        if may_repeat and response.status_code == 401 and said.get("error") == challenge.USE_NONCE:
+            await response.aclose()
+            return await self._send(request, token, may_repeat=False)
         return response
 
 

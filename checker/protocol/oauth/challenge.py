@@ -5,6 +5,9 @@ from urllib.parse import urlsplit
 
 from checker.protocol.addresses import is_loopback
 
+USE_NONCE = "use_dpop_nonce"
+"""The error with which a server asks for the same request again, with its nonce in the proof."""
+
 _PARAMETER = re.compile(r'([\w-]++)\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"|([^\s,]*+))')
 _SCOPE = re.compile(r"[!#-\[\]-_a-~]{1,200}")
 """The characters of RFC 6749, but for the backtick, which would end a command in a message."""
@@ -23,6 +26,11 @@ def parameters(challenge: str) -> dict[str, str]:
     """Return the parameters of a WWW-Authenticate header. Of two alike, the first counts."""
     found = reversed(_PARAMETER.findall(challenge))
     return {name.lower(): quoted or bare for name, quoted, bare in found}
+
+
+def schemes(challenge: str) -> set[str]:
+    """Return the schemes that a WWW-Authenticate header offers, in lower case."""
+    return set(_PARAMETER.sub("", challenge).lower().replace(",", " ").split())
 
 
 def missing_scopes(challenge: str) -> list[str] | None:

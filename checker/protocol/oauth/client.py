@@ -15,8 +15,8 @@ from checker.protocol.faults import (
     is_refusal,
     timed_out,
 )
-from checker.protocol.http import failures
-from checker.protocol.oauth import renewal, store
+from checker.protocol.http import Token, failures
+from checker.protocol.oauth import dpop, grants, renewal, store
 from checker.protocol.oauth.tokens import ClientCredentials
 
 CLIENT_NAME = "checker"
@@ -46,9 +46,12 @@ class TokenSource:
         self._timeout = timeout
         self._on_secret = on_secret
         self._folder = store.folder_for(url)
-        self._auth = _client_auth(url, client, timeout) if client else stored_login(url)
+        if client:
+            self._auth = _client_auth(url, grants.settings(client, timeout, http_client, on_secret))
+        else:
+            self._auth = stored_login(url)
 
-    def fetch(self, rejected: str | None) -> tuple[str | None, float]:
+    def fetch(self, rejected: str | None) -> tuple[Token | None, float]:
         """Return the token, or None if there is no login, and the time at which to ask again."""
         try:
             tokens = renewal.run(lambda: self._current(rejected), self._timeout)
@@ -62,9 +65,9 @@ class TokenSource:
         if tokens is None:
             return None, math.inf
         if tokens.expires_at is None:
-            return tokens.access_token, math.inf
+            return dpop.to_send(tokens), math.inf
         early = min(_EARLY_SECONDS, (tokens.expires_at - tokens.issued_at) / 2)
-        return tokens.access_token, tokens.expires_at - early
+        return dpop.to_send(tokens), tokens.expires_at - early
 
     async def _current(self, rejected: str | None) -> sdk.Tokens | None:
         if self._client:
@@ -119,12 +122,12 @@ class TokenSource:
         if error.response:
             return RefusedError(
                 "was not read: its authorization server refused the client credentials",
-                fix="Check `client_id`, `client_secret` and `scopes` under its `oauth`.",
+                fix="Check `client_id`, `scopes` and the secrets under its `oauth`.",
                 detail=detail,
             )
         return RefusedError(
             "was not read: no token could be got with the client credentials under its `oauth`",
-            fix="The secret is sent only to an HTTPS `issuer` that the server's protected resource "
+            fix="A secret is sent only to an HTTPS `issuer` that the server's protected resource "
             "metadata lists, and that metadata must be for this `url`. Correct `issuer` or `url`, "
             "or get a token in another way and put it in `headers`.",
             detail=detail,
@@ -154,7 +157,12 @@ class TokenSource:
 
 
 def stored_login(url: str, view: sdk.OAuthStore | None = None) -> sdk.UserAuth:
-    app = sdk.OAuthApp(CLIENT_NAME, store=view or file_store(url), http_client_factory=http_client)
+    app = sdk.OAuthApp(
+        CLIENT_NAME,
+        store=view or file_store(url),
+        steps=dpop.Steps(),
+        http_client_factory=http_client,
+    )
     return app.auth(url, user_id=USER)
 
 
@@ -177,27 +185,12 @@ def first_sentence(error: Exception) -> str:
     return str(error).partition(". ")[0]
 
 
-def _client_auth(url: str, client: ClientCredentials, timeout: float) -> sdk.UserAuth:
-    """Unlike the SDK's `ClientCredentialsAuth`, this requires the server to list the issuer.
-
-    So a change to `issuer` alone cannot send the secret to another address.
-    """
-    try:
-        settings = sdk.ServerSettings(
-            client=sdk.RegisteredClient(
-                issuer=client.issuer, client_id=client.client_id, client_secret=client.client_secret
-            ),
-            grant=sdk.client_credentials,
-            scopes=" ".join(client.scopes).split(),
-            token_timeout=timeout,
-        )
-    except ValueError as error:
-        message = "has an `oauth` that cannot be used"
-        raise RefusedError(message, fix="Correct it.", detail=str(error)) from None
+def _client_auth(url: str, settings: sdk.ServerSettings) -> sdk.UserAuth:
     app = sdk.OAuthApp(
         CLIENT_NAME,
         store=sdk.InMemoryOAuthStore(),
         server_settings={url: settings},
+        steps=dpop.Steps(),
         http_client_factory=http_client,
     )
     return app.auth(url, user_id=USER)

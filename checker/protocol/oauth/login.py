@@ -18,7 +18,7 @@ from checker.core.errors import CheckerError, UnavailableError, UsageError
 from checker.core.redaction import redact
 from checker.core.text import visible
 from checker.protocol.faults import is_refusal
-from checker.protocol.oauth import client, store
+from checker.protocol.oauth import client, dpop, store
 from checker.system import processes
 
 _STAY_SIGNED_IN = "offline_access"
@@ -97,7 +97,7 @@ def _unwritable(folder: Path, detail: str) -> UnavailableError:
     )
 
 
-class _Steps(sdk.OAuthSteps):
+class _Steps(dpop.Steps):
     """The SDK's steps, with the scopes and the client of the request, told to the user."""
 
     def __init__(self, request: SignIn, say: Callable[[str], None]) -> None:

@@ -14,21 +14,26 @@ from checker.protocol.faults import (
     UnreachableError,
     timed_out,
 )
+from checker.protocol.http import Token
 from checker.protocol.oauth import challenge, store
 
 
 @dataclass(frozen=True)
 class ClientCredentials:
-    """What gets a token with no person present."""
+    """What gets a token with no person present. These are the keys of `oauth` in the config."""
 
     issuer: str
     client_id: str
-    client_secret: str = field(repr=False)
     scopes: tuple[str, ...] = ()
+    client_secret: str = field(default="", repr=False)
+    private_key: str = field(default="", repr=False)
+    assertion: str = field(default="", repr=False)
+    identity_token: str = field(default="", repr=False)
+    identity_secret: str = field(default="", repr=False)
 
 
 class _Held(NamedTuple):
-    token: str | None
+    token: Token | None
     good_until: float
     stamp: store.Stamp | None
     """The state of the store just before the token was read from it."""
@@ -58,13 +63,13 @@ class Tokens:
         self._folder = store.folder_for(url)
         self._lock = threading.Lock()
         self._held = _Held(None, 0, None)
-        self._fetch: Callable[[str | None], tuple[str | None, float]] | None = None
+        self._fetch: Callable[[str | None], tuple[Token | None, float]] | None = None
 
     def may_have_token(self) -> bool:
         """Return whether there are client credentials, or a login is stored. No token is read."""
         return self._client is not None or store.stamp(self._folder) is not None
 
-    def token(self, rejected: str | None = None) -> str | None:
+    def token(self, rejected: Token | None = None) -> Token | None:
         """Return a token that has not expired and is not `rejected`. None if nobody is signed in.
 
         While the token is good, this only checks that the stored login has not changed.
@@ -123,7 +128,7 @@ class Tokens:
             detail=detail,
         )
 
-    def _fetched(self, rejected: str | None) -> tuple[str | None, float]:
+    def _fetched(self, rejected: Token | None) -> tuple[Token | None, float]:
         if self._fetch is None:
             from checker.protocol.oauth.client import TokenSource
 
@@ -131,4 +136,4 @@ class Tokens:
                 self._name, self._url, self._client, self._timeout, self._on_secret
             )
             self._fetch = source.fetch
-        return self._fetch(rejected)
+        return self._fetch(rejected.value if rejected else None)
