@@ -39,6 +39,7 @@ class NeedsProof:
     def __init__(self, server, provider):
         self.nonce = "first"
         """With None, no nonce is ever right."""
+        self.is_spent_by_use = False
         self.faults = []
         self._server, self._provider, self._seen = server, provider, set()
 
@@ -65,6 +66,8 @@ class NeedsProof:
         self._seen.add(claims["jti"])
         if claims.get("nonce", "") != self.nonce:
             return self._refuse("use_dpop_nonce")
+        if self.is_spent_by_use:
+            self.nonce = secrets.token_urlsafe()
         headers["authorization"] = f"Bearer {token}"
         return None
 

@@ -9,7 +9,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 
 from checker.core.errors import UsageError
-from checker.protocol.faults import RefusedError
+from checker.protocol.faults import RefusedError, UnreachableError
 from checker.protocol.oauth import ClientCredentials, Tokens
 from tests.discovery.helpers import load_servers
 from tests.oauth.keys import ec_key, pem
@@ -27,7 +27,7 @@ class Issuer(Protected):
 
     def __init__(self):
         super().__init__()
-        self.forms, self.in_front = [], self._wrap
+        self.forms, self.in_front, self.refusal = [], self._wrap, None
         self.accounts.add_client("ci", "http://127.0.0.1:1/callback")
 
     def _wrap(self, app):
@@ -41,6 +41,8 @@ class Issuer(Protected):
         return answer
 
     def _token(self, form):
+        if self.refusal:
+            return JSONResponse({"error": "invalid_grant"}, self.refusal)
         if "subject_token" in form:
             return JSONResponse({"access_token": GRANT, "token_type": "N_A"})
         if form.get("assertion") != GRANT or not form["grant_type"].endswith(":jwt-bearer"):
@@ -113,3 +115,16 @@ def test_an_identity_token_goes_only_to_its_own_issuer(repo, client):
     assert provider.forms[0]["audience"].rstrip("/") == server.origin
     assert not any(secret in str(server.forms) for secret in env.values())
     assert not any(secret in str(repo.stored()) for secret in (GRANT, *env.values()))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("status", "fault"), [(400, RefusedError), (503, UnreachableError)])
+@pytest.mark.parametrize("is_the_provider", [True, False])
+def test_the_one_that_failed_is_named(status, fault, is_the_provider):
+    with Issuer().serving() as server, Issuer().serving() as provider:
+        (provider if is_the_provider else server).refusal = status
+        identity = signed(iss=provider.origin, aud="app")
+        client = ClientCredentials(server.origin, "ci", identity_token=identity)
+        with pytest.raises(fault) as caught:
+            Tokens("s", server.url, client=client).token()
+    assert ("`identity_token`" in caught.value.message) == is_the_provider

@@ -1,5 +1,6 @@
 """Logins and client credentials, against oidc-provider. `make test-oauth` installs it."""
 
+import asyncio
 import json
 import os
 import shutil
@@ -12,6 +13,8 @@ import pytest
 from jwt.algorithms import ECAlgorithm, RSAAlgorithm
 from mcp.server.auth.provider import AccessToken
 
+from checker.protocol.http.client import HttpClient
+from checker.protocol.oauth import ClientCredentials, Tokens
 from tests.conformance.bridge import META, Program
 from tests.oauth.keys import NeedsProof, ec_key, pem, rsa_key
 from tests.oauth.support import Protected, configure
@@ -22,6 +25,7 @@ pytestmark = pytest.mark.external
 
 SECRET = "hush/01234 56789+"
 LIFETIME = 6
+AGENT = {"name": "agent", "version": "1"}
 
 
 class Introspection:
@@ -163,5 +167,26 @@ def test_a_bound_token_for_a_client(repo, strict, provider):
     repo.adopt(env=env)
     assert strict.proofs.faults == []
 
-    strict.proofs.nonce = None
-    assert "use_dpop_nonce" in repo.verify(env=env).expect(3).text
+    before, strict.proofs.nonce = set(provider.accepted), None
+    assert "a new DPoP nonce" in repo.verify(env=env).expect(3).text
+    assert len(provider.accepted - before) == 1
+
+
+def test_parallel_requests_where_a_nonce_is_good_for_one(strict, provider):
+    client = ClientCredentials(provider.issuer, "signer", ("read",), private_key=pem(ec_key()))
+    http = HttpClient(strict.url, {}, Tokens("records", strict.url, client=client).token)
+    strict.proofs.is_spent_by_use = True
+    headers = {"accept": "application/json, text/event-stream", "content-type": "application/json"}
+    opening = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": AGENT}
+    body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": opening})
+
+    async def status():
+        async with http.open("POST", "initialize", headers, body.encode()) as response:
+            return response.status_code
+
+    async def statuses():
+        found = await asyncio.gather(*(status() for _ in range(6)))
+        await http.close()
+        return found
+
+    assert (asyncio.run(statuses()), len(provider.accepted)) == ([200] * 6, 1)

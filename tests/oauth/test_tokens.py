@@ -10,7 +10,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from mcp.client import oauth as sdk
 
-from checker.protocol.faults import LoginExpiredError, NotSignedInError, UnreachableError
+from checker.protocol.faults import (
+    LoginExpiredError,
+    NotSignedInError,
+    RefusedError,
+    UnreachableError,
+)
 from checker.protocol.oauth import Tokens, challenge
 from tests.oauth.support import asked
 
@@ -109,6 +114,20 @@ def test_many_holders_of_a_rejected_token_refresh_it_once(repo, server):
     with ThreadPoolExecutor(len(holders)) as pool:
         (new,) = set(pool.map(lambda holder: holder.token(rejected=old), holders))
     assert (new.value, server.accounts.refreshes) == (server.accounts.issued[-2], 1)
+
+
+@pytest.mark.slow
+def test_a_good_login_whose_tokens_are_rejected_is_not_called_expired(repo, server, monkeypatch):
+    repo.run("login", "records").expect(0)
+    tokens, now = Tokens("records", server.url), time.time
+    with pytest.raises(RefusedError, match="in a row"):
+        for _ in range(10):
+            tokens.token(rejected=tokens.token())
+    monkeypatch.setattr(time, "time", lambda: now() + 61)
+    assert tokens.token(rejected=tokens.token()).value == server.accounts.issued[-2]
+    server.accounts.refresh.clear()
+    with pytest.raises(LoginExpiredError):
+        tokens.token(rejected=tokens.token())
 
 
 @pytest.mark.slow

@@ -16,6 +16,8 @@ from checker.protocol.oauth import challenge
 
 _CONNECT_SECONDS = 20.0
 _ERROR_BYTES = 2**16
+_NONCE_TRIES = 20
+"""Where a nonce is good for one request, all but one of the parallel requests lose each round."""
 _POOL = httpx2.Limits(max_connections=None, keepalive_expiry=4.0)
 """Many servers close a connection after 5 idle seconds, and a call sent just then is lost."""
 
@@ -86,7 +88,7 @@ class HttpClient:
         """A request that got a 401 has not run, so it may be sent again with a new token."""
         token = await self._token(None)
         response = await self._follow(request, token)
-        if response.status_code == 401 and token:
+        if response.status_code == 401 and token and not _wants_nonce(response):
             await response.aclose()
             return await self._follow(request, await self._token(token) or token)
         return response
@@ -107,24 +109,27 @@ class HttpClient:
             response = await self._send(onward, token)
         return response
 
-    async def _send(
-        self, request: httpx2.Request, token: Token | None, may_repeat: bool = True
-    ) -> httpx2.Response:
-        """Repeat the request once if it got a 401 only for the nonce in its proof."""
+    async def _send(self, request: httpx2.Request, token: Token | None) -> httpx2.Response:
+        """Repeat a request that got a 401 only for the nonce in its proof."""
         if token:
-            request.headers["authorization"] = (
-                f"{'DPoP' if token.prove else 'Bearer'} {token.value}"
-            )
+            scheme = "DPoP" if token.prove else "Bearer"
+            request.headers["authorization"] = f"{scheme} {token.value}"
         if not (token and token.prove):
             return await self._client.send(request, stream=True)
-        request.headers["dpop"] = token.prove(request, self._nonce)
-        response = await self._client.send(request, stream=True)
-        self._nonce = response.headers.get("dpop-nonce", self._nonce)
-        said = challenge.parameters(response.headers.get("www-authenticate", ""))
-        if may_repeat and response.status_code == 401 and said.get("error") == challenge.USE_NONCE:
+        tries_left = _NONCE_TRIES
+        while True:
+            request.headers["dpop"] = token.prove(request, self._nonce)
+            response = await self._client.send(request, stream=True)
+            self._nonce = response.headers.get("dpop-nonce", self._nonce)
+            tries_left -= 1
+            if not (tries_left and _wants_nonce(response)):
+                return response
             await response.aclose()
-            return await self._send(request, token, may_repeat=False)
-        return response
+
+
+def _wants_nonce(response: httpx2.Response) -> bool:
+    said = response.headers.get("www-authenticate", "")
+    return response.status_code == 401 and challenge.wants_nonce(said)
 
 
 def _direct(url: httpx2.URL) -> httpx2.AsyncHTTPTransport:

@@ -33,6 +33,10 @@ def schemes(challenge: str) -> set[str]:
     return set(_PARAMETER.sub("", challenge).lower().replace(",", " ").split())
 
 
+def wants_nonce(challenge: str) -> bool:
+    return parameters(challenge).get("error") == USE_NONCE
+
+
 def missing_scopes(challenge: str) -> list[str] | None:
     """Return the scopes that the server names if it says that the token has too few, else None."""
     said = parameters(challenge)

@@ -85,8 +85,18 @@ class TokenSource:
         if (await auth.status()).failure and not is_usable:
             # After an outage the SDK would wait out a pause, and repeat the old error meanwhile.
             await auth.refresh()
-        else:
+            return await self._read(auth)
+        try:
             await auth.get_access_token(rejected_token=rejected)
+        except sdk.AuthorizationRequiredError:
+            if not (old and old.refresh_token and (await auth.status()).state == "authorized"):
+                raise
+            # The login is good, but the SDK pauses after it has replaced a few rejected tokens.
+            login = store.command("login", self._name)
+            raise RefusedError(
+                "has refused several new tokens of the login in a row",
+                fix=f"Try again in a minute. If it still refuses them, run {login}.",
+            ) from None
         return await self._read(auth)
 
     async def _read(self, auth: sdk.UserAuth) -> sdk.Tokens | None:
@@ -111,18 +121,30 @@ class TokenSource:
             return self._unwritable(error.__cause__)
         detail = describe(error)
         status = error.response.status_code if error.response else None
+        is_exchange = error.reason == grants.EXCHANGE_FAILED
         if isinstance(error, sdk.OAuthUnavailableError) and not is_refusal(status):
+            other = (
+                "the issuer of its `identity_token`" if is_exchange else "its authorization server"
+            )
             return UnreachableError(
-                "needs an OAuth token, and it or its authorization server could not be reached",
+                f"needs an OAuth token, and it or {other} could not be reached",
                 fix="Check the network and the proxy settings, or try again later.",
                 detail=detail,
             )
         if self._client is None:
             return self._login_refused(error)
+        if is_exchange:
+            return RefusedError(
+                "was not read: the issuer of its `identity_token` gave no assertion for it",
+                fix="Check that the token has not expired, that `identity_secret` is right, and "
+                "that the token's issuer publishes its metadata and allows this exchange.",
+                detail=detail,
+            )
         if error.response:
             return RefusedError(
                 "was not read: its authorization server refused the client credentials",
-                fix="Check `client_id`, `scopes` and the secrets under its `oauth`.",
+                fix="Check `client_id` and `scopes` under its `oauth`, and that the secret, key or "
+                "assertion there is right and has not expired.",
                 detail=detail,
             )
         return RefusedError(

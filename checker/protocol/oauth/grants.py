@@ -14,6 +14,9 @@ from mcp.client import oauth as sdk
 from checker.protocol.faults import RefusedError
 from checker.protocol.oauth.tokens import ClientCredentials
 
+EXCHANGE_FAILED = "identity_token_not_exchanged"
+"""The `reason` of an error that came from the issuer of an identity token."""
+
 _ASSERTION_SECONDS = 60
 _URN = "urn:ietf:params:oauth"
 
@@ -34,7 +37,11 @@ def settings(
     async def assertion(context: sdk.GrantContext) -> str:
         if provider is None:
             return client.assertion.strip()
-        grant = await _exchange(identity, provider, context, http_client)
+        try:
+            grant = await _exchange(identity, provider, context, http_client)
+        except sdk.OAuthError as error:
+            error.reason = EXCHANGE_FAILED
+            raise
         on_secret(grant)
         return grant
 

@@ -97,6 +97,9 @@ class Tokens:
         if error.http_status not in (401, 403):
             return error
         detail = f"{error.challenge}\n{error.detail}"
+        if challenge.wants_nonce(error.challenge):
+            message = "turned the request away, and asked for a new DPoP nonce each time"
+            return RefusedError(message, fix="Try again, with fewer calls at once.", detail=detail)
         if self._client:
             return RefusedError(
                 f"refused the token for its client credentials: it {error.message}",
