@@ -88,6 +88,9 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class Server(ThreadingHTTPServer):
+    request_queue_size = socket.SOMAXCONN
+    """With the default of 5, the kernel resets some connections of a burst."""
+
     def handle_error(self, *_):
         """A test may cut any connection."""
 
