@@ -16,10 +16,11 @@ test: $(READY)
 
 # Left out of CI for its time limit. Their quick tests, and the Action's and OAuth's own targets, run.
 SLOWEST := tests/action tests/oauth tests/observe tests/model tests/boundary/test_floods.py \
-	tests/config/test_any_bytes.py tests/discovery/test_command_line.py tests/reports/test_any_text.py
+	tests/config/test_any_bytes.py tests/discovery/test_command_line.py tests/reports/test_any_text.py \
+	tests/access/test_edits.py::test_the_other_edits_through_the_command
 
 test-slow: $(READY)
-	$(PYTEST) -m "slow and not external" $(SLOWEST:%=--ignore %)
+	$(PYTEST) -m "slow and not external" $(SLOWEST:%=--deselect %)
 
 test-slow-all: test-slow
 	$(PYTEST) -m "slow and not external" $(SLOWEST)

@@ -33,6 +33,8 @@ from tests.access.edits import (
 from tests.support import Repo, records_tools
 
 SCRIPTED = Path(__file__).parents[1] / "servers/scripted.py"
+SAMPLE = list(EDITS)[::8]
+"""The edits that CI has time to send through the command."""
 
 
 def comparison_in(repo):
@@ -66,8 +68,18 @@ def test_each_edit_is_judged(repo, name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", EDITS)
-def test_what_an_edit_needs_through_the_command(repo, name):
+@pytest.mark.parametrize("name", SAMPLE)
+def test_a_sample_of_edits_through_the_command(repo, name):
+    check_through_the_command(repo, name)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [name for name in EDITS if name not in SAMPLE])
+def test_the_other_edits_through_the_command(repo, name):
+    check_through_the_command(repo, name)
+
+
+def check_through_the_command(repo, name):
     before, after, needed = EDITS[name]
     install_server(repo)
     write(repo, before)
