@@ -19,7 +19,8 @@ from checker.reports.commands.pending import grant_needed, render_drift, render_
 from checker.reports.shared import plain_text
 from checker.survey.checkout import ignored_by_git
 from checker.system import files, processes
-from checker.system.git.repository import Repository, identity
+from checker.system.git.program import identity
+from checker.system.git.repository import Repository
 
 _WAYS_OUT = """\
 Nothing was recorded. If a server cannot be read from here, do one of these:

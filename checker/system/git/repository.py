@@ -1,4 +1,4 @@
-"""Run git, and answer questions about the repository.
+"""Answer questions about a git repository.
 
 A `Repository` lists the index and each commit's tree at most once, so pass the same one around.
 """
@@ -7,7 +7,6 @@ import hashlib
 import io
 import os
 import subprocess
-import sys
 from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +14,8 @@ from typing import NamedTuple
 
 from checker.core.errors import UnavailableError
 from checker.system.git.links import Links
-from checker.system.native import children, folders
+from checker.system.git.program import as_text, failure_of, run_git
+from checker.system.native import folders
 from checker.system.paths import relative_path
 
 _FETCH_SECONDS = 120
@@ -64,7 +64,7 @@ class Repository:
         done = self.run("rev-parse", "-q", "--verify", "--end-of-options", f"{ref}^{{commit}}")
         # A missing ref gives status 1. A higher one for HEAD means git cannot open the repository.
         if done.returncode > 1 and ref == "HEAD":
-            raise _failure(done)
+            raise failure_of(done)
         return done.stdout.decode().strip() if done.returncode == 0 else None
 
     def has_commits(self) -> bool:
@@ -283,7 +283,7 @@ class Repository:
         """Run a git command that must succeed, and return what it prints."""
         done = self.run(*arguments, feed=feed)
         if done.returncode != 0:
-            raise _failure(done)
+            raise failure_of(done)
         return done.stdout
 
     def run(
@@ -291,21 +291,7 @@ class Repository:
     ) -> subprocess.CompletedProcess[bytes]:
         # In a CI container the checkout belongs to another user, which git refuses by default.
         trust = ["-c", f"safe.directory={self.root.as_posix()}"] if in_ci() else []
-        return _git(self.root, *trust, *arguments, feed=feed, timeout=timeout)
-
-
-def identity(folder: Path) -> str | None:
-    """The author that a commit made here would have, if the user has named one."""
-    try:
-        done = _git(folder, "-c", "user.useConfigOnly=true", "var", "GIT_AUTHOR_IDENT")
-    except UnavailableError:
-        return None
-    return done.stdout.decode(errors="replace").rsplit(" ", 2)[0] or None
-
-
-def as_text(output: bytes) -> str:
-    """Decode any bytes, such as file names. On Windows, `os.fsdecode` takes only UTF-8."""
-    return output.decode(sys.getfilesystemencoding(), "surrogateescape")
+        return run_git(self.root, *trust, *arguments, feed=feed, timeout=timeout)
 
 
 def is_blob(content: bytes, blob: str) -> bool:
@@ -318,31 +304,3 @@ def is_blob(content: bytes, blob: str) -> bool:
 
 def _is_regular(path: Path) -> bool:
     return not path.is_symlink() and path.is_file()
-
-
-def _git(
-    folder: Path, *arguments: str, feed: str = "", timeout: float | None = None
-) -> subprocess.CompletedProcess[bytes]:
-    # In the C locale, `git grep` searches bytes and does not refuse those that are not UTF-8.
-    env = {**os.environ, "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
-    try:
-        return subprocess.run(
-            [children.program("git"), *arguments],
-            cwd=folder,
-            env=env,
-            input=feed.encode(sys.getfilesystemencoding(), "surrogateescape"),
-            capture_output=True,
-            timeout=timeout,
-        )
-    except OSError as error:
-        raise UnavailableError(
-            f"cannot run git: {error.strerror}", fix="Install git and put it on PATH."
-        ) from None
-
-
-def _failure(done: subprocess.CompletedProcess[bytes]) -> UnavailableError:
-    return UnavailableError(
-        "git cannot read this repository",
-        detail=done.stderr.decode(errors="replace").strip()[-2000:],
-        fix="Fix what git reports, then run this again.",
-    )

@@ -13,7 +13,8 @@ from checker.core.errors import UnavailableError
 from checker.system import files
 from checker.system.git.filters import read_as_checked_out
 from checker.system.git.links import Links
-from checker.system.git.repository import LINK, SUBMODULE, Blob, Repository, as_text
+from checker.system.git.program import as_text
+from checker.system.git.repository import LINK, SUBMODULE, Blob, Repository
 
 _NEVER_WALKED = {".git", "node_modules", ".venv", "venv", "__pycache__"}
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
