@@ -14,7 +14,7 @@ LEFT_OUT = {
     "elicitation-sep1034-client-defaults": "the agent fills in a form",
     "sep-2322-client-request-state": "the agent repeats a call with more input",
     "json-schema-2020-12-preservation": "the agent sends a schema back as an argument",
-    # The checker records a skill's entry, and never loads the skill.
+    # These fail. The checker records a skill's entry, and never checks a file against it.
     "sep-2640-client-verify-digest": "the agent checks a skill's file",
     "sep-2640-client-verify-size": "the agent checks a skill's file",
     "sep-2640-client-verify-frontmatter": "the agent checks a skill's file",
