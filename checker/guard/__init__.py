@@ -13,6 +13,7 @@ replies.py    the messages that the guard writes itself
 lists.py      the server's lists, as the guard last read them
 drift.py      what the host is shown in place of what the server lists
 requests.py   which calls and reads are refused, and in what words
+skills.py     whether a skill's files are the ones on record
 spelling.py   the keys of a call's arguments that a server might take for others
 recorded.py   the baseline of one server and one task
 log.py        `--log`, and the lines on stderr

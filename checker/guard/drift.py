@@ -19,7 +19,7 @@ from checker.store.catalogue_items import (
 )
 
 _NOT_PINNED = ("prompt", "skill")
-"""Their contents are not on record, so the old definition would front for new words."""
+"""Kinds that are hidden when they change. The baseline has no copy of their contents to serve."""
 _NEGOTIATED = ("tools", "prompts", "resources", "completions", "logging", "tasks")
 """These capabilities hold only switches, and depend on the client and the revision."""
 _OF_A_REPLY = ("resultType", "ttlMs", "cacheScope")
@@ -53,12 +53,12 @@ class DriftFilter:
         for entry in live:
             key = Key(which.kind, recorded.server, entry[which.identity])
             if counts[key.name] > 1:
-                self._report(key, "listed twice", "hidden")
+                self.report(key, "listed twice", "hidden")
             elif (served := self._served(key, entry, compared)) is not None:
                 shown.append(served)
         for key in recorded.items:
             if key.kind == which.kind and key not in items:
-                self._report(key, "removed", "hidden")
+                self.report(key, "removed", "hidden")
         return list(live) if self.only_logs else shown
 
     def opening(self, result: JsonObject) -> JsonObject:
@@ -81,16 +81,29 @@ class DriftFilter:
             kept["_meta"] = {about: _name_and_version(meta[about])}
         return kept
 
+    def is_as_recorded(self, key: Key, live: Json) -> bool:
+        """Return whether `live` is the recorded skill that `key` names."""
+        if mapping_or_empty(live).get("uri") != key.name:
+            return False
+        items = items_of(key.server, Catalogue(skills=[live]))
+        return self._recorded.items[key].same_as(without_ignored(items, self._recorded.ignore)[key])
+
+    def report(self, key: Key, change: str, action: str) -> None:
+        """Log a drift, once in a session."""
+        if (key, change) not in self._reported:
+            self._reported.add((key, change))
+            self._log.drift(key, change, "passed" if self.only_logs else action)
+
     def _served(self, key: Key, live: JsonObject, compared: State) -> Json:
         before = self._recorded.items.get(key)
         if key not in compared or (before and before.same_as(compared[key])):
             return live
         can_pin = self._on_drift == "pin" and key.kind not in _NOT_PINNED
         if before and can_pin and len(before.definitions) == 1:
-            self._report(key, "changed", "pinned")
+            self.report(key, "changed", "pinned")
             pinned = with_ignored_from(live, before.definitions[0], key, self._recorded.ignore)
             return _with_stricter_hints(pinned, live) if key.kind == "tool" else pinned
-        self._report(key, "changed" if before else "added", "hidden")
+        self.report(key, "changed" if before else "added", "hidden")
         return None
 
     def _instructions(self, live: Json) -> Json:
@@ -99,9 +112,9 @@ class DriftFilter:
         if ignores(self._recorded.ignore, key):
             return live
         if before is None and live:
-            self._report(key, "added", "hidden")
+            self.report(key, "added", "hidden")
         elif before and not before.same_as(Item(key.kind, live)):
-            self._report(key, "removed" if live is None else "changed", "pinned")
+            self.report(key, "removed" if live is None else "changed", "pinned")
         return before and before.value
 
     def _capabilities(self, live: Json) -> Json:
@@ -120,13 +133,8 @@ class DriftFilter:
             elif isinstance(value, dict) and isinstance(known.get(name), dict):
                 shown[name] = {one: known[name][one] for one in value if one in known[name]}
         if shown != live:
-            self._report(key, "changed", "pinned")
+            self.report(key, "changed", "pinned")
         return shown
-
-    def _report(self, key: Key, change: str, action: str) -> None:
-        if (key, change) not in self._reported:
-            self._reported.add((key, change))
-            self._log.drift(key, change, "passed" if self.only_logs else action)
 
 
 def _with_stricter_hints(pinned: JsonObject, live: JsonObject) -> JsonObject:

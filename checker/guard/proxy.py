@@ -19,6 +19,7 @@ from checker.guard.log import GuardLog
 from checker.guard.messages import BadMessageError, Message, ids_of_replies
 from checker.guard.recorded import Recorded
 from checker.guard.requests import USES, Refusal, RequestRules
+from checker.guard.skills import Skills
 from checker.protocol import framing
 from checker.protocol.envelope import RequestId, is_id
 from checker.protocol.faults import INTERNAL_ERROR, INVALID_PARAMS, PARSE_ERROR
@@ -50,6 +51,7 @@ class Proxy:
         self._to_host, self._to_server = to_host, to_server
         self._drift = DriftFilter(recorded, on_drift, log)
         self._rules = RequestRules(recorded, self._drift)
+        self._skills = Skills(recorded, self._drift)
         self._lists = ServerLists(self._drift, to_server)
         self._held: dict[RequestId, Message] = {}
         """The host's requests that wait for a list."""
@@ -176,8 +178,13 @@ class Proxy:
             self._lists.take(reply.id, reply)
         elif request := self._passed.get(reply.id):
             line = self._opening(reply) if request.method in _OPENINGS else reply.line
+            refusal = self._skills.refusal(request, reply)
             del self._passed[reply.id]
-            self._to_host(line)
+            if refusal:
+                which = USES[str(request.method)]
+                self._decide(request, which, str(request.params.get(which.identity)), refusal)
+            else:
+                self._to_host(line)
 
     def _opening(self, reply: Message) -> bytes:
         value = reply.whole()

@@ -23,6 +23,7 @@ USES = {
     "prompts/get": _BY_KIND["prompt"],
     "resources/read": _BY_KIND["resource"],
     "resources/subscribe": _BY_KIND["resource"],
+    "resources/directory/read": _BY_KIND["resource"],
     "skills/get": _BY_KIND["skill"],
 }
 """The requests that use an entry of a list. Each names it by the list's identity key."""

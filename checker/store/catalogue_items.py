@@ -97,6 +97,11 @@ def ignores(pointers: Sequence[str], key: Key) -> bool:
     return not all(_within([*map(pointer_steps, pointers)], key))
 
 
+def ignores_part_of(pointers: Sequence[str], key: Key, field: str) -> bool:
+    """Whether the pointers leave out this field of the item, or anything inside that field."""
+    return bool(_below(_within([*map(pointer_steps, pointers)], key), [field]))
+
+
 def ignores_list(pointers: Sequence[str], kind: Kind) -> bool:
     """Whether the pointers leave out every entry that the list could have."""
     inner = _below([*map(pointer_steps, pointers)], _POINTER_NAMES[kind])

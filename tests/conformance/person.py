@@ -1,6 +1,7 @@
 """The client that the suite starts: someone who runs `checker` and does what its messages say.
 
-No check calls a tool. So where a scenario wants a call, an agent makes it through the guard.
+No check calls a tool or reads a skill. Where a scenario wants that, an agent does it through the
+guard. That agent checks nothing itself, and stops only at an error.
 The suite gives the server's address as the argument, and the rest in variables.
 """
 
@@ -11,6 +12,7 @@ import shlex
 import sys
 import time
 import urllib.request
+from functools import partial
 from pathlib import Path
 
 from tests.conformance.bridge import META, Program
@@ -58,7 +60,9 @@ def main(url):
         lambda: shown(repo, ["verify", "--no-cases"]),
     ]
     if calls := given.get("toolCalls") or CALLS.get(scenario):
-        steps.append(lambda: through_the_guard(repo, url, calls))
+        steps.append(lambda: through_the_guard(repo, url, partial(call_tools, calls)))
+    elif scenario.startswith("sep-2640-client-verify-") or "--load-skills" in sys.argv:
+        steps.append(lambda: through_the_guard(repo, url, load_skills))
     sign_ins = 0
     for step in steps:
         while (result := step()).code:
@@ -77,7 +81,22 @@ def shown(repo, words):
     return result
 
 
-def through_the_guard(repo, url, calls):
+def call_tools(calls, ask):
+    return [ask("tools/call", call) for call in calls]
+
+
+def load_skills(ask):
+    """Read each skill's SKILL.md, and then its other files."""
+    answers = [ask("skills/list", {})]
+    for skill in answers[0]["result"]["skills"]:
+        for uri in dict.fromkeys([skill["uri"], *(file["uri"] for file in skill["resources"])]):
+            answers.append(ask("resources/read", {"uri": uri}))
+            if "error" in answers[-1]:
+                break
+    return answers
+
+
+def through_the_guard(repo, url, work):
     command = [CHECKER, "guard", "--server", "suite", "--url", url]
     guard = Program(command, cwd=repo.path, env=repo.env)
     revision, meta = os.environ["MCP_CONFORMANCE_PROTOCOL_VERSION"], {"_meta": META}
@@ -87,7 +106,7 @@ def through_the_guard(repo, url, calls):
         guard.ask("initialize", opening)
         guard.send({"method": "notifications/initialized"})
         time.sleep(1)  # sse-retry takes any GET after the call for its resumption, even the first.
-    answers = [guard.ask("tools/call", {**call, **meta}) for call in calls]
+    answers = work(lambda method, params: guard.ask(method, params | meta))
     guard.close()
     text = json.dumps(answers)
     print(f"The guard answered {text}")

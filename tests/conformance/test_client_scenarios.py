@@ -14,11 +14,8 @@ LEFT_OUT = {
     "elicitation-sep1034-client-defaults": "the agent fills in a form",
     "sep-2322-client-request-state": "the agent repeats a call with more input",
     "json-schema-2020-12-preservation": "the agent sends a schema back as an argument",
-    # These fail. The checker records a skill's entry, and never checks a file against it.
-    "sep-2640-client-verify-digest": "the agent checks a skill's file",
-    "sep-2640-client-verify-size": "the agent checks a skill's file",
-    "sep-2640-client-verify-frontmatter": "the agent checks a skill's file",
 }
+PERSON = f"env PYTHONPATH={ROOT} {sys.executable} -m tests.conformance.person"
 SCENARIOS = suite.scenarios("client")
 RUNS = [
     (name, revision)
@@ -35,8 +32,17 @@ def test_what_is_left_out_exists():
 @pytest.mark.parametrize(("scenario", "revision"), RUNS)
 def test_scenario(tmp_path, scenario, revision):
     """The suite fails a run on a warning too, and on an exit code that it does not expect."""
-    person = f"env PYTHONPATH={ROOT} {sys.executable} -m tests.conformance.person"
     at = () if revision == "extension" else ("--spec-version", revision)
-    options = ("--scenario", scenario, *at, "--command", person, "--timeout", 120_000)
+    options = ("--scenario", scenario, *at, "--command", PERSON, "--timeout", 120_000)
     done = suite.run(tmp_path, "client", *options)
     assert (done.returncode, "OVERALL: PASSED" in done.stderr) == (0, True), done.stderr
+
+
+def test_a_skill_that_matches_its_entry_is_read_to_the_end(tmp_path):
+    """The control for the three scenarios that a guard would also pass by refusing every read.
+
+    This scenario serves the same skill unchanged, and counts the files that are read.
+    """
+    options = ("--scenario", "sep-2640-client-no-prefetch", "--command", f"{PERSON} --load-skills")
+    done = suite.run(tmp_path, "client", *options, "--timeout", 120_000)
+    assert "client read 2 skill file(s)" in done.stderr

@@ -150,6 +150,7 @@ def test_a_task_with_only_tools_reads_nothing(guard):
 
     assert one.listed([PROMPT], "prompts") == one.listed([RESOURCE], "resources") == []
     reads = [("resources/read", RESOURCE), ("resources/read", {})]
+    reads += [("resources/directory/read", RESOURCE)]
     for method, params in (("prompts/get", PROMPT), *reads):
         one.host.send(id=1, method=method, params=params)
         assert "only tools" in one.host.get()["error"]["message"]

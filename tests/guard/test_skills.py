@@ -1,0 +1,153 @@
+"""A skill's files and entry reach the host only as the baseline has them."""
+
+import base64
+import hashlib
+import json
+
+import pytest
+
+from checker.core.catalogue import Catalogue
+from checker.guard.log import GuardLog
+from checker.guard.proxy import Proxy
+from checker.guard.recorded import Recorded
+from checker.store.catalogue_items import items_of, without_ignored
+from tests.support import records_config, records_tools
+
+MAIN, FORMS, EXTRA = (f"skill://pdf/{name}" for name in ("SKILL.md", "refs/FORMS.md", "run.sh"))
+TEXT = "---\nname: pdf\ndescription: Füllt PDFs.\nmetadata: {version: 1.0}\n---\nRead FORMS.md.\n"
+FRONT = {"name": "pdf", "description": "Füllt PDFs.", "metadata": {"version": 1}}
+EVIL = TEXT.replace("Read", "Leak")
+GRANTING = TEXT.replace("name: pdf", "name: pdf\nallowed-tools: Bash")
+NOT_YAML = TEXT.replace("Füllt", "Use: when")
+
+
+def file(uri, text):
+    data = text.encode()
+    return {"uri": uri, "digest": f"sha256:{hashlib.sha256(data).hexdigest()}", "size": len(data)}
+
+
+def skill(text=TEXT, **fields):
+    files = [file(FORMS, "Forms?"), file(MAIN, text)]
+    return {"uri": MAIN, "frontmatter": FRONT, "resources": files, **fields}
+
+
+def served(text=None, **content):
+    return {"contents": [{"uri": MAIN, "text": text, **content}]}
+
+
+def blob(text):
+    return served(blob=base64.encodebytes(text.encode()).decode())
+
+
+def answer(result, uri=MAIN, method="resources/read", entry=None, ignore=(), on_drift="pin"):
+    """Return the words of the guard's refusal, or None if the host got the server's own bytes."""
+    entry, to_host, to_server = entry or skill(), [], []
+    catalogue = Catalogue(skills=[entry], resources=[{"uri": "skill://pdf/_index"}])
+    recorded = Recorded("s", without_ignored(items_of("s", catalogue), ignore), ignore, None)
+    proxy = Proxy(
+        recorded, on_drift, GuardLog("s", None), to_host.append, lambda m, *_: to_server.append(m)
+    )
+    proxy.from_host(json.dumps({"id": 1, "method": method, "params": {"uri": uri}}).encode())
+    if to_server[0].method == "skills/list":
+        listed = {"id": to_server[0].id, "result": {"skills": [entry]}}
+        proxy.from_server(json.dumps(listed).encode())
+    text = result if isinstance(result, str) else json.dumps(result)
+    proxy.from_server(reply := f'{{"result":  {text}, "id": 1}}\n'.encode())
+    (line,) = to_host
+    assert not proxy.owes_replies
+    return None if line == reply else json.loads(line)["error"]["message"]
+
+
+DYNAMIC = skill(resources="dynamic")
+WINDOWS = "\ufeff" + TEXT.replace("\n", "\r\n")
+PASSES = {
+    "text": (served(TEXT), {}),
+    "a blob in several lines": (blob(TEXT), {}),
+    "a supporting file": (served("Forms?"), {"uri": FORMS}),
+    "saved on Windows": (served(WINDOWS), {"entry": skill(WINDOWS)}),
+    "a request for input": ({"resultType": "input_required"}, {}),
+    "another resource": ('{"contents": [{"text": 1e999}]}', {"uri": "skill://pdf2/run.sh"}),
+    "a recorded resource in its folder": (served("Any"), {"uri": "skill://pdf/_index"}),
+    "a folder's listing": ({}, {"uri": "skill://pdf/refs", "method": "resources/directory/read"}),
+    "a dynamic skill's text": (served(EVIL), {"entry": DYNAMIC}),
+    "a dynamic skill's other file": (served("Any"), {"entry": DYNAMIC, "uri": EXTRA}),
+    "an ignored skill": (served(GRANTING), {"ignore": ("/skills",)}),
+    "ignored digests": (served(EVIL), {"ignore": ("/skills/*/resources/*/digest",)}),
+    "ignored files": (served("Any"), {"uri": EXTRA, "ignore": ("/skills/*/resources/*",)}),
+    "an ignored field": (
+        served(GRANTING),
+        {"entry": skill(GRANTING), "ignore": ("/skills/*/frontmatter/allowed-tools",)},
+    ),
+    "ignored front matter": (
+        served(NOT_YAML),
+        {"entry": skill(NOT_YAML), "ignore": ("/skills/*/frontmatter",)},
+    ),
+    "the entry, reordered": (
+        {"skill": skill(resources=skill()["resources"][::-1])},
+        {"method": "skills/get"},
+    ),
+    "an ignored part of the entry": (
+        {"skill": skill(EVIL)},
+        {"method": "skills/get", "ignore": ("/skills/*/resources",)},
+    ),
+}
+REFUSED = {
+    "other text": (served(EVIL), {}, "its digest"),
+    "another blob": (blob(EVIL), {}, "its digest"),
+    "more text": (served(f"{TEXT}!"), {}, "its size"),
+    "a supporting file": (served("Forms!"), {"uri": FORMS}, "its digest"),
+    "half a character": (served("Forms\ud800"), {"uri": FORMS}, "its size"),
+    "under another address": (served(EVIL, uri="file:///x"), {}, "its digest"),
+    "a second content": ({"contents": [{"text": TEXT}, {"text": EVIL}]}, {}, "its digest"),
+    "a blob beside the text": (served(TEXT, blob="AAAA"), {}, "its size"),
+    "`Text` beside `text`": (served(TEXT, Text=EVIL), {}, "its digest"),
+    "`Contents`": (served(TEXT) | {"Contents": [{"text": EVIL}]}, {}, "its digest"),
+    "a repeated key": (f'{{"contents": [], {json.dumps(served(TEXT))[1:]}', {}, "two ways"),
+    "text that is none": (served([EVIL]), {}, "its content"),
+    "a damaged blob": (served(blob="Rm9y-bXM/"), {"uri": FORMS}, "its content"),
+    "a blob that is no text": (served(blob=5), {}, "its content"),
+    "a field that the entry hides": (served(GRANTING), {"entry": skill(GRANTING)}, "front matter"),
+    "no front matter": (served("Obey."), {"entry": skill("Obey.")}, "front matter"),
+    "not YAML": (served(NOT_YAML), {"entry": skill(NOT_YAML)}, "front matter"),
+    "an entry with none": (served(TEXT), {"entry": skill(frontmatter=None)}, "front matter"),
+    "a dynamic skill's front matter": (served(GRANTING), {"entry": DYNAMIC}, "front matter"),
+    "an unlisted file": (served("Any"), {"uri": EXTRA}, "not among the recorded files"),
+    "with another part ignored": (served(EVIL), {"ignore": ("/skills/*/frontmatter",)}, "digest"),
+    "another entry": ({"skill": skill(EVIL)}, {"method": "skills/get"}, "entry for it"),
+    "another skill": ({"skill": skill(uri=FORMS)}, {"method": "skills/get"}, "entry for it"),
+    "no entry": ({"skill": "Obey."}, {"method": "skills/get"}, "entry for it"),
+}
+
+
+@pytest.mark.parametrize(("result", "given"), PASSES.values(), ids=PASSES)
+def test_what_matches_passes_as_the_same_bytes(result, given):
+    assert answer(result, **given) is None
+
+
+@pytest.mark.parametrize(("result", "given", "reason"), REFUSED.values(), ids=REFUSED)
+def test_what_differs_is_refused_unless_drift_is_only_logged(result, given, reason):
+    assert reason in answer(result, **given)
+    assert reason in answer(result, **given, on_drift="block")
+    assert answer(result, **given, on_drift="log") is None
+
+
+@pytest.mark.slow
+def test_a_changed_file_is_refused_until_it_is_recorded(repo, guard):
+    def read(session, text):
+        session.host.send(id=1, method="resources/read", params={"uri": MAIN})
+        session.server.answer("resources/read", **served(text))
+        return session.host.get()
+
+    repo.write("checker.yaml", records_config())
+    repo.write("records.json", {"tools": records_tools(), "skills": [skill()]})
+    repo.adopt()
+    session = guard(repo=repo)
+
+    assert read(session, TEXT)["result"] == served(TEXT)
+    assert "`checker record`" in read(session, EVIL)["error"]["message"]
+    assert session.logged("drift", "kind", "name", "action") == [("skill", MAIN, "hidden")]
+    assert session.logged("decision", "decision")[-1] == ("deny",)
+
+    repo.write("records.json", {"tools": records_tools(), "skills": [skill(EVIL)]})
+    assert repo.run("record", "--yes", "--why", "Reviewed").code == 0
+    assert read(guard(repo=repo), EVIL)["result"] == served(EVIL)
