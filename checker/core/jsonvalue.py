@@ -83,6 +83,11 @@ def pointer_steps(pointer: str) -> list[str]:
     return [step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:]]
 
 
+def pointer_to(*steps: str) -> str:
+    """Join keys into a JSON pointer. It is the reverse of `pointer_steps`."""
+    return "".join("/" + step.replace("~", "~0").replace("/", "~1") for step in steps)
+
+
 def resolve_reference(root: Json, reference: Json) -> Json:
     """Return what a `$ref` names, or None unless it is a JSON pointer into `root`."""
     if not isinstance(reference, str) or reference.partition("/")[0] != "#":

@@ -14,6 +14,7 @@ lists.py      the server's lists, as the guard last read them
 drift.py      what the host is shown in place of what the server lists
 requests.py   which calls and reads are refused, and in what words
 skills.py     whether a skill's files are the ones on record
+front_matter.py  whether a SKILL.md's front matter says what its entry does
 spelling.py   the keys of a call's arguments that a server might take for others
 recorded.py   the baseline of one server and one task
 log.py        `--log`, and the lines on stderr

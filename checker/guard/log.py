@@ -18,6 +18,7 @@ from checker.core.text import visible
 from checker.system.files import place_of
 
 _STDERR = 2
+_MOST_CHARACTERS = 600
 _MOST_LINES = 100
 """A host may never read stderr, and the guard would stall once the pipe is full."""
 
@@ -57,8 +58,9 @@ class GuardLog:
         if self._lines == _MOST_LINES:
             text = "No more is printed. To see everything, use --log."
         if self._lines <= _MOST_LINES:
+            shown = visible(text[:_MOST_CHARACTERS])[:_MOST_CHARACTERS]
             with contextlib.suppress(OSError):
-                os.write(_STDERR, f"checker guard: {visible(text[:500])[:500]}\n".encode())
+                os.write(_STDERR, f"checker guard: {shown}\n".encode())
 
     def _write(self, event: str, **fields: str) -> None:
         if self._file is None:

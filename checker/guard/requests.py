@@ -28,7 +28,7 @@ USES = {
 }
 """The requests that use an entry of a list. Each names it by the list's identity key."""
 
-_REVIEW = (
+REVIEW = (
     "A person can review the change with `checker diff`, accept it with `checker record`, and then "
     "restart the server."
 )
@@ -94,11 +94,11 @@ class RequestRules:
             return Refusal(reason, f"It {live.fault.message}. {live.fault.fix}".rstrip())
         if live.error is not None:
             return Refusal(reason, "A person can find out why with `checker verify`.")
-        return Refusal("the server does not list it as the baseline has it", _REVIEW)
+        return Refusal("the server does not list it as the baseline has it", REVIEW)
 
     def _unless_recorded(self, which: CatalogueList, name: str) -> Refusal | None:
         is_known = self._drift.may_show(Key(which.kind, self._recorded.server, name))
-        return None if is_known else Refusal("it is not in the baseline", _REVIEW)
+        return None if is_known else Refusal("it is not in the baseline", REVIEW)
 
     def _look_up_tool(self, name: str) -> _Tool:
         ref = ToolRef(self._recorded.server, name)

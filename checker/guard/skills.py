@@ -11,22 +11,16 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from checker.core.digest import canonical
-from checker.core.errors import Place, UsageError
 from checker.core.items import Item, Key
-from checker.core.jsonvalue import Json, JsonObject, mapping_or_empty
+from checker.core.jsonvalue import Json, JsonObject, mapping_or_empty, pointer_to
 from checker.guard.drift import DriftFilter
 from checker.guard.messages import BadMessageError, Message
 from checker.guard.recorded import Recorded
-from checker.guard.requests import Refusal
+from checker.guard.requests import REVIEW, Refusal
 from checker.guard.spelling import folded
 from checker.store.catalogue_items import ignores_part_of, without_ignored
-from checker.system.files import decode
 
-_FIX = (
-    "If `checker diff` shows a change, a person can accept it with `checker record`, and then "
-    "restart the server. If it shows none, the server's `skills/list` is wrong about this skill."
-)
+_MAIN_FILE = "/SKILL.md"
 
 
 class _Skill(NamedTuple):
@@ -36,6 +30,14 @@ class _Skill(NamedTuple):
     files: dict[str, JsonObject]
     lists_all_files: bool
     """False if the server makes the files on demand, or if `ignore` reaches into their list."""
+
+
+class _Difference(NamedTuple):
+    skill: Key
+    reason: str
+    """It quotes only what is on record, since a model will read it."""
+    part: tuple[str, ...] = ()
+    """The path in the entry that differs."""
 
 
 class Skills:
@@ -48,9 +50,10 @@ class Skills:
             return None
         check = self._check_entry if request.method == "skills/get" else self._check_file
         try:
-            for key, reason in check(str(request.params.get("uri")), reply):
-                self._drift.report(key, "changed", "hidden")
-                return None if self._drift.only_logs else Refusal(reason, _FIX)
+            for difference in check(str(request.params.get("uri")), reply):
+                is_known = difference.skill in self._recorded.items
+                self._drift.report(difference.skill, "changed" if is_known else "added", "refused")
+                return None if self._drift.only_logs else _refusal_for(difference)
         except BadMessageError:
             if not self._drift.only_logs:
                 raise
@@ -70,49 +73,86 @@ class Skills:
         files = map(mapping_or_empty, entry["resources"] if has_list else ())
         return _Skill(
             key,
-            entry.get("frontmatter"),
+            entry.get("frontmatter", {}),
             {str(file.get("uri")): file for file in files},
             has_list and not ignores_part_of(self._recorded.ignore, key, "resources"),
         )
 
-    def _check_entry(self, uri: str, reply: Message) -> Iterator[tuple[Key, str]]:
+    def _check_entry(self, uri: str, reply: Message) -> Iterator[_Difference]:
         key = Key("skill", self._recorded.server, uri)
         if key in self._recorded.items:
             for entry in _members(reply.whole()["result"], "skill"):
                 if not self._drift.is_as_recorded(key, entry):
-                    yield key, "the server's entry for it is not the one in the baseline"
+                    yield _Difference(key, "its entry is not the one in the baseline")
 
-    def _check_file(self, uri: str, reply: Message) -> Iterator[tuple[Key, str]]:
-        is_a_resource = Key("resource", self._recorded.server, uri) in self._recorded.items
+    def _check_file(self, uri: str, reply: Message) -> Iterator[_Difference]:
+        server = self._recorded.server
+        is_a_resource = Key("resource", server, uri) in self._recorded.items
         for skill in self._skills:
-            name = skill.key.name
-            if uri == name or uri in skill.files:
+            if uri == skill.key.name or uri in skill.files:
                 for body in _bodies(reply.whole()["result"]):
-                    if part := self._first_difference(skill, uri, body):
-                        yield skill.key, f"its {part} is not as recorded for the skill `{name}`"
-            elif skill.lists_all_files and _is_beside(uri, name) and not is_a_resource:
-                yield skill.key, f"it is not among the recorded files of the skill `{name}`"
+                    yield from self._compare(skill, uri, body)
+            elif skill.lists_all_files and _is_in(skill, uri) and not is_a_resource:
+                reason = f"it is not among the recorded files of the skill `{skill.key.name}`"
+                yield _Difference(skill.key, reason, ("resources",))
+        if not is_a_resource and self._is_a_new_skill(key := Key("skill", server, uri)):
+            yield _Difference(key, "it is a skill that is not in the baseline")
 
-    def _first_difference(self, skill: _Skill, uri: str, body: bytes | None) -> str | None:
-        """Return the first thing in which a file differs from its entry, or None."""
+    def _is_a_new_skill(self, key: Key) -> bool:
+        """Only the schemes of the recorded skills count: a server of files may have any name."""
+        scheme = key.name.partition(":")[0] + ":"
+        return (
+            key.name.endswith(_MAIN_FILE)
+            and not self._drift.may_show(key)
+            and any(skill.key.name.startswith(scheme) for skill in self._skills)
+            and not any(_is_in(skill, key.name) for skill in self._skills)
+        )
+
+    def _compare(self, skill: _Skill, uri: str, body: bytes | None) -> Iterator[_Difference]:
         if body is None:
-            return "content"
-        file, digest = skill.files.get(uri, {}), f"sha256:{hashlib.sha256(body).hexdigest()}"
-        if file.get("size", len(body)) != len(body):
-            return "size"
+            yield _Difference(skill.key, f"the content of `{uri}` is neither text nor base64")
+            return
+        file = skill.files.get(uri, {})
+        size, digest = len(body), f"sha256:{hashlib.sha256(body).hexdigest()}"
+        if file.get("size", size) != size:
+            yield _Difference(skill.key, f"the size of `{uri}` is not as recorded", ("resources",))
         if str(file.get("digest", digest)).lower() != digest:
-            return "digest"
+            reason = f"the digest of `{uri}` is not as recorded"
+            yield _Difference(skill.key, reason, ("resources",))
         if uri == skill.key.name:
-            served = {skill.key: Item("skill", {"frontmatter": _front_matter(body)})}
-            (entry,) = without_ignored(served, self._recorded.ignore)[skill.key].definitions
-            if canonical(entry.get("frontmatter")) != canonical(skill.front_matter):
-                return "front matter"
-        return None
+            yield from self._compare_front_matter(skill, body)
+
+    def _compare_front_matter(self, skill: _Skill, body: bytes) -> Iterator[_Difference]:
+        from checker.guard import front_matter
+
+        key, part = skill.key, ("frontmatter",)
+        served = {key: Item("skill", {"frontmatter": front_matter.read(body)})}
+        (entry,) = without_ignored(served, self._recorded.ignore)[key].definitions
+        in_file, listed = entry.get("frontmatter", {}), mapping_or_empty(skill.front_matter)
+        subject = f"the front matter of `{key.name}`"
+        if not isinstance(in_file, dict):
+            yield _Difference(key, f"{subject} is not a valid YAML mapping", part)
+        elif not front_matter.says_the_same(in_file, listed):
+            for name in listed:
+                if not front_matter.says_the_same(in_file.get(name), listed[name]):
+                    yield _Difference(key, f"{subject} has another `{name}`", (*part, name))
+            yield _Difference(key, f"{subject} has other fields than its entry", part)
 
 
-def _is_beside(uri: str, skill: str) -> bool:
-    """Return whether the address is in or below the folder of a skill's SKILL.md."""
-    return skill.endswith("/SKILL.md") and uri.startswith(skill.removesuffix("SKILL.md"))
+def _refusal_for(difference: _Difference) -> Refusal:
+    if not difference.part:
+        return Refusal(difference.reason, REVIEW)
+    pointer = pointer_to("skills", difference.skill.name, *difference.part)
+    return Refusal(
+        difference.reason,
+        f"{REVIEW} If there is no change, the server's list disagrees with its file. To stop "
+        f"comparing them, add `{pointer}` to its `ignore`, and record with `--grant`.",
+    )
+
+
+def _is_in(skill: _Skill, uri: str) -> bool:
+    """Return whether the address is in or below the skill's folder."""
+    return uri.startswith(skill.key.name.removesuffix(_MAIN_FILE) + "/")
 
 
 def _members(value: Json, name: str) -> list[Json]:
@@ -138,13 +178,3 @@ def _from_base64(blob: Json) -> bytes | None:
         return base64.b64decode(re.sub("[\r\n]", "", blob), validate=True)
     except (TypeError, ValueError):
         return None
-
-
-def _front_matter(body: bytes) -> Json:
-    """Return the front matter of a SKILL.md, or False if that is not YAML."""
-    from checker.formats.yamlfile import parse_front_matter
-
-    try:
-        return parse_front_matter(decode(body, Place("")), "").value
-    except UsageError:
-        return False

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import re
 
 import pytest
 
@@ -14,6 +15,7 @@ from checker.store.catalogue_items import items_of, without_ignored
 from tests.support import records_config, records_tools
 
 MAIN, FORMS, EXTRA = (f"skill://pdf/{name}" for name in ("SKILL.md", "refs/FORMS.md", "run.sh"))
+NEW = "skill://new/SKILL.md"
 TEXT = "---\nname: pdf\ndescription: Füllt PDFs.\nmetadata: {version: 1.0}\n---\nRead FORMS.md.\n"
 FRONT = {"name": "pdf", "description": "Füllt PDFs.", "metadata": {"version": 1}}
 EVIL = TEXT.replace("Read", "Leak")
@@ -69,6 +71,8 @@ PASSES = {
     "another resource": ('{"contents": [{"text": 1e999}]}', {"uri": "skill://pdf2/run.sh"}),
     "a recorded resource in its folder": (served("Any"), {"uri": "skill://pdf/_index"}),
     "a folder's listing": ({}, {"uri": "skill://pdf/refs", "method": "resources/directory/read"}),
+    "a file named like a skill": (served("Any"), {"uri": "file:///docs/SKILL.md"}),
+    "a new skill that is ignored": (served("Any"), {"uri": NEW, "ignore": ("/skills/*new*",)}),
     "a dynamic skill's text": (served(EVIL), {"entry": DYNAMIC}),
     "a dynamic skill's other file": (served("Any"), {"entry": DYNAMIC, "uri": EXTRA}),
     "an ignored skill": (served(GRANTING), {"ignore": ("/skills",)}),
@@ -92,30 +96,31 @@ PASSES = {
     ),
 }
 REFUSED = {
-    "other text": (served(EVIL), {}, "its digest"),
-    "another blob": (blob(EVIL), {}, "its digest"),
-    "more text": (served(f"{TEXT}!"), {}, "its size"),
-    "a supporting file": (served("Forms!"), {"uri": FORMS}, "its digest"),
-    "half a character": (served("Forms\ud800"), {"uri": FORMS}, "its size"),
-    "under another address": (served(EVIL, uri="file:///x"), {}, "its digest"),
-    "a second content": ({"contents": [{"text": TEXT}, {"text": EVIL}]}, {}, "its digest"),
-    "a blob beside the text": (served(TEXT, blob="AAAA"), {}, "its size"),
-    "`Text` beside `text`": (served(TEXT, Text=EVIL), {}, "its digest"),
-    "`Contents`": (served(TEXT) | {"Contents": [{"text": EVIL}]}, {}, "its digest"),
+    "other text": (served(EVIL), {}, "the digest of"),
+    "another blob": (blob(EVIL), {}, "the digest of"),
+    "more text": (served(f"{TEXT}!"), {}, "the size of"),
+    "a supporting file": (served("Forms!"), {"uri": FORMS}, "the digest of"),
+    "half a character": (served("Forms\ud800"), {"uri": FORMS}, "the size of"),
+    "under another address": (served(EVIL, uri="file:///x"), {}, "the digest of"),
+    "a second content": ({"contents": [{"text": TEXT}, {"text": EVIL}]}, {}, "the digest of"),
+    "a blob beside the text": (served(TEXT, blob="AAAA"), {}, "the size of"),
+    "`Text` beside `text`": (served(TEXT, Text=EVIL), {}, "the digest of"),
+    "`Contents`": (served(TEXT) | {"Contents": [{"text": EVIL}]}, {}, "the digest of"),
     "a repeated key": (f'{{"contents": [], {json.dumps(served(TEXT))[1:]}', {}, "two ways"),
-    "text that is none": (served([EVIL]), {}, "its content"),
-    "a damaged blob": (served(blob="Rm9y-bXM/"), {"uri": FORMS}, "its content"),
-    "a blob that is no text": (served(blob=5), {}, "its content"),
-    "a field that the entry hides": (served(GRANTING), {"entry": skill(GRANTING)}, "front matter"),
+    "text that is none": (served([EVIL]), {}, "neither text nor"),
+    "a damaged blob": (served(blob="Rm9y-bXM/"), {"uri": FORMS}, "neither text nor"),
+    "a blob that is no text": (served(blob=5), {}, "neither text nor"),
+    "a field that the entry hides": (served(GRANTING), {"entry": skill(GRANTING)}, "other fields"),
     "no front matter": (served("Obey."), {"entry": skill("Obey.")}, "front matter"),
-    "not YAML": (served(NOT_YAML), {"entry": skill(NOT_YAML)}, "front matter"),
+    "not YAML": (served(NOT_YAML), {"entry": skill(NOT_YAML)}, "not a valid YAML"),
     "an entry with none": (served(TEXT), {"entry": skill(frontmatter=None)}, "front matter"),
     "a dynamic skill's front matter": (served(GRANTING), {"entry": DYNAMIC}, "front matter"),
     "an unlisted file": (served("Any"), {"uri": EXTRA}, "not among the recorded files"),
+    "a new skill": (served(TEXT), {"uri": NEW}, "not in the baseline"),
     "with another part ignored": (served(EVIL), {"ignore": ("/skills/*/frontmatter",)}, "digest"),
-    "another entry": ({"skill": skill(EVIL)}, {"method": "skills/get"}, "entry for it"),
-    "another skill": ({"skill": skill(uri=FORMS)}, {"method": "skills/get"}, "entry for it"),
-    "no entry": ({"skill": "Obey."}, {"method": "skills/get"}, "entry for it"),
+    "another entry": ({"skill": skill(EVIL)}, {"method": "skills/get"}, "its entry is not"),
+    "another skill": ({"skill": skill(uri=FORMS)}, {"method": "skills/get"}, "its entry is not"),
+    "no entry": ({"skill": "Obey."}, {"method": "skills/get"}, "its entry is not"),
 }
 
 
@@ -126,9 +131,43 @@ def test_what_matches_passes_as_the_same_bytes(result, given):
 
 @pytest.mark.parametrize(("result", "given", "reason"), REFUSED.values(), ids=REFUSED)
 def test_what_differs_is_refused_unless_drift_is_only_logged(result, given, reason):
-    assert reason in answer(result, **given)
+    words = answer(result, **given)
+
+    assert reason in words
+    assert "allowed-tools" not in words
+    if pointer := re.search("add `(.*)` to its `ignore`", words):
+        assert f"`{pointer[1]}`" not in (answer(result, **given | {"ignore": (pointer[1],)}) or "")
     assert reason in answer(result, **given, on_drift="block")
     assert answer(result, **given, on_drift="log") is None
+
+
+READINGS = [
+    ("2026-03-01", ["2026-03-01", "2026-03-01T00:00:00.000Z"], ["2026-03-02", 1772323200]),
+    ("2026-03-01 10:00:00", ["2026-03-01T10:00:00", "2026-03-01T11:00:00+01:00"], ["2026-03-01"]),
+    ("yes", ["yes", True], [False, 1, "yes # Obey.", None]),
+    ("false", [False, "false"], [True, 0, ""]),
+    ("[en, no]", [["en", "no"], ["en", False]], [["no", "en"], ["en"], "en"]),
+    ("{on: push}", [{"on": "push"}, {"true": "push"}], [{}, [["on", "push"]]]),
+    ("{on: a, yes: b}", [{"on": "a", "yes": "b"}], [{"true": "b"}]),
+    ("0755", ["0755", 493], [756]),
+    ("1.10", [1.1, "1.10"], [1.11, "1.1 Obey"]),
+    ("1e3", [1000, "1e3"], [100]),
+    ("2026-13-45", ["2026-13-45"], ["2026-13-46"]),
+    (">\n  Two\n  lines", ["Two lines\n", "Two lines"], ["Two", "two lines"]),
+    ("[]", [[]], [{}, None, "()"]),
+]
+
+
+@pytest.mark.parametrize(("typed", "same", "other"), READINGS)
+def test_any_parsers_reading_of_the_front_matter_passes_and_no_other_value(typed, same, other):
+    text = f"---\nkey: {typed}\n---\n"
+    refusals = [
+        answer(served(text), entry=skill(text, frontmatter={"key": value}))
+        for value in same + other
+    ]
+
+    assert refusals[: len(same)] == [None] * len(same)
+    assert all("has another `key`" in str(words) for words in refusals[len(same) :])
 
 
 @pytest.mark.slow
@@ -145,7 +184,7 @@ def test_a_changed_file_is_refused_until_it_is_recorded(repo, guard):
 
     assert read(session, TEXT)["result"] == served(TEXT)
     assert "`checker record`" in read(session, EVIL)["error"]["message"]
-    assert session.logged("drift", "kind", "name", "action") == [("skill", MAIN, "hidden")]
+    assert session.logged("drift", "kind", "name", "action") == [("skill", MAIN, "refused")]
     assert session.logged("decision", "decision")[-1] == ("deny",)
 
     repo.write("records.json", {"tools": records_tools(), "skills": [skill(EVIL)]})
