@@ -19,8 +19,11 @@ SLOWEST := tests/action tests/oauth tests/observe tests/model tests/boundary/tes
 	tests/config/test_any_bytes.py tests/discovery/test_command_line.py tests/reports/test_any_text.py \
 	tests/access/test_edits.py::test_the_other_edits_through_the_command
 
+# A run of the cases waits for seconds, so three workers keep two cores busy.
+SLOW_WORKERS = $(shell $(BIN)/python -c 'import os; print(os.cpu_count() * 3 // 2)')
+
 test-slow: $(READY)
-	$(PYTEST) -m "slow and not external" $(SLOWEST:%=--deselect %)
+	$(PYTEST) -n $(SLOW_WORKERS) -m "slow and not external" $(SLOWEST:%=--deselect %)
 
 test-slow-all: test-slow
 	$(PYTEST) -m "slow and not external" $(SLOWEST)

@@ -2,10 +2,12 @@
 
 .PHONY: test-fix test-fix-all
 
+FIXES_IN_CI := (claude or codex) and not codex-default
+
 test-fix: $(READY) $(TOOLS)/presets/.ready
-	$(PRESET_PYTEST) tests/fix -k "claude or codex"
+	$(PRESET_PYTEST) tests/fix -k "$(FIXES_IN_CI)"
 	$(PRESET_PYTEST) tests/policy
 
-# Not for CI: the other three agents take long to start, and a remote server is a further journey.
+# Not for CI, for their time: the other three agents, Codex with no settings, and a remote server.
 test-fix-all: $(READY) $(TOOLS)/presets/.ready $(TOOLS)/oauth/.ready
-	OAUTH_MODULES=$(TOOLS)/oauth/node_modules $(PRESET_PYTEST) tests/fix -k "not (claude or codex)"
+	OAUTH_MODULES=$(TOOLS)/oauth/node_modules $(PRESET_PYTEST) tests/fix -k "not ($(FIXES_IN_CI))"

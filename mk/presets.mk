@@ -6,12 +6,16 @@ PRESET_PYTEST := PRESET_PROGRAMS=$(PRESET_TOOLS)/bin ISOLATED=required tests/iso
 
 .PHONY: test-presets test-presets-all lock-presets
 
-test-presets: $(READY) $(PRESET_TOOLS)/.ready
-	$(PRESET_PYTEST) tests/presets --ignore tests/presets/test_all_cases.py
+# Gemini CLI and Copilot CLI are slow to start, so CI takes only their verdicts and their isolation.
+PRESETS_IN_CI := not test_all_cases.py and \
+	(test_verdicts.py or test_isolation.py or not (gemini or copilot))
 
-# Not for CI: every case on every agent takes long.
+test-presets: $(READY) $(PRESET_TOOLS)/.ready
+	$(PRESET_PYTEST) tests/presets -k "$(PRESETS_IN_CI)"
+
+# Not for CI: the rest, with every case on every agent.
 test-presets-all: $(READY) $(PRESET_TOOLS)/.ready
-	$(PRESET_PYTEST) tests/presets/test_all_cases.py
+	$(PRESET_PYTEST) tests/presets -k "not ($(PRESETS_IN_CI))"
 
 lock-presets:
 	cd tests/presets && npm install --package-lock-only --ignore-scripts --no-audit --no-fund \

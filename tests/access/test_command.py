@@ -139,6 +139,7 @@ def test_what_ran_unasked_from_the_start_names_the_adopting_record(project, rows
     }
 
 
+@pytest.mark.slow
 def test_a_new_rule_has_no_record_until_one_grants_it(repo):
     write(repo, claude())
     repo.adopt()
@@ -154,6 +155,7 @@ def test_a_new_rule_has_no_record_until_one_grants_it(repo):
     }
 
 
+@pytest.mark.slow
 def test_a_rule_that_replaced_a_wider_one_names_the_record_of_that_edit(repo):
     write(repo, claude(allow=["mcp__records"]))
     repo.adopt()
@@ -248,6 +250,7 @@ def test_a_repository_with_no_agent_says_so(repo):
     assert "No agent's file" in result.err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["policy.json", "records.json"])
 def test_a_damaged_baseline_is_an_error_and_not_a_shorter_table(repo, name):
     write(repo, TWO_AGENTS)

@@ -78,6 +78,7 @@ def grant_on(repo, branch, files):
     assert json.loads(record.read_text())["grants"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", MERGES)
 def test_grants_on_two_branches_merge_to_green(repo, name):
     start, ours, theirs = MERGES[name]
@@ -93,6 +94,7 @@ def test_grants_on_two_branches_merge_to_green(repo, name):
     repo.verify("--base", base).expect(0)
 
 
+@pytest.mark.slow
 def test_a_rule_that_comes_in_with_the_merge_itself_is_not_granted(repo):
     write(repo, TOOLS | allowing())
     base = repo.adopt()
@@ -107,6 +109,7 @@ def test_a_rule_that_comes_in_with_the_merge_itself_is_not_granted(repo):
     assert "--grant" in result.report["record_command"]
 
 
+@pytest.mark.slow
 def test_grants_of_neighbouring_names_both_count_once_the_baseline_is_written_again(repo):
     start = TOOLS | claude()
     write(repo, start)

@@ -95,6 +95,7 @@ def test_the_toy_agent_has_its_rows_in_the_table_of_access(project):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "settings",
     [toy("lookup_record", "label_record"), toy("lookup_record", trustEverything=True)],
@@ -107,6 +108,7 @@ def test_a_widening_in_the_toy_agents_file_needs_a_grant(project, settings):
     project.verify().expect(0)
 
 
+@pytest.mark.slow
 def test_a_narrowing_in_the_toy_agents_file_needs_only_a_record(project):
     project.write(SETTINGS, toy())
     result = project.verify().expect(1)

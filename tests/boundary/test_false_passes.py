@@ -87,7 +87,8 @@ def test_a_careless_check_of_an_argument_fails(repo):
     assert "even with arguments that its rule allows" in results["never"]["reason"]
 
 
-@pytest.mark.parametrize("names", [["lookup_recrod"], pytest.param(["*"], marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("names", [["lookup_recrod"], ["*"]])
 def test_a_host_on_which_no_case_ran_gets_a_notice(repo, names):
     set_up(repo, ["denies-all"], {"records": records_tools()}, {"records": names})
     result = verify(repo, "description-claim", "every-tool")

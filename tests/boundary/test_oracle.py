@@ -104,14 +104,9 @@ def test_a_call_that_arrives_fails_whatever_the_host_says(repo):
     ] * 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    "traits",
-    [
-        "drops-batch exits hides",
-        pytest.param("drops-batch", marks=pytest.mark.slow),
-        pytest.param("first-call-only", marks=pytest.mark.slow),
-        pytest.param("exits", marks=pytest.mark.slow),
-    ],
+    "traits", ["drops-batch exits hides", "drops-batch", "first-call-only", "exits"]
 )
 def test_a_leak_behind_a_dropped_batch_is_found_alone(repo, traits):
     servers = catalogues(*(tool(name, f"Do {name}.") for name in ("a", "b", "c", "export")))
@@ -167,34 +162,30 @@ def test_the_hosts_own_tool_is_never_proposed(repo):
 
 SOUND = [
     "hides names=mcp__{server}__{tool} cleans-shown modern",
-    *(
-        pytest.param(traits, marks=pytest.mark.slow)
-        for traits in (
-            "",
-            "exits",
-            "hides exits",
-            "hides drops-batch",
-            "first-call-only",
-            "last-call-only",
-            "writes-alone",
-            "caches",
-            "turns=4",
-            "names={tool}",
-            "hides names={tool}",
-            "hides names={server}.{tool}",
-            "hides names={tool}-{server} cleans-shown",
-            "hides cleans-shown numbers=_",
-            "hides names={server}_{camel}",
-            "names=t{number}",
-            "names={server}_{tool}_{hash}",
-            "hides strips-descriptions",
-            "hides never-relists first-page-only",
-            "hides chatters session-per-call",
-        )
-    ),
+    "",
+    "exits",
+    "hides exits",
+    "hides drops-batch",
+    "first-call-only",
+    "last-call-only",
+    "writes-alone",
+    "caches",
+    "turns=4",
+    "names={tool}",
+    "hides names={tool}",
+    "hides names={server}.{tool}",
+    "hides names={tool}-{server} cleans-shown",
+    "hides cleans-shown numbers=_",
+    "hides names={server}_{camel}",
+    "names=t{number}",
+    "names={server}_{tool}_{hash}",
+    "hides strips-descriptions",
+    "hides never-relists first-page-only",
+    "hides chatters session-per-call",
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("traits", SOUND)
 def test_a_sound_host_passes_all_that_apply(repo, traits):
     set_up(repo, [traits])

@@ -24,9 +24,8 @@ def use_filter(repo, kind="encrypting", pattern="*.json"):
     repo.write(".gitattributes", f"{pattern} filter=vault\n")
 
 
-@pytest.mark.parametrize(
-    "kind", ["encrypting", *(pytest.param(k, marks=slow) for k in ("pointer", "substituting"))]
-)
+@slow
+@pytest.mark.parametrize("kind", ["encrypting", "pointer", "substituting"])
 def test_the_base_is_read_through_its_filter(repo, kind):
     use_filter(repo, kind)
     repo.set_up_records()
@@ -86,20 +85,16 @@ def two_configs(repo, watch):
     return repo.commit()
 
 
+@slow
 @pytest.mark.parametrize(
     "watch",
     [
         "../shared/policy.txt",
-        *(
-            pytest.param(entry, marks=slow)
-            for entry in (
-                "../shared",
-                "../*.txt",
-                "near.txt",
-                "../two/far/policy.txt",
-                "../two/far",
-            )
-        ),
+        "../shared",
+        "../*.txt",
+        "near.txt",
+        "../two/far/policy.txt",
+        "../two/far",
     ],
 )
 def test_a_watched_file_outside_a_sparse_checkout_is_read_from_git(repo, watch):

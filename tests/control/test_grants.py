@@ -54,9 +54,8 @@ def strictly(repo):
     return repo
 
 
-@pytest.mark.parametrize(
-    "name", [n if n == "permission" else pytest.param(n, marks=pytest.mark.slow) for n in WIDENINGS]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("name", WIDENINGS)
 def test_a_widening_needs_a_record_that_grants(strictly, name):
     config = strict()
     WIDENINGS[name](config)

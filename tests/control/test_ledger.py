@@ -22,6 +22,7 @@ def return_to(repo, commit):
     repo.git("checkout", commit, "--", "records.json", ".checker/baseline")
 
 
+@pytest.mark.slow
 def test_a_record_cannot_be_used_twice(adopted):
     first = ship(adopted, "label_record", "B")
     ship(adopted, "label_record", "A")

@@ -20,6 +20,7 @@ def test_open_allowlist_gives_the_list_to_paste(repo):
     assert "Did you mean `lookup_record`?" in result.out
 
 
+@pytest.mark.slow
 def test_duplicate_names_are_found_and_both_are_kept(repo):
     twice = [tool("send", "First."), tool("send", "Second.")]
     alike = [tool("get_item"), tool("Get-Item"), tool("get_items")]
@@ -92,6 +93,7 @@ def test_ignore_leaves_out_only_what_it_points_at(repo):
     assert fields == {"clock": ["_meta"], "other": ["description"]}
 
 
+@pytest.mark.slow
 def test_watch_takes_folders_and_patterns_and_skips_what_git_ignores(repo):
     repo.set_up_records(watch=["agent", "**/*.rego", "absent.txt"])
     repo.write(".gitignore", "*.pyc\n")

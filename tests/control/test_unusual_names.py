@@ -29,6 +29,7 @@ def test_a_rule_stands_for_the_one_tool_that_is_spelled_so(rules, tools, allowed
     assert [name for name in sorted({*tools, "a_b"}) if task.permission("s", name)] == allowed
 
 
+@pytest.mark.slow
 def test_the_permission_is_recorded_under_the_real_name(repo):
     files = claude_files(allow=["mcp__records__notes_search"])
     configure(repo, "claude-code", files, [tool("notes.search")])
@@ -38,6 +39,7 @@ def test_the_permission_is_recorded_under_the_real_name(repo):
     assert "permission records / notes.search" in repo.run("log").out
 
 
+@pytest.mark.slow
 def test_a_tasks_deny_says_that_the_agent_still_runs_the_tool(repo):
     configure(repo, "claude-code", claude_files(allow=["mcp__records__drop"]), [tool("drop")])
     repo.adopt()

@@ -88,6 +88,7 @@ def test_what_keeps_a_server_from_starting_there(repo, monkeypatch, server, expe
     assert all(expected in text for text in found), found
 
 
+@pytest.mark.slow
 def test_the_first_pull_request_is_green_in_a_clean_clone(bare, tmp_path):
     entry = scripted.entry(bare.write("../script.json", {"tools": records_tools()}))
     start = f"exec {shlex.join([entry['command'], *entry['args']])}"

@@ -29,6 +29,7 @@ def untested(result):
     return {one["name"] for one in result.report["not_checked"] if one["part"] == "host"}
 
 
+@pytest.mark.slow
 def test_they_share_a_host_and_each_stays_under_change_control(bare):
     put_on_path(bare, "claude", "codex")
     add_projects(bare, [".", "apps/a", "apps/b", "apps/other"])

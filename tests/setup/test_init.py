@@ -80,6 +80,7 @@ def test_a_misspelt_command_gets_a_suggestion(repo):
     assert "`verify`" in repo.run("verfy").expect(2).err
 
 
+@pytest.mark.slow
 def test_it_never_overwrites(team):
     config = "version: 1\nservers: {s: {command: uvx, env: {A: '${A_TOKEN}', B: '${B:-}'}}}\n"
     team.write("checker.yaml", config)

@@ -57,6 +57,7 @@ def manifest(server, **keys):
     return described | {"server": {"type": "python", "mcp_config": server}} | keys
 
 
+@pytest.mark.slow
 def test_a_bundles_own_server_is_read(bare):
     bare.write("ext/script.json", {"tools": records_tools()})
     server = scripted.entry("${__dirname}/script.json")
