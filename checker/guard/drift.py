@@ -88,11 +88,11 @@ class DriftFilter:
         items = items_of(key.server, Catalogue(skills=[live]))
         return self._recorded.items[key].same_as(without_ignored(items, self._recorded.ignore)[key])
 
-    def report(self, key: Key, change: str, action: str) -> None:
-        """Log a drift, once in a session."""
+    def report(self, key: Key, change: str, action: str, reason: str = "") -> None:
+        """Log a drift, once in a session. `reason` is for what `checker diff` may not show."""
         if (key, change) not in self._reported:
             self._reported.add((key, change))
-            self._log.drift(key, change, "passed" if self.only_logs else action)
+            self._log.drift(key, change, "passed" if self.only_logs else action, reason)
 
     def _served(self, key: Key, live: JsonObject, compared: State) -> Json:
         before = self._recorded.items.get(key)

@@ -16,7 +16,7 @@ from checker.core.jsonvalue import Json
 from checker.formats.yamlfile import parse_front_matter
 from checker.system.files import decode
 
-_MAY_NOT_BE_TEXT = re.compile(r"[A-Za-z]{2,5}|[-+.0-9][-+.:\w ]{0,40}", re.ASCII)
+_MAY_NOT_BE_TEXT = re.compile(r"~?|[A-Za-z]{2,5}|[-+.0-9][-+.:\w ]{0,40}", re.ASCII)
 
 
 def read(body: bytes) -> Json:

@@ -45,9 +45,10 @@ class GuardLog:
         decision = "allow" if is_allowed else "deny"
         self._write("decision", **{kind: name}, decision=decision, reason=reason)
 
-    def drift(self, key: Key, change: str, action: str) -> None:
+    def drift(self, key: Key, change: str, action: str, reason: str) -> None:
         self._write("drift", kind=key.kind, name=key.name, change=change, action=action)
-        self.say(f"{key} differs from the baseline: {change}, {action}. Run `checker diff`.")
+        how = f"{change} ({reason})" if reason else change
+        self.say(f"{key} differs from the baseline: {how}, {action}. Run `checker diff`.")
 
     def bad_message(self, sender: str, reason: str) -> None:
         self._write("refused-message", sender=sender, reason=reason)

@@ -29,12 +29,12 @@ USES = {
 """The requests that use an entry of a list. Each names it by the list's identity key."""
 
 REVIEW = (
-    "A person can review the change with `checker diff`, accept it with `checker record`, and then "
-    "restart the server."
+    "A person can review the change with `checker diff`, accept it with "
+    '`checker record --why "..."`, and then restart the server.'
 )
 _GRANT = (
-    "A person can change the task's allowlist, run `checker record --grant`, and then restart the "
-    "server."
+    "A person can change the task's allowlist, run "
+    '`checker record --why "..." --grant`, and then restart the server.'
 )
 
 

@@ -18,7 +18,7 @@ from checker.guard.messages import BadMessageError, Message
 from checker.guard.recorded import Recorded
 from checker.guard.requests import REVIEW, Refusal
 from checker.guard.spelling import folded
-from checker.store.catalogue_items import ignores_part_of, without_ignored
+from checker.store.catalogue_items import ignores, ignores_part_of, without_ignored
 
 _MAIN_FILE = "/SKILL.md"
 
@@ -36,8 +36,8 @@ class _Difference(NamedTuple):
     skill: Key
     reason: str
     """It quotes only what is on record, since a model will read it."""
-    part: tuple[str, ...] = ()
-    """The path in the entry that differs."""
+    part: tuple[str, ...] | None = ()
+    """The path in the entry that `ignore` can leave out. None if the difference is in no file."""
 
 
 class Skills:
@@ -51,8 +51,8 @@ class Skills:
         check = self._check_entry if request.method == "skills/get" else self._check_file
         try:
             for difference in check(str(request.params.get("uri")), reply):
-                is_known = difference.skill in self._recorded.items
-                self._drift.report(difference.skill, "changed" if is_known else "added", "refused")
+                change = "changed" if difference.skill in self._recorded.items else "added"
+                self._drift.report(difference.skill, change, "refused", difference.reason)
                 return None if self._drift.only_logs else _refusal_for(difference)
         except BadMessageError:
             if not self._drift.only_logs:
@@ -83,7 +83,7 @@ class Skills:
         if key in self._recorded.items:
             for entry in _members(reply.whole()["result"], "skill"):
                 if not self._drift.is_as_recorded(key, entry):
-                    yield _Difference(key, "its entry is not the one in the baseline")
+                    yield _Difference(key, "its entry is not the one in the baseline", None)
 
     def _check_file(self, uri: str, reply: Message) -> Iterator[_Difference]:
         server = self._recorded.server
@@ -96,14 +96,15 @@ class Skills:
                 reason = f"it is not among the recorded files of the skill `{skill.key.name}`"
                 yield _Difference(skill.key, reason, ("resources",))
         if not is_a_resource and self._is_a_new_skill(key := Key("skill", server, uri)):
-            yield _Difference(key, "it is a skill that is not in the baseline")
+            yield _Difference(key, f"the skill `{uri[:200]}` is not in the baseline")
 
     def _is_a_new_skill(self, key: Key) -> bool:
         """Only the schemes of the recorded skills count: a server of files may have any name."""
         scheme = key.name.partition(":")[0] + ":"
         return (
             key.name.endswith(_MAIN_FILE)
-            and not self._drift.may_show(key)
+            and key not in self._recorded.items
+            and not ignores(self._recorded.ignore, key)
             and any(skill.key.name.startswith(scheme) for skill in self._skills)
             and not any(_is_in(skill, key.name) for skill in self._skills)
         )
@@ -140,13 +141,14 @@ class Skills:
 
 
 def _refusal_for(difference: _Difference) -> Refusal:
-    if not difference.part:
+    if difference.part is None:
         return Refusal(difference.reason, REVIEW)
     pointer = pointer_to("skills", difference.skill.name, *difference.part)
     return Refusal(
         difference.reason,
-        f"{REVIEW} If there is no change, the server's list disagrees with its file. To stop "
-        f"comparing them, add `{pointer}` to its `ignore`, and record with `--grant`.",
+        f"{REVIEW} If there is no change, the server's list disagrees with its files. To stop "
+        f"comparing them, add `{pointer}` to the server's `ignore` in the config, and record with "
+        "`--grant`.",
     )
 
 

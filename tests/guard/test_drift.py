@@ -17,7 +17,7 @@ def test_a_changed_tool_works_as_recorded_and_a_new_one_is_refused(guard):
     one.runs("lookup_record", {"id": "private-value"})
     one.call("launch")
 
-    assert "not in the baseline" in (words := one.refusal()) and "`checker record`" in words
+    assert "not in the baseline" in (words := one.refusal()) and "`checker record --why" in words
     assert one.logged("drift", "name", "change", "action") == [
         ("lookup_record", "changed", "pinned"),
         ("launch", "added", "hidden"),

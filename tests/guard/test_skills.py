@@ -130,15 +130,19 @@ def test_what_matches_passes_as_the_same_bytes(result, given):
 
 
 @pytest.mark.parametrize(("result", "given", "reason"), REFUSED.values(), ids=REFUSED)
-def test_what_differs_is_refused_unless_drift_is_only_logged(result, given, reason):
+def test_what_differs_is_refused_unless_drift_is_only_logged(result, given, reason, capfd):
     words = answer(result, **given)
 
     assert reason in words
     assert "allowed-tools" not in words
-    if pointer := re.search("add `(.*)` to its `ignore`", words):
+    pointer = re.search("add `(.*)` to the server's `ignore`", words)
+    assert pointer or reason in ("two ways", "its entry is not")
+    if pointer:
         assert f"`{pointer[1]}`" not in (answer(result, **given | {"ignore": (pointer[1],)}) or "")
     assert reason in answer(result, **given, on_drift="block")
+    capfd.readouterr()
     assert answer(result, **given, on_drift="log") is None
+    assert reason in capfd.readouterr().err or reason == "two ways"
 
 
 READINGS = [
@@ -154,6 +158,7 @@ READINGS = [
     ("1e3", [1000, "1e3"], [100]),
     ("2026-13-45", ["2026-13-45"], ["2026-13-46"]),
     (">\n  Two\n  lines", ["Two lines\n", "Two lines"], ["Two", "two lines"]),
+    ("~", [None, "~", ""], [False, 0, []]),
     ("[]", [[]], [{}, None, "()"]),
 ]
 
@@ -183,7 +188,7 @@ def test_a_changed_file_is_refused_until_it_is_recorded(repo, guard):
     session = guard(repo=repo)
 
     assert read(session, TEXT)["result"] == served(TEXT)
-    assert "`checker record`" in read(session, EVIL)["error"]["message"]
+    assert "`checker record --why" in read(session, EVIL)["error"]["message"]
     assert session.logged("drift", "kind", "name", "action") == [("skill", MAIN, "refused")]
     assert session.logged("decision", "decision")[-1] == ("deny",)
 
