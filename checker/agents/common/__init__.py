@@ -7,5 +7,6 @@ Usual contents    servers/, hooks.py, plugins.py, jobs.py
 For runs          run_hooks.py
 Unknown forms     opaque.py
 For tasks         allowlists.py
+For `fix --guard` guard_form.py
 Helpers           commands.py, editing.py
 """
