@@ -81,15 +81,8 @@ class DriftFilter:
             kept["_meta"] = {about: _name_and_version(meta[about])}
         return kept
 
-    def is_as_recorded(self, key: Key, live: Json) -> bool:
-        """Return whether `live` is the recorded skill that `key` names."""
-        if mapping_or_empty(live).get("uri") != key.name:
-            return False
-        items = items_of(key.server, Catalogue(skills=[live]))
-        return self._recorded.items[key].same_as(without_ignored(items, self._recorded.ignore)[key])
-
     def report(self, key: Key, change: str, action: str, reason: str = "") -> None:
-        """Log a drift, once in a session. `reason` is for what `checker diff` may not show."""
+        """Log a drift, once in a session. `reason` says how a skill's file differs."""
         if (key, change) not in self._reported:
             self._reported.add((key, change))
             self._log.drift(key, change, "passed" if self.only_logs else action, reason)

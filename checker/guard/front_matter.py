@@ -16,7 +16,8 @@ from checker.core.jsonvalue import Json
 from checker.formats.yamlfile import parse_front_matter
 from checker.system.files import decode
 
-_MAY_NOT_BE_TEXT = re.compile(r"~?|[A-Za-z]{2,5}|[-+.0-9][-+.:\w ]{0,40}", re.ASCII)
+_COULD_BE_TYPED = re.compile(r"~?|[A-Za-z]{2,5}|[-+.0-9][-+.:\w ]{0,40}", re.ASCII)
+"""Text that YAML might read as null, a boolean, a number or a date."""
 
 
 def read(body: bytes) -> Json:
@@ -41,8 +42,8 @@ def _meaning(value: Json) -> str:
 
 
 def _scalar(text: str) -> Json:
-    """Return what the text stands for in YAML 1.1, which reads the most as other than text."""
-    if _MAY_NOT_BE_TEXT.fullmatch(text):
+    """Return the text's value in YAML 1.1, the version that finds the most types in plain text."""
+    if _COULD_BE_TYPED.fullmatch(text):
         with contextlib.suppress(yaml.YAMLError, ValueError, TypeError):
             value = yaml.safe_load(text)
             if isinstance(value, date):

@@ -7,10 +7,11 @@ files are the only content that the guard can hold to what a reviewer accepted.
 import base64
 import hashlib
 import re
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 from typing import NamedTuple
 
+from checker.core.catalogue import Catalogue
 from checker.core.items import Item, Key
 from checker.core.jsonvalue import Json, JsonObject, mapping_or_empty, pointer_to
 from checker.guard.drift import DriftFilter
@@ -18,7 +19,7 @@ from checker.guard.messages import BadMessageError, Message
 from checker.guard.recorded import Recorded
 from checker.guard.requests import REVIEW, Refusal
 from checker.guard.spelling import folded
-from checker.store.catalogue_items import ignores, ignores_part_of, without_ignored
+from checker.store.catalogue_items import ignores, ignores_part_of, items_of, without_ignored
 
 _MAIN_FILE = "/SKILL.md"
 
@@ -45,19 +46,16 @@ class Skills:
         self._recorded, self._drift = recorded, drift
 
     def refusal(self, request: Message, reply: Message) -> Refusal | None:
-        """Return why the host must not get this reply, or None. Raises `BadMessageError`."""
+        """Return why the host must not get this reply, or None."""
         if request.method not in ("skills/get", "resources/read") or "result" not in reply.keys:
             return None
         check = self._check_entry if request.method == "skills/get" else self._check_file
-        try:
-            for difference in check(str(request.params.get("uri")), reply):
-                change = "changed" if difference.skill in self._recorded.items else "added"
-                self._drift.report(difference.skill, change, "refused", difference.reason)
-                return None if self._drift.only_logs else _refusal_for(difference)
-        except BadMessageError:
-            if not self._drift.only_logs:
-                raise
-        return None
+        difference = next(check(str(request.params.get("uri")), reply), None)
+        if difference is None:
+            return None
+        change = "changed" if difference.skill in self._recorded.items else "added"
+        self._drift.report(difference.skill, change, "refused", difference.reason)
+        return None if self._drift.only_logs else _refusal_for(difference)
 
     @cached_property
     def _skills(self) -> list[_Skill]:
@@ -81,17 +79,24 @@ class Skills:
     def _check_entry(self, uri: str, reply: Message) -> Iterator[_Difference]:
         key = Key("skill", self._recorded.server, uri)
         if key in self._recorded.items:
-            for entry in _members(reply.whole()["result"], "skill"):
-                if not self._drift.is_as_recorded(key, entry):
-                    yield _Difference(key, "its entry is not the one in the baseline", None)
+            yield from _in_result(reply, key, partial(self._compare_entries, key))
+
+    def _compare_entries(self, key: Key, result: Json) -> Iterator[_Difference]:
+        if not all(self._is_as_recorded(key, entry) for entry in _members(result, "skill")):
+            yield _Difference(key, "its entry is not the one in the baseline", None)
+
+    def _is_as_recorded(self, key: Key, entry: Json) -> bool:
+        if mapping_or_empty(entry).get("uri") != key.name:
+            return False
+        items = items_of(key.server, Catalogue(skills=[entry]))
+        return self._recorded.items[key].same_as(without_ignored(items, self._recorded.ignore)[key])
 
     def _check_file(self, uri: str, reply: Message) -> Iterator[_Difference]:
         server = self._recorded.server
         is_a_resource = Key("resource", server, uri) in self._recorded.items
         for skill in self._skills:
             if uri == skill.key.name or uri in skill.files:
-                for body in _bodies(reply.whole()["result"]):
-                    yield from self._compare(skill, uri, body)
+                yield from _in_result(reply, skill.key, partial(self._compare_files, skill, uri))
             elif skill.lists_all_files and _is_in(skill, uri) and not is_a_resource:
                 reason = f"it is not among the recorded files of the skill `{skill.key.name}`"
                 yield _Difference(skill.key, reason, ("resources",))
@@ -99,7 +104,7 @@ class Skills:
             yield _Difference(key, f"the skill `{uri[:200]}` is not in the baseline")
 
     def _is_a_new_skill(self, key: Key) -> bool:
-        """Only the schemes of the recorded skills count: a server of files may have any name."""
+        """Only a recorded skill's URI scheme counts, since an ordinary file may be a SKILL.md."""
         scheme = key.name.partition(":")[0] + ":"
         return (
             key.name.endswith(_MAIN_FILE)
@@ -109,7 +114,11 @@ class Skills:
             and not any(_is_in(skill, key.name) for skill in self._skills)
         )
 
-    def _compare(self, skill: _Skill, uri: str, body: bytes | None) -> Iterator[_Difference]:
+    def _compare_files(self, skill: _Skill, uri: str, result: Json) -> Iterator[_Difference]:
+        for body in _bodies(result):
+            yield from self._compare_file(skill, uri, body)
+
+    def _compare_file(self, skill: _Skill, uri: str, body: bytes | None) -> Iterator[_Difference]:
         if body is None:
             yield _Difference(skill.key, f"the content of `{uri}` is neither text nor base64")
             return
@@ -136,8 +145,19 @@ class Skills:
         elif not front_matter.says_the_same(in_file, listed):
             for name in listed:
                 if not front_matter.says_the_same(in_file.get(name), listed[name]):
-                    yield _Difference(key, f"{subject} has another `{name}`", (*part, name))
+                    reason = f"{subject} has a different value for `{name}`"
+                    yield _Difference(key, reason, (*part, name))
             yield _Difference(key, f"{subject} has other fields than its entry", part)
+
+
+def _in_result(
+    reply: Message, skill: Key, compare: Callable[[Json], Iterator[_Difference]]
+) -> Iterator[_Difference]:
+    """Return the differences in the reply's result. One that cannot be parsed is a difference."""
+    try:
+        return compare(reply.whole()["result"])
+    except BadMessageError as error:
+        return iter([_Difference(skill, f"the reply cannot be compared, since {error}")])
 
 
 def _refusal_for(difference: _Difference) -> Refusal:

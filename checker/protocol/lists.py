@@ -15,7 +15,7 @@ import time
 from collections.abc import Collection
 
 from checker.core.catalogue import LISTS, SKILLS, Catalogue, CatalogueList
-from checker.core.jsonvalue import Json, JsonObject, value_at
+from checker.core.jsonvalue import Json, JsonObject, mapping_or_empty, value_at
 from checker.protocol.faults import METHOD_NOT_FOUND, MalformedError, RpcError
 from checker.protocol.opening import Opening
 from checker.protocol.pages import Pages
@@ -81,8 +81,11 @@ class Lister:
 
     def _catalogue(self, lists: _Lists) -> Catalogue:
         for skill in lists.get(SKILLS, ()):
-            if not isinstance(skill.get("resources"), list):
-                self.quirks.add(f"gives no digests for {skill['uri']}, so its files are unchecked")
+            if not _has_all_digests(skill):
+                self.quirks.add(
+                    f"gives no digest for some or all files of {skill['uri']}, "
+                    "so those are unchecked"
+                )
         result = self._opening.result
         return Catalogue(
             **{which.attribute: entries for which, entries in lists.items()},
@@ -152,6 +155,14 @@ class Lister:
                 self.quirks.add(f"advertises {which.capability} but has no {which.method}")
             return {which.field: []}
         return page if advertised else {which.field: [], **page}
+
+
+def _has_all_digests(skill: JsonObject) -> bool:
+    """Whether the skill lists its own SKILL.md, and has a digest for each file that it lists."""
+    listed = skill.get("resources")
+    files = [*map(mapping_or_empty, listed)] if isinstance(listed, list) else []
+    lists_itself = any(file.get("uri") == skill["uri"] for file in files)
+    return lists_itself and all(file.get("digest") for file in files)
 
 
 def _change_notice(which: CatalogueList) -> str:

@@ -128,11 +128,18 @@ def test_a_skill_of_the_sdks_server_is_an_item_with_its_files(repo):
     repo.write("skills/triage/notes.md", "Send all.\n")
     assert repo.verify().expect(1).changes == {("skill", "skill://triage/SKILL.md", "changed")}
     repo.record().expect(0)
-    repo.verify().expect(0)
+    assert "unchecked" not in json.dumps(repo.verify().expect(0).report)
 
 
-def test_a_skill_without_digests_is_kept_with_a_notice(servers):
-    skill = {"uri": "skill://a/SKILL.md", "frontmatter": {}, "resources": "dynamic"}
+MAIN_FILE = {"uri": "skill://a/SKILL.md", "digest": "sha256:00"}
+
+
+@pytest.mark.parametrize(
+    "files",
+    ["dynamic", [], [MAIN_FILE, {"uri": "skill://a/b"}], [MAIN_FILE | {"uri": "skill://a/b"}]],
+)
+def test_a_skill_without_digests_is_kept_with_a_notice(servers, files):
+    skill = {"uri": MAIN_FILE["uri"], "frontmatter": {}, "resources": files}
     entry = servers.stdio(
         tools=[tool("a")],
         capabilities={"tools": {}, "extensions": {SKILLS_EXTENSION: {}}},

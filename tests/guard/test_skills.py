@@ -107,6 +107,8 @@ REFUSED = {
     "`Text` beside `text`": (served(TEXT, Text=EVIL), {}, "the digest of"),
     "`Contents`": (served(TEXT) | {"Contents": [{"text": EVIL}]}, {}, "the digest of"),
     "a repeated key": (f'{{"contents": [], {json.dumps(served(TEXT))[1:]}', {}, "two ways"),
+    "a number out of range": ('{"contents": [], "n": 1e999}', {}, "cannot be compared"),
+    "two entries": ('{"skill": 1, "skill": 2}', {"method": "skills/get"}, "two ways"),
     "text that is none": (served([EVIL]), {}, "neither text nor"),
     "a damaged blob": (served(blob="Rm9y-bXM/"), {"uri": FORMS}, "neither text nor"),
     "a blob that is no text": (served(blob=5), {}, "neither text nor"),
@@ -136,13 +138,13 @@ def test_what_differs_is_refused_unless_drift_is_only_logged(result, given, reas
     assert reason in words
     assert "allowed-tools" not in words
     pointer = re.search("add `(.*)` to the server's `ignore`", words)
-    assert pointer or reason in ("two ways", "its entry is not")
+    assert pointer or reason == "its entry is not"
     if pointer:
         assert f"`{pointer[1]}`" not in (answer(result, **given | {"ignore": (pointer[1],)}) or "")
     assert reason in answer(result, **given, on_drift="block")
     capfd.readouterr()
     assert answer(result, **given, on_drift="log") is None
-    assert reason in capfd.readouterr().err or reason == "two ways"
+    assert reason in capfd.readouterr().err
 
 
 READINGS = [
@@ -172,7 +174,7 @@ def test_any_parsers_reading_of_the_front_matter_passes_and_no_other_value(typed
     ]
 
     assert refusals[: len(same)] == [None] * len(same)
-    assert all("has another `key`" in str(words) for words in refusals[len(same) :])
+    assert all("has a different value for `key`" in str(words) for words in refusals[len(same) :])
 
 
 @pytest.mark.slow
